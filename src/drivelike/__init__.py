@@ -1,0 +1,1 @@
+"""Learn how drivers and planners really order their stops, and plan new routes the same way."""

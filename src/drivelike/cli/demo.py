@@ -1,0 +1,7 @@
+"""`drivelike demo`."""
+
+from drivelike.cli.options import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

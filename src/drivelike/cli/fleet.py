@@ -1,0 +1,7 @@
+"""`drivelike fleet`."""
+
+from drivelike.cli.options import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

@@ -1,0 +1,27 @@
+"""Names for the arrays that cross layers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.floating[Any]]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+
+Matrix: TypeAlias = Floats
+"""Square; entry [i, j] is the cost of going from node i to node j."""
+
+Tour: TypeAlias = Ints
+"""Every node once, in visiting order. A closed tour starts at node 0 and returns to it."""
+
+Arcs: TypeAlias = Ints
+"""One (tail, head) row for each leg driven."""
+
+
+def path_arcs(path: Ints) -> Arcs:
+    return np.stack((path[:-1], path[1:]), axis=1)
+
+
+def positions(tour: Tour) -> Ints:
+    """Where each node comes in the tour."""
+    return np.argsort(tour)

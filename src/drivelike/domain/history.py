@@ -1,0 +1,41 @@
+"""What a model remembers of each driven route."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivelike.domain.arrays import Ints, positions
+from drivelike.domain.route import DrivenRoute, Rating, RouteKey
+from drivelike.domain.zones import Zoning
+
+
+@dataclass(frozen=True, eq=False)
+class PastRoute:
+    key: RouteKey
+    rating: Rating | None
+    zoning: Zoning
+    """Its drop-offs are in driven order, and so are its zones."""
+
+    @classmethod
+    def of(cls, driven: DrivenRoute, zoning: Zoning, zone_order: Ints) -> "PastRoute":
+        stops = driven.tour[1:] - 1
+        names = tuple(zoning.names[zone] for zone in zone_order)
+        zone_of = positions(zone_order)[zoning.zone_of[stops]].astype(np.int16)
+        return cls(driven.route.key, driven.rating, Zoning(names, zone_of, zoning.coordinates[stops]))
+
+    def same_as(self, other: "PastRoute") -> bool:
+        ours, theirs = self.zoning, other.zoning
+        return (
+            (self.key, self.rating, ours.names) == (other.key, other.rating, theirs.names)
+            and np.array_equal(ours.zone_of, theirs.zone_of)
+            and np.array_equal(ours.coordinates, theirs.coordinates)
+        )
+
+
+def by_depot(history: Iterable[PastRoute]) -> dict[str, list[PastRoute]]:
+    routes = defaultdict(list)
+    for past in history:
+        routes[past.key.depot].append(past)
+    return dict(routes)

@@ -1,0 +1,45 @@
+"""A trained model: all that apply needs of the history."""
+
+from dataclasses import dataclass, field
+
+from drivelike.domain.arrays import Matrix
+from drivelike.domain.atlas import Atlas
+from drivelike.domain.costs import ArcCosts
+from drivelike.domain.geography import Pace
+from drivelike.domain.history import PastRoute
+from drivelike.domain.settings import MethodName
+from drivelike.domain.settings.inverse import InverseSettings
+from drivelike.domain.settings.markov import MarkovSettings
+from drivelike.domain.zones import Zoning
+
+
+@dataclass(frozen=True, eq=False)
+class DepotWeights:
+    """One depot's θ from inverse optimization."""
+
+    atlas: Atlas
+    theta: ArcCosts
+    losses: tuple[float, ...]
+    """The suboptimality loss, summed over each epoch."""
+
+    @classmethod
+    def untrained(cls) -> "DepotWeights":
+        return cls(Atlas.of(()), ArcCosts.empty(), ())
+
+    def costs(self, zoning: Zoning) -> Matrix:
+        """θ over a route's zones. A pair without one costs the distance between its centres."""
+        numbers = self.atlas.locate(zoning)
+        return self.theta.among(numbers, self.atlas.degrees_between(zoning, numbers))
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    method: MethodName
+    history: tuple[PastRoute, ...]
+    """Oldest first."""
+    inverse: InverseSettings
+    markov: MarkovSettings
+    """The settings at build, which apply and update keep to."""
+    weights: dict[str, DepotWeights] = field(default_factory=dict)
+    pace: Pace | None = None
+    """Learned from arrival times, where the history had them."""

@@ -1,0 +1,1 @@
+"""Challenge JSON, tables and snapshot files."""

@@ -1,0 +1,60 @@
+"""Writing results so that a crash, a full disk or a second run leaves the old ones or the new, whole."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+from drivelike.domain.errors import OutputError
+
+_LOCK = ".drivelike.lock"
+_DRAFT = ".drivelike-draft"
+
+
+def publish(files: Mapping[Path, bytes]) -> None:
+    """Put these files in place, in order, once all of them are safely on disk."""
+    # A draft lies beside its file, since a rename cannot cross mounts.
+    drafts = {path: path.with_name(f".{token_hex(8)}{_DRAFT}") for path in files}
+    try:
+        for path, content in files.items():
+            with _writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with drafts[path].open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            with _writing(path):
+                draft.replace(path)
+    finally:
+        for draft in filter(os.path.exists, drafts.values()):
+            draft.unlink()
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Be the only run that writes to this folder. The lock ends with the process, however that ends."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK, blocking=False)
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise OutputError(f"another run is writing to {folder}; wait for it to end") from None
+    try:
+        for abandoned in folder.glob(f".*{_DRAFT}"):
+            abandoned.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Learners that know arcs and solvers, and no file format."""

@@ -1,0 +1,1 @@
+"""From history to a snapshot, and from a snapshot to stop orders."""

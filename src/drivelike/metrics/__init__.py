@@ -1,0 +1,1 @@
+"""How like the driver's a route is, how long, and how late."""

@@ -1,0 +1,1 @@
+"""From arc costs to zone orders, stop orders and fleet plans."""

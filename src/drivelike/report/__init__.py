@@ -1,0 +1,1 @@
+"""HTML, maps and charts."""

@@ -1,0 +1,1 @@
+"""Travel times from coordinates or a routing server."""

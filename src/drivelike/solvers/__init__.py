@@ -1,0 +1,1 @@
+"""Solvers that know cost matrices, and no zones or drivers."""
