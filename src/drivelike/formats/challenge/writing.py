@@ -1,0 +1,96 @@
+"""Writing driven routes as the inputs of an rc-cli data tree, one route in memory at a time."""
+
+import datetime
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from math import isfinite, nan
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from drivelike.domain.arrays import positions
+from drivelike.domain.route import DrivenRoute, Route
+
+_INVALID_SCORE = 1.0
+_UNDATED = datetime.date(1970, 1, 1)
+_NAMES = ("route_data", "travel_times", "package_data", "actual_sequences", "invalid_sequence_scores")
+
+
+def write_data_tree(
+    root: Path,
+    history: Iterable[DrivenRoute],
+    new_routes: Iterable[DrivenRoute],
+    departure: datetime.time = datetime.time(8),
+) -> None:
+    """The new routes' sequences go where only `score` reads them. Route ids must not recur."""
+    _write([root / "model_build_inputs" / f"{name}.json" for name in _NAMES], history, departure, rated=True)
+    folders = ["model_apply_inputs"] * 3 + ["model_score_inputs"] * 2
+    paths = [root / folder / f"new_{name}.json" for folder, name in zip(folders, _NAMES, strict=True)]
+    _write(paths, new_routes, departure, rated=False)
+
+
+def _write(paths: Sequence[Path], routes: Iterable[DrivenRoute], time: datetime.time, rated: bool) -> None:
+    with ExitStack() as stack:
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        files = [stack.enter_context(path.open("wb")) for path in paths]
+        for file in files:
+            file.write(b"{")
+        for number, driven in enumerate(routes):
+            opening = b"," * (number > 0) + msgspec.json.encode(driven.route.key.id) + b":"
+            for file, record in zip(files, _records(driven, time, rated), strict=True):
+                file.write(opening + record)
+        for file in files:
+            file.write(b"}")
+
+
+def _records(driven: DrivenRoute, time: datetime.time, rated: bool) -> tuple[bytes, ...]:
+    route = driven.route
+    departure = datetime.datetime.combine(route.key.date or _UNDATED, time)
+    rating = {"route_score": driven.rating} if rated and driven.rating else {}
+    times = {stop: _by_stop(route, row) for stop, row in _by_stop(route, route.times.tolist()).items()}
+    return (
+        # msgspec is quicker, but only `json` writes the challenge's bare NaN.
+        json.dumps(_route_data(route, departure) | rating).encode(),
+        msgspec.json.encode(times),
+        json.dumps(_packages(route, departure)).encode(),
+        msgspec.json.encode({"actual": _by_stop(route, positions(driven.tour).tolist())}),
+        msgspec.json.encode(_INVALID_SCORE),
+    )
+
+
+def _route_data(route: Route, departure: datetime.datetime) -> dict[str, Any]:
+    stops = (
+        {"lat": lat, "lng": lng, "type": "Dropoff" if number else "Station", "zone_id": zone or nan}
+        for number, ((lat, lng), zone) in enumerate(zip(route.coordinates.tolist(), route.zones, strict=True))
+    )
+    return {
+        "station_code": route.key.depot,
+        "date_YYYY_MM_DD": str(departure.date()),
+        "departure_time_utc": str(departure.time()),
+        "stops": _by_stop(route, stops),
+    }
+
+
+def _packages(route: Route, departure: datetime.datetime) -> dict[str, Any]:
+    def moment(seconds: float) -> str | float:
+        return str(departure + datetime.timedelta(seconds=round(seconds))) if isfinite(seconds) else nan
+
+    packages = [
+        {
+            f"PackageID_{stop}": {
+                "time_window": {"start_time_utc": moment(opens), "end_time_utc": moment(closes)},
+                "planned_service_time_seconds": service,
+            }
+        }
+        for stop, (opens, closes), service in zip(
+            route.stops, route.windows.tolist(), route.service.tolist(), strict=True
+        )
+    ]
+    return _by_stop(route, [{}, *packages[1:]])
+
+
+def _by_stop(route: Route, values: Iterable[Any]) -> dict[str, Any]:
+    return dict(zip(route.stops, values, strict=True))
