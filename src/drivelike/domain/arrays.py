@@ -19,7 +19,7 @@ Arcs: TypeAlias = Ints
 
 
 def path_arcs(path: Ints) -> Arcs:
-    return np.stack((path[:-1], path[1:]), axis=1)
+    return np.array((path[:-1], path[1:])).T
 
 
 def positions(tour: Tour) -> Ints:

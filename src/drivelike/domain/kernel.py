@@ -12,9 +12,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return _compile(function, cache=True)
+
+
+def in_place(function: Function) -> Function:
+    """For a kernel that makes no arrays. It skips reference counting, which can outweigh the work."""
+    return _compile(function, cache=True, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """For a small helper in an inner loop, where passing arrays would cost more than the work."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+    """For a helper in an inner loop that makes no arrays."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))

@@ -1,0 +1,299 @@
+"""The default solver: iterated local search for the asymmetric TSP, compiled by Numba.
+
+A move cuts the tour in up to three places, then swaps or reverses the two segments between the
+cuts. Only moves that start with a cheap arc are tried, and only around nodes whose arcs changed.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.domain.arrays import Bools, Floats, Ints, Matrix, Tour
+from drivelike.domain.kernel import in_place, inlined, kernel
+from drivelike.solvers.protocol import Solution
+
+KICKS_PER_NODE = 5
+NEIGHBOURS = 6
+KICK_SPAN = 30
+PATIENCE = 12
+"""Failed kicks in a row, for every 20 nodes, after which the search moves on to a worse tour."""
+
+_SWAP, _FLIP_FIRST, _FLIP_SECOND = 1, 2, 4
+_NO_START = np.empty(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class CompiledSolver:
+    seed: int = 0
+    effort: float = 1.0
+
+    def solve(self, costs: Matrix, start: Tour | None = None) -> Solution:
+        first = _NO_START if start is None else np.array(start, dtype=np.int64)
+        kicks = int(self.effort * KICKS_PER_NODE * len(costs))
+        tour = _search(np.array(costs, dtype=np.float64, order="C"), first, kicks, self.seed)
+        return Solution(tour, optimal=len(costs) <= 2)
+
+
+class _State(NamedTuple):
+    costs: Matrix
+    nearest_heads: Ints
+    nearest_tails: Ints
+    tour: Tour
+    place: Ints
+    skew: Floats
+    """Running sum along the tour of what each leg would cost more if driven backwards."""
+    pending: Ints
+    """A stack of nodes to look at again. Its last entry is its height."""
+    is_pending: Bools
+    scratch: Ints
+    tolerance: float
+
+
+@kernel
+def _search(costs: Matrix, start: Tour, kicks: int, seed: int) -> Tour:
+    size = len(costs)
+    if size <= 2:
+        return np.arange(size)
+    np.random.seed(seed)  # noqa: NPY002  (Numba's own generator, not NumPy's global one)
+    tolerance = _reduce(costs)
+    best = start if len(start) else _nearest_neighbour_tour(costs)
+    state = _State(
+        costs,
+        _nearest(costs),
+        _nearest(costs.T.copy()),
+        best.copy(),
+        np.empty(size, np.int64),
+        np.zeros(size + 1),
+        np.zeros(size + 1, np.int64),
+        np.zeros(size, np.bool_),
+        np.empty(size, np.int64),
+        tolerance,
+    )
+    _iterate(state, best, best.copy(), kicks if size > 3 else 0)
+    return np.roll(best, -best.argmin())
+
+
+@in_place
+def _iterate(state: _State, best: Tour, current: Tour, kicks: int) -> None:
+    size = len(best)
+    best_cost = _refresh(state)
+    current_cost, failures = np.inf, 0
+    for node in best:
+        _revisit(state, node)
+    for kick in range(kicks + 1):
+        cost = _descend(state, _kick(state) if kick else best_cost)
+        if cost < best_cost - state.tolerance:
+            best_cost = cost
+            _copy(state.tour, best)
+        failures = 0 if cost < current_cost - state.tolerance else failures + 1
+        if cost <= current_cost + state.tolerance:
+            current_cost = cost
+            _copy(state.tour, current)
+        elif failures * 20 > PATIENCE * size:
+            current_cost, failures = cost, 0
+            _copy(state.tour, current)
+        else:
+            _copy(current, state.tour)
+
+
+@in_place
+def _descend(state: _State, cost: float) -> float:
+    while state.pending[-1]:
+        state.pending[-1] -= 1
+        node = state.pending[state.pending[-1]]
+        state.is_pending[node] = False
+        before, first, second, how = _improving_move(state, node)
+        if how:
+            _rearrange(state, before, first, second, how)
+            cost = _refresh(state)
+    return cost
+
+
+@inlined
+def _improving_move(state: _State, a: int) -> tuple[int, int, int, int]:
+    """A move that drops the arc out of `a`, as `_rearrange` takes it; all zeros if none gains.
+
+    The tour reads a, a2 … b0, b, b2 … c, c2, and the move's first new arc is a → b.
+    """
+    costs, tolerance, size = state.costs, state.tolerance, len(state.tour)
+    a2 = _beside(state, a, 1)
+    for b in state.nearest_heads[a]:
+        gain = costs[a, a2] - costs[a, b]
+        if gain <= tolerance:
+            break
+        b0, b2, to_b = _beside(state, b, -1), _beside(state, b, 1), _steps(state, a, b)
+        for c2 in state.nearest_heads[b0]:
+            so_far, to_c = gain + costs[b0, b] - costs[b0, c2], _steps(state, a2, c2)
+            if so_far <= tolerance:
+                break
+            c = _beside(state, c2, -1)
+            if to_c >= to_b and so_far + costs[c, c2] - costs[c, a2] > tolerance:
+                return a, to_b - 1, to_c - to_b + 1, _SWAP
+
+        flipped = gain + costs[b, b2] - _flip_cost(state, a2, b)
+        if flipped - costs[a2, b2] > tolerance:
+            return a, to_b, 0, _FLIP_FIRST
+        flipped_before = gain + costs[b0, b] - _flip_cost(state, a2, b0)
+        for near in state.nearest_heads[a2]:
+            if max(flipped, flipped_before) <= costs[a2, near]:
+                break
+            to_near, c = _steps(state, a2, near) + 1, _beside(state, near, -1)
+            if to_near <= to_b:
+                continue
+            if flipped_before - costs[a2, near] + costs[c, near] - costs[c, b0] > tolerance:
+                return a, to_b - 1, to_near - to_b, _SWAP | _FLIP_FIRST
+            after = _beside(state, near, 1)
+            closing = costs[near, after] - costs[b2, after] - _flip_cost(state, b2, near)
+            if to_near < size and flipped - costs[a2, near] + closing > tolerance:
+                return a, to_b, to_near - to_b, _FLIP_FIRST | _FLIP_SECOND
+
+        for near in state.nearest_tails[a2]:
+            so_far, to_near = gain + costs[b, b2] - costs[near, a2], _steps(state, a, near)
+            if so_far <= tolerance:
+                break
+            if 1 < to_near <= to_b:
+                c = _beside(state, near, -1)
+                if so_far + costs[c, near] - costs[c, b2] - _flip_cost(state, near, b) > tolerance:
+                    return a, to_near - 1, to_b - to_near + 1, _SWAP | _FLIP_SECOND
+
+    for near in state.nearest_tails[a2]:
+        gain, before = costs[a, a2] - costs[near, a2], _beside(state, near, -1)
+        if gain <= tolerance:
+            break
+        if gain + costs[before, near] - costs[before, a] - _flip_cost(state, near, a) > tolerance:
+            return before, _steps(state, before, a), 0, _FLIP_FIRST
+    return 0, 0, 0, 0
+
+
+@in_place
+def _kick(state: _State) -> float:
+    """Reorder three neighbouring segments, which no single move undoes, or now and then turn round."""
+    size, draw = len(state.tour), np.random.randint
+    before, longest = state.tour[draw(size)], min(KICK_SPAN, size - 1) // 3
+    for place in range(size):
+        state.place[state.tour[place]] = place
+    if draw(8) == 0:
+        _rearrange(state, before, size - 1 - draw(size // 2), 0, _FLIP_FIRST)
+    else:
+        first, second, third = 1 + draw(longest), 1 + draw(longest), 1 + draw(longest)
+        _rearrange(state, before, first, second + third, _SWAP)
+        _rearrange(state, before, second, third, _SWAP)
+    return _refresh(state)
+
+
+@in_place
+def _rearrange(state: _State, before: int, first: int, second: int, how: int) -> None:
+    """Swap or flip the two segments, of these lengths, that follow the node `before`."""
+    tour, old, size = state.tour, state.scratch, len(state.tour)
+    start, length = state.place[before] + 1, first + second
+    for step in range(length):
+        old[step] = tour[_wrap(start + step, size)]
+    for node in (before, old[0], old[first - 1], old[min(first, length - 1)], old[length - 1]):
+        _revisit(state, node)
+    _revisit(state, tour[_wrap(start + length, size)])
+    for step in range(length):
+        source = _wrap(step + first, length) if how & _SWAP else step
+        if source < first and how & _FLIP_FIRST:
+            source = first - 1 - source
+        elif source >= first and how & _FLIP_SECOND:
+            source = first + length - 1 - source
+        tour[_wrap(start + step, size)] = old[source]
+
+
+@in_place
+def _refresh(state: _State) -> float:
+    """Bring `place` and `skew` up to date with the tour, and return its cost."""
+    tour, cost, skew = state.tour, 0.0, 0.0
+    for place in range(len(tour)):
+        tail, head = tour[place], tour[_wrap(place + 1, len(tour))]
+        state.place[tail] = place
+        cost += state.costs[tail, head]
+        skew += state.costs[head, tail] - state.costs[tail, head]
+        state.skew[place + 1] = skew
+    return cost
+
+
+@inlined
+def _flip_cost(state: _State, first: int, last: int) -> float:
+    start, end = state.place[first], state.place[last]
+    return float(state.skew[end] - state.skew[start] + (state.skew[-1] if end < start else 0.0))
+
+
+@inlined
+def _beside(state: _State, node: int, side: int) -> int:
+    return int(state.tour[_wrap(state.place[node] + side, len(state.tour))])
+
+
+@inlined
+def _steps(state: _State, origin: int, target: int) -> int:
+    steps = int(state.place[target] - state.place[origin])
+    return steps + len(state.tour) if steps < 0 else steps
+
+
+@inlined
+def _wrap(place: int, size: int) -> int:
+    return place - size if place >= size else place
+
+
+@inlined
+def _revisit(state: _State, node: int) -> None:
+    if not state.is_pending[node]:
+        state.is_pending[node] = True
+        state.pending[state.pending[-1]] = node
+        state.pending[-1] += 1
+
+
+@inlined
+def _copy(source: Tour, target: Tour) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
+
+
+@kernel
+def _reduce(costs: Matrix) -> float:
+    """Take each row's and column's least cost off it, and return a gain too small to be real.
+
+    No tour's rank changes, and "nearest" comes to mean nearest compared with the alternatives.
+    """
+    size, largest = len(costs), 0.0
+    for lines in range(2):
+        for node in range(size):
+            line = costs[:, node] if lines else costs[node]
+            line[node] = np.inf
+            line -= line.min()
+            line[node] = 0.0
+            largest = max(largest, line.max())
+    return largest * size * 1e-13
+
+
+@kernel
+def _nearest(costs: Matrix) -> Ints:
+    """Each row's cheapest columns, cheapest first, by insertion."""
+    size = len(costs)
+    width = min(NEIGHBOURS, size - 1)
+    nearest = np.empty((size, width), np.int64)
+    for node in range(size):
+        row, found = costs[node], 0
+        for other in range(size):
+            if other == node or (found == width and row[other] >= row[nearest[node, -1]]):
+                continue
+            found = min(found + 1, width)
+            rank = found - 1
+            while rank and row[nearest[node, rank - 1]] > row[other]:
+                nearest[node, rank] = nearest[node, rank - 1]
+                rank -= 1
+            nearest[node, rank] = other
+    return nearest
+
+
+@kernel
+def _nearest_neighbour_tour(costs: Matrix) -> Tour:
+    tour = np.arange(len(costs))
+    for place in range(1, len(tour)):
+        row, nearest = costs[tour[place - 1]], place
+        for other in range(place, len(tour)):
+            if row[tour[other]] < row[tour[nearest]]:
+                nearest = other
+        tour[place], tour[nearest] = tour[nearest], tour[place]
+    return tour

@@ -1,0 +1,37 @@
+"""Tours that do not return, as closed ones that any solver takes (van Beek 2022, section 3-2-3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivelike.domain.arrays import Arcs, Matrix, Tour, path_arcs
+from drivelike.solvers.protocol import TourSolver
+
+
+def open_tour(solver: TourSolver, costs: Matrix, start: Tour | None = None) -> Tour:
+    """A cheap path from node 0 that may end anywhere."""
+    free_return = costs.copy()
+    free_return[:, 0] = 0.0
+    return solver.solve(free_return, start).tour
+
+
+def free_tour(solver: TourSolver, costs: Matrix, start: Tour | None = None) -> Tour:
+    """A cheap path that may start and end anywhere: the open tour with unknown depot."""
+    with_dummy = np.zeros((len(costs) + 1, len(costs) + 1))
+    with_dummy[1:, 1:] = costs
+    from_dummy = None if start is None else np.concatenate(([0], start + 1))
+    return solver.solve(with_dummy, from_dummy).tour[1:] - 1
+
+
+@dataclass(frozen=True)
+class FreeTours:
+    """`free_tour` as a learner's forward problem.
+
+    It starts from the observed path, whose arcs come in order, so a heuristic never does worse than it.
+    """
+
+    solver: TourSolver
+
+    def cheapest_arcs(self, costs: Matrix, observed: Arcs) -> Arcs:
+        path = np.concatenate((observed[:1, 0], observed[:, 1]))
+        return path_arcs(free_tour(self.solver, costs, path))
