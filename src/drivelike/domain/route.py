@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from drivelike.domain.arrays import Bools, Floats, Ints, Matrix, Tour
-from drivelike.domain.errors import RouteError
+from drivelike.domain.errors import InputError, RouteError
 from drivelike.domain.geography import on_earth
 
 Rating: TypeAlias = Literal["High", "Medium", "Low"]
@@ -129,7 +129,7 @@ def _unreachable(usable: Bools, located: Bools) -> list[int]:
 def check_size(key: RouteKey, stop_count: int) -> None:
     """Readers call this before they make a matrix."""
     if stop_count > MAX_STOPS:
-        raise RouteError(f"route {key}: {stop_count:,} stops are over the limit of {MAX_STOPS:,}; split it")
+        raise InputError(f"route {key}: {stop_count:,} stops are over the limit of {MAX_STOPS:,}; split it")
 
 
 @dataclass(frozen=True, eq=False)

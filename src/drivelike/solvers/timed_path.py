@@ -1,0 +1,175 @@
+"""Local search for a cheap path that keeps time windows.
+
+Each move is priced in constant time by joining summaries of the path's pieces, with lateness as
+"time warp": a late van is set back to the window's end, so one delay counts once.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.domain.arrays import Floats, Ints, Matrix
+from drivelike.domain.kernel import inlined, kernel
+
+LONGEST_SHIFT = 8
+"""Stops that move together."""
+REACH = 250
+"""How many places from the trouble a move may start or end."""
+WARP_COST = 1e4
+_NEVER = 1e8
+_NOISE = 1e-2
+
+
+@dataclass(frozen=True, eq=False)
+class TimedPath:
+    costs: Matrix
+    times: Matrix
+    service: Floats
+    windows: Floats
+    movable: range
+    """The places in the path that may change. The path leaves its first node at time 0."""
+
+    def most_punctual(self, start: Ints) -> Ints:
+        """Where windows conflict, those missed by most are given up, so that the rest are kept."""
+        path, windows = start.copy(), self.windows.clip(0.0, _NEVER)
+        windows[path[0]] = 0.0
+        while True:
+            windows[:, 0] = windows.min(axis=1)
+            problem = _Problem(self.costs, self.times, self.service, windows)
+            warps = _descend(problem, path, self.movable.start, self.movable.stop)
+            if not (late := np.count_nonzero(warps > 1e-6)):
+                return path
+            # Dropping a share at a time keeps a hopeless day from taking one search for each stop.
+            windows[path[np.argsort(-warps)[: 1 + late // 4]], 1] = _NEVER
+
+
+class _Problem(NamedTuple):
+    costs: Matrix
+    times: Matrix
+    service: Floats
+    windows: Floats
+
+
+class _Piece(NamedTuple):
+    first: int
+    last: int
+    cost: float
+    duration: float
+    warp: float
+    earliest: float
+    latest: float
+    """The span of starting times that give the least duration and warp."""
+
+
+class _Move(NamedTuple):
+    """Swap path[start:cut] with path[cut:end], each perhaps flipped."""
+
+    price: float
+    start: int
+    cut: int
+    end: int
+    flip_first: bool
+    flip_second: bool
+
+
+@kernel
+def _descend(problem: _Problem, path: Ints, low: int, high: int) -> Floats:
+    """Improve the path in place, and return the warp left at each place."""
+    size = len(path)
+    settled = np.zeros(size, np.bool_)
+    while True:
+        heads, tails = [_single(problem, path[0])], [_single(problem, path[-1])]
+        for place in range(1, size):
+            heads.append(_join(problem, heads[-1], _single(problem, path[place])))
+            tails.append(_join(problem, _single(problem, path[size - 1 - place]), tails[-1]))
+        tails.reverse()
+        warps = np.zeros(size)
+        for place in range(1, size):
+            warps[place] = heads[place].warp - heads[place - 1].warp
+
+        # Late stops come first; then the seams that earlier moves left, to tidy them.
+        pivot = 0
+        for place in range(size - 2, 0, -1):
+            seam = abs(path[place] - path[place - 1]) != 1 and warps[pivot] <= 0
+            if not settled[path[place]] and (warps[place] > 0 or seam):
+                pivot = place
+        if not pivot:
+            return warps
+        reach = max(low, pivot - REACH), min(high, pivot + REACH)
+        move = _best_move(problem, path, heads, tails, min(pivot, high - 1), reach[0], reach[1])
+        if move.price < _price(heads[-1]) - _NOISE:
+            first, second = path[move.start : move.cut], path[move.cut : move.end]
+            first, second = first[:: -1 if move.flip_first else 1], second[:: -1 if move.flip_second else 1]
+            path[move.start : move.end] = np.concatenate((second, first))
+            settled[path[move.start : move.end]] &= warps[pivot] <= 0
+        else:
+            settled[path[pivot]] = True
+
+
+@kernel
+def _best_move(
+    problem: _Problem, path: Ints, heads: list[_Piece], tails: list[_Piece], pivot: int, low: int, high: int
+) -> _Move:
+    """The best reversal, or swap of two neighbouring pieces of which one is short, that spans the pivot."""
+    best = _Move(np.inf, 0, 0, 0, False, False)
+    for start in range(low, pivot + 1):
+        first = first_flipped = _single(problem, path[start])
+        for cut in range(start + 1, high + 1):
+            if cut > start + 1:
+                first, first_flipped = _grow(problem, first, first_flipped, path[cut - 1])
+            if cut > pivot:
+                price = _price(_join(problem, _join(problem, heads[start - 1], first_flipped), tails[cut]))
+                if price < best.price:
+                    best = _Move(price, start, cut, cut, True, False)
+
+            short_first = cut - start <= (LONGEST_SHIFT if cut > pivot else 2)
+            limit = high if short_first else min(high, cut + (LONGEST_SHIFT if cut <= pivot else 1))
+            if limit <= max(pivot, cut):
+                continue
+            second = second_flipped = _single(problem, path[cut])
+            for end in range(cut + 1, limit + 1):
+                if end > cut + 1:
+                    second, second_flipped = _grow(problem, second, second_flipped, path[end - 1])
+                for flip in range(2 if end > pivot else 0):
+                    flip_first, flip_second = flip and short_first, flip and not short_first
+                    front = _join(problem, heads[start - 1], second_flipped if flip_second else second)
+                    back = _join(problem, first_flipped if flip_first else first, tails[end])
+                    price = _price(_join(problem, front, back))
+                    if price < best.price:
+                        best = _Move(price, start, cut, end, bool(flip_first), bool(flip_second))
+    return best
+
+
+@inlined
+def _single(problem: _Problem, node: int) -> _Piece:
+    windows = problem.windows
+    return _Piece(node, node, 0.0, problem.service[node], 0.0, windows[node, 0], windows[node, 1])
+
+
+@inlined
+def _grow(problem: _Problem, piece: _Piece, flipped: _Piece, node: int) -> tuple[_Piece, _Piece]:
+    added = _single(problem, node)
+    return _join(problem, piece, added), _join(problem, added, flipped)
+
+
+@inlined
+def _join(problem: _Problem, front: _Piece, back: _Piece) -> _Piece:
+    leg = problem.times[front.last, back.first]
+    shift = front.duration - front.warp + leg
+    wait = max(back.earliest - shift - front.latest, 0.0)
+    warp = max(front.earliest + shift - back.latest, 0.0)
+    return _Piece(
+        front.first,
+        back.last,
+        front.cost + problem.costs[front.last, back.first] + back.cost,
+        front.duration + leg + wait + back.duration,
+        front.warp + warp + back.warp,
+        max(back.earliest - shift, front.earliest) - wait,
+        min(back.latest - shift, front.latest) + warp,
+    )
+
+
+@inlined
+def _price(piece: _Piece) -> float:
+    return piece.cost + WARP_COST * piece.warp
