@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from drivelike.domain.settings import Settings
 
 METHODS = ("context", "inverse", "markov", "shortest")
+SOLVERS = ("numba", "gurobi", "cp-sat", "ortools")
 _SETTING_OPTIONS = ("method", "solver", "seed", "jobs", "scheduler", "time_budget")
 
 
@@ -28,13 +29,12 @@ def add_command(commands: Commands, name: str, summary: str, *, cluster: bool = 
     return parser
 
 
-def settings_from(arguments: Namespace, default_config: Path | None = None) -> "Settings":
+def settings_from(arguments: Namespace) -> "Settings":
     from msgspec.structs import replace
 
     from drivelike.domain.settings import Settings
     from drivelike.formats.config import read_settings
 
-    config = arguments.config or (default_config if default_config and default_config.is_file() else None)
     given = {name: getattr(arguments, name, None) for name in _SETTING_OPTIONS}
-    settings = read_settings(config) if config else Settings()
+    settings = read_settings(arguments.config) if arguments.config else Settings()
     return replace(settings, **{name: value for name, value in given.items() if value is not None})

@@ -1,8 +1,9 @@
 """A trained model: all that apply needs of the history."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
-from drivelike.domain.arrays import Matrix
+from drivelike.domain.arrays import Ints, Matrix
 from drivelike.domain.atlas import Atlas
 from drivelike.domain.costs import ArcCosts
 from drivelike.domain.geography import Pace
@@ -26,9 +27,14 @@ class DepotWeights:
     def untrained(cls) -> "DepotWeights":
         return cls(Atlas.of(()), ArcCosts.empty(), ())
 
+    def covering(self, zonings: Iterable[Zoning]) -> "DepotWeights":
+        return replace(self, atlas=self.atlas.extended(zonings))
+
     def costs(self, zoning: Zoning) -> Matrix:
         """θ over a route's zones. A pair without one costs the distance between its centres."""
-        numbers = self.atlas.locate(zoning)
+        return self.costs_at(zoning, self.atlas.locate(zoning))
+
+    def costs_at(self, zoning: Zoning, numbers: Ints) -> Matrix:
         return self.theta.among(numbers, self.atlas.degrees_between(zoning, numbers))
 
 

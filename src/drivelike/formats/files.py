@@ -1,7 +1,7 @@
 """Writing results so that a crash, a full disk or a second run leaves the old ones or the new, whole."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
@@ -12,8 +12,11 @@ _LOCK = ".drivelike.lock"
 _DRAFT = ".drivelike-draft"
 
 
-def publish(files: Mapping[Path, bytes]) -> None:
-    """Put these files in place, in order, once all of them are safely on disk."""
+def publish(files: Mapping[Path, bytes], retract: Iterable[Path] = ()) -> None:
+    """Put these files in place, in order, once all of them are safely on disk.
+
+    Files in `retract` go just before that, so that no crash leaves them describing a newer file.
+    """
     # A draft lies beside its file, since a rename cannot cross mounts.
     drafts = {path: path.with_name(f".{token_hex(8)}{_DRAFT}") for path in files}
     try:
@@ -24,6 +27,9 @@ def publish(files: Mapping[Path, bytes]) -> None:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
+        for path in retract:
+            with _writing(path):
+                path.unlink(missing_ok=True)
         for path, draft in drafts.items():
             with _writing(path):
                 draft.replace(path)

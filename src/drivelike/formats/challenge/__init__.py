@@ -1,0 +1,1 @@
+"""The JSON files of the Amazon Last Mile Routing Research Challenge."""

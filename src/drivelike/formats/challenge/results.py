@@ -1,0 +1,104 @@
+"""The files that apply and score write."""
+
+import json
+from collections.abc import Mapping, Sequence
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from drivelike.domain.errors import InputError
+from drivelike.domain.plan import Plan
+from drivelike.formats.challenge.layout import DataFolder
+from drivelike.formats.challenge.records import index_records
+from drivelike.formats.challenge.values import as_mapping, as_sequence
+from drivelike.formats.files import publish
+
+
+class RouteSummary(msgspec.Struct):
+    drive_seconds: float
+    confidence: float | None
+    late_stops: tuple[str, ...]
+    unmeetable_windows: tuple[str, ...]
+    flagged_stops: dict[str, str]
+    faults: tuple[str, ...]
+    hurried: bool
+
+
+class Summary(msgspec.Struct):
+    """The digests tie it to one proposals file and one batch, so that a stale pair shows as such."""
+
+    proposals_sha256: str
+    route_data_sha256: str
+    hurried_routes: int
+    routes: dict[str, RouteSummary]
+
+
+def batch_digest(data: DataFolder) -> str:
+    with data.apply_input("route_data").open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def write_plans(data: DataFolder, plans: Sequence[Plan], batch: str) -> None:
+    sequences = (
+        f"{json.dumps(plan.key.id)}: {json.dumps({'proposed': {s: k for k, s in enumerate(plan.stops)}})}"
+        for plan in plans
+    )
+    proposals = f"{{{', '.join(sequences)}}}".encode()
+    routes = {plan.key.id: _summarise(plan) for plan in plans}
+    summary = Summary(sha256(proposals).hexdigest(), batch, sum(plan.hurried for plan in plans), routes)
+    readable = msgspec.json.format(msgspec.json.encode(summary))
+    publish({data.proposals: proposals, data.summary: readable}, retract=[data.summary])
+
+
+def _summarise(plan: Plan) -> RouteSummary:
+    return RouteSummary(
+        round(plan.drive_seconds, 1),
+        None if plan.confidence is None else round(plan.confidence, 4),
+        plan.late_stops,
+        plan.unmeetable,
+        dict(plan.flags),
+        plan.faults,
+        plan.hurried,
+    )
+
+
+def read_summary(data: DataFolder) -> Summary | None:
+    """None if the proposals are not ours. Raises if they are ours, and for another batch."""
+    if not (data.summary.is_file() and data.proposals.is_file()):
+        return None
+    try:
+        summary = msgspec.json.decode(data.summary.read_bytes(), type=Summary)
+    except ValueError as error:
+        raise InputError(f"{data.summary} is damaged ({error}); run apply again") from error
+    if summary.proposals_sha256 != sha256(data.proposals.read_bytes()).hexdigest():
+        return None
+    if data.apply_input("route_data").is_file() and summary.route_data_sha256 != batch_digest(data):
+        raise InputError(f"{data.proposals} was planned for an earlier batch of routes; run apply again")
+    return summary
+
+
+def read_sequences(path: Path, kind: str) -> dict[str, list[str] | None]:
+    """Each route's "actual" or "proposed" stops in order; None where they are not a valid sequence."""
+    entries = {route_id: as_mapping(record.parse()) for route_id, record in index_records(path).items()}
+    return {key: as_sequence(entry.get(kind)) if len(entry) == 1 else None for key, entry in entries.items()}
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    """The members of a small file that may be absent."""
+    return {key: record.parse() for key, record in index_records(path).items()} if path.exists() else {}
+
+
+class Scores(msgspec.Struct):
+    """The official `scores.json`."""
+
+    submission_score: float
+    route_scores: Mapping[str, float]
+    route_feasibility: Mapping[str, bool]
+    model_apply_time: float | None
+    model_build_time: float | None
+
+
+def write_scores(data: DataFolder, scores: Scores) -> None:
+    publish({data.scores: msgspec.json.encode(scores)})
