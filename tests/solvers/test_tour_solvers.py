@@ -1,30 +1,23 @@
 """The promises of `TourSolver`, held against every solver and every reduction."""
 
 import pickle
-from importlib import import_module
 from itertools import permutations
+from typing import get_args
 
 import numpy as np
 import pytest
 
+from drivelike.domain.settings import SolverName
+from drivelike.solvers import tour_solver
+from drivelike.solvers.open_tours import free_tour, open_tour
 from drivelike.solvers.protocol import tour_cost
 from drivelike.solvers.symmetric import Symmetrised
 
-SOLVERS = {
-    "gurobi": ("gurobi", "GurobiSolver"),
-    "cp-sat": ("cp_sat", "CpSatSolver"),
-    "ortools": ("ortools_routing", "OrToolsSolver"),
-}
-EXACT = {"gurobi", "cp-sat"}
+EXACT = ("gurobi", "cp-sat")
 LARGEST_SEED = 2**31 - 1
 
 
-def tour_solver(name, seed):
-    module, kind = SOLVERS[name]
-    return getattr(import_module(f"drivelike.solvers.{module}"), kind)(seed)
-
-
-@pytest.fixture(params=SOLVERS)
+@pytest.fixture(params=get_args(SolverName))
 def name(request):
     if request.param != "numba":
         pytest.importorskip("ortools")
@@ -126,3 +119,29 @@ def test_solving_prints_nothing_and_leaves_its_arguments_alone(solver, capfd):
     assert np.array_equal(costs, random_costs(8))
     assert start.tolist() == list(range(8))
     assert capfd.readouterr() == ("", "")
+
+
+def path_cost(costs, path):
+    return costs[path[:-1], path[1:]].sum()
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 3, 6])
+def test_an_open_tour_leaves_node_0_and_pays_no_return(solver, nodes):
+    costs, best = planted(nodes)
+    costs[best[-1], 0] = 100.0
+    assert open_tour(solver, costs).tolist() == best.tolist()
+
+
+@pytest.mark.parametrize("nodes", [1, 2, 3, 6])
+def test_a_free_tour_chooses_both_its_ends(solver, nodes):
+    costs, ring = planted(nodes)
+    best = np.roll(ring, 1)
+    costs[best[-1], best[0]] = 100.0
+    assert free_tour(solver, costs - 50).tolist() == best.tolist()
+
+
+@pytest.mark.parametrize("reduction", [open_tour, free_tour])
+def test_an_open_start_is_never_made_worse(solver, reduction):
+    costs = random_costs(7) - 0.5
+    start = min(every_tour(7), key=lambda path: path_cost(costs, path))
+    assert path_cost(costs, reduction(solver, costs, start)) <= path_cost(costs, start)

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from ortools.sat.python import cp_model
 
 from drivelike.domain.arrays import Matrix, Tour
-from drivelike.domain.errors import SolverError, needs_extra
+from drivelike.domain.errors import SolverError
 from drivelike.solvers.backend import Backend, all_arcs, cycles, successors, whole_numbers
 from drivelike.solvers.protocol import Solution
-
-with needs_extra("ortools", "The CP-SAT solver"):
-    from ortools.sat.python import cp_model
 
 
 @dataclass(frozen=True)

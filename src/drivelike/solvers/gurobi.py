@@ -10,6 +10,7 @@ import numpy as np
 from drivelike.domain.arrays import Matrix, Tour
 from drivelike.domain.errors import SolverError
 from drivelike.solvers.backend import Backend, all_arcs, cycles, successors
+from drivelike.solvers.cp_sat import CpSatSolver
 from drivelike.solvers.protocol import Solution
 
 if TYPE_CHECKING:
@@ -40,8 +41,6 @@ class GurobiSolver(Backend):
         environment = _environment()
         if environment is not None and (tour := _optimum(environment, costs, start, self.seed)) is not None:
             return Solution(tour, optimal=True)
-        from drivelike.solvers.cp_sat import CpSatSolver
-
         return CpSatSolver(self.seed).search(costs, start)
 
 

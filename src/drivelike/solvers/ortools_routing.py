@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 from drivelike.domain.arrays import Matrix, Tour
-from drivelike.domain.errors import SolverError, needs_extra
+from drivelike.domain.errors import SolverError
 from drivelike.solvers.backend import Backend, whole_numbers
 from drivelike.solvers.protocol import Solution
-
-with needs_extra("ortools", "The OR-Tools solver"):
-    from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 
 @dataclass(frozen=True)

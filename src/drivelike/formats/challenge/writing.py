@@ -12,10 +12,12 @@ import msgspec
 
 from drivelike.domain.arrays import positions
 from drivelike.domain.route import DrivenRoute, Route
+from drivelike.formats.challenge.layout import DataFolder
 
 _INVALID_SCORE = 1.0
 _UNDATED = datetime.date(1970, 1, 1)
-_NAMES = ("route_data", "travel_times", "package_data", "actual_sequences", "invalid_sequence_scores")
+_QUESTIONS = ("route_data", "travel_times", "package_data")
+_ANSWERS = ("actual_sequences", "invalid_sequence_scores")
 
 
 def write_data_tree(
@@ -25,9 +27,9 @@ def write_data_tree(
     departure: datetime.time = datetime.time(8),
 ) -> None:
     """The new routes' sequences go where only `score` reads them. Route ids must not recur."""
-    _write([root / "model_build_inputs" / f"{name}.json" for name in _NAMES], history, departure, rated=True)
-    folders = ["model_apply_inputs"] * 3 + ["model_score_inputs"] * 2
-    paths = [root / folder / f"new_{name}.json" for folder, name in zip(folders, _NAMES, strict=True)]
+    data = DataFolder(root)
+    _write([data.build_input(name) for name in (*_QUESTIONS, *_ANSWERS)], history, departure, rated=True)
+    paths = [*map(data.apply_input, _QUESTIONS), *map(data.score_input, _ANSWERS)]
     _write(paths, new_routes, departure, rated=False)
 
 
