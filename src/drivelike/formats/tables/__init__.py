@@ -1,0 +1,1 @@
+"""Spreadsheets as people save them: CSV, Excel, Parquet and DataFrames."""

@@ -1,0 +1,196 @@
+"""Finding the table in a file: its sheet, delimiter, header and rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from drivelike.domain.arrays import Ints
+from drivelike.domain.errors import InputError, needs_extra
+from drivelike.domain.settings.tables import TableSettings
+from drivelike.formats.tables.headers import Column, match
+from drivelike.formats.tables.table import Table, as_text
+
+TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30
+
+
+def read_table(
+    source: TableSource, columns: Sequence[Column], settings: TableSettings, name: str = "the DataFrame"
+) -> Table:
+    """The header is the row that names most of `columns`. `name` is what messages call a DataFrame."""
+    if isinstance(source, pd.DataFrame):
+        return _Reader(name, columns, settings).frame(source, first_row=0)
+    path = Path(source)
+    reader = _Reader(str(path), columns, settings)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if path.suffix.lower() in _WORKBOOKS:
+        return reader.workbook(content)
+    return reader.parquet(content) if path.suffix.lower() == ".parquet" else reader.text(content)
+
+
+@dataclass(frozen=True)
+class _Header:
+    known: int
+    width: int
+    row: int
+    cells: list[str]
+
+    def fit(self) -> tuple[int, int]:
+        return self.known, self.width
+
+
+@dataclass(frozen=True)
+class _Reader:
+    name: str
+    columns: Sequence[Column]
+    settings: TableSettings
+
+    def frame(self, frame: pd.DataFrame, first_row: int) -> Table:
+        indexed = [level for level in frame.index.names if level is not None and level not in frame.columns]
+        body = frame.reset_index(indexed) if indexed else frame
+        return self._table(list(map(as_text, body.columns)), body, first_row)
+
+    def parquet(self, content: bytes) -> Table:
+        with needs_extra("parquet", f"Reading {self.name}"):
+            from pyarrow import ArrowException
+        try:
+            return self.frame(pd.read_parquet(io.BytesIO(content)), first_row=1)
+        except (ArrowException, OSError) as error:
+            raise InputError(f"{self.name} is not a whole Parquet file; export it again") from error
+
+    def workbook(self, content: bytes) -> Table:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            names = [self.settings.sheet] if self.settings.sheet in book.sheet_names else book.sheet_names
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        except CalamineError as error:
+            raise InputError(f"{self.name} does not open as a workbook ({error}); save it again") from error
+        headers = {name: self._header(iter(rows)) for name, rows in sheets.items()}
+        best = max(headers, key=lambda name: headers[name].fit())
+        header, rivals = headers[best], [name for name in names if self._is_complete(headers[name])]
+        if len(rivals) > 1 or (len(names) > 1 and self.settings.sheet):
+            listed = ", ".join(map(repr, rivals if len(rivals) > 1 else names))
+            raise InputError(f"{self.name} has the sheets {listed}; choose one with the setting tables.sheet")
+        body = pd.DataFrame(sheets[best][header.row + 1 :], columns=range(len(header.cells)), dtype=object)
+        return self._table(header.cells, body, header.row + 2)
+
+    def text(self, content: bytes) -> Table:
+        try:
+            text = content.decode(self.settings.encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self.name} is not text in the expected encoding ({error}); save it as 'CSV UTF-8' "
+                'or .xlsx, or set tables.encoding, such as to "cp1252" or "utf-16"'
+            ) from error
+        lines = io.StringIO(text[:1_000_000], newline=None).readlines()
+        try:
+            headers = {mark: self._header(csv.reader(lines, delimiter=mark)) for mark in _DELIMITERS}
+            delimiter, header = max(headers.items(), key=lambda option: option[1].fit())
+            self._find(header.cells)  # A wrong file is best told by its header.
+            body = _read_rows(text, delimiter, header)
+        except (csv.Error, pd.errors.ParserError) as error:
+            cause = re.sub(r"^.*C error: ", "", str(error)).strip()
+            raise InputError(f"{self.name} is not a whole table ({cause}); check its quotes") from error
+        if (overflow := body.iloc[:, -1].to_numpy() != "").any():
+            raise InputError(
+                f"{self.name}, row {header.row + 2 + overflow.argmax()}: it has more cells than the header; "
+                f"put quotes around any value that holds {delimiter!r}"
+            )
+        return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter)
+
+    def _header(self, rows: Iterator[Sequence[object]]) -> _Header:
+        options = [_Header(0, 0, 0, [])]
+        for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
+            cells = list(map(as_text, row))
+            width = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+            known = len(match(cells[:200], self.columns, self.settings.columns))
+            options.append(_Header(known if known > 1 else 0, width, number, cells))
+        return max(options, key=_Header.fit)
+
+    def _is_complete(self, header: _Header) -> bool:
+        found = match(header.cells, self.columns, self.settings.columns)
+        return bool(found) and all(column.name in found for column in self.columns if column.required)
+
+    def _find(self, headers: list[str]) -> dict[str, int]:
+        if not any(headers):
+            raise InputError(f"{self.name} is empty")
+        found = match(headers, self.columns, self.settings.columns)
+        if missing := [
+            column.name for column in self.columns if column.required and column.name not in found
+        ]:
+            raise InputError(
+                f"{self.name} has no column for {' or '.join(missing)}. Its headers are "
+                f"{', '.join(repr(header[:40]) for header in headers[:30] if header)}; rename one, "
+                f"or say which it is with the setting tables.columns.{missing[0]}"
+            )
+        for column, places in found.items():
+            if len(places) > 1:
+                rivals = " and ".join(repr(headers[place]) for place in places)
+                raise InputError(f"{self.name}: both {rivals} could be the {column} column; rename one")
+        return {column: places[0] for column, places in found.items()}
+
+    def _table(
+        self, headers: list[str], body: pd.DataFrame, first_row: int, delimiter: str | None = None
+    ) -> Table:
+        found, labels = self._find(headers), _unique(headers)
+        body = body.set_axis(labels, axis="columns").reset_index(drop=True)
+        filled = _filled(body, headers)
+        empty = [label for label, given in zip(labels, headers, strict=True) if not given]
+        body = body.drop(columns=[label for label in empty if not any(map(as_text, body[label]))])
+        if not len(filled):
+            raise InputError(f"{self.name} has no rows below its header")
+        if len(filled) < len(body):
+            body = body.iloc[filled].reset_index(drop=True)
+        named = {column: labels[place] for column, place in found.items()}
+        return Table(self.name, body, first_row + filled, named, self.settings, delimiter)
+
+
+def _read_rows(text: str, delimiter: str, header: _Header) -> pd.DataFrame:
+    """With one column more than the header has, to catch rows that run over."""
+    lines = io.StringIO(text, newline=None)
+    for _ in islice(csv.reader(lines, delimiter=delimiter), header.row + 1):
+        pass
+    spare = delimiter * len(header.cells) + "\n"  # pandas takes the width from the first line.
+    return pd.read_csv(
+        io.BytesIO((spare + lines.read()).encode()),
+        sep=delimiter,
+        header=None,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    ).iloc[1:]
+
+
+def _filled(body: pd.DataFrame, headers: list[str]) -> Ints:
+    """The rows that are neither blank nor the header again, as in files that were pasted together."""
+    suspects = np.arange(len(body))
+    for place, header in enumerate(headers):
+        codes, cells = pd.factorize(body.iloc[suspects, place], use_na_sentinel=False)
+        suspects = suspects[np.array([as_text(cell) in ("", header) for cell in cells.tolist()], bool)[codes]]
+    return np.delete(np.arange(len(body)), suspects)
+
+
+def _unique(headers: list[str]) -> list[str]:
+    labels: dict[str, None] = {}
+    for place, header in enumerate(headers, 1):
+        label = header or f"column {place}"
+        labels[f"{label} ({place})" if label in labels else label] = None
+    return list(labels)
