@@ -4,23 +4,26 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
 from itertools import chain, islice
-from secrets import token_hex
-from typing import Any
+from math import ceil
 
-import numpy as np
+import cloudpickle
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Item, Result
 
-_current_task: dict[str, Callable[[Any], Any]] = {}
-"""In a worker: the task of the map that it serves, unpickled once."""
+_MESSAGE_BYTES = 16 * 2**20
+"""A batch ends early past this size, so that long routes do not multiply the memory in use."""
 
 
 @dataclass(frozen=True)
 class Pool:
+    """Works on the settings' cluster, on worker processes, or here. The results are the same."""
+
     settings: Settings
     progress: bool = False
 
@@ -28,26 +31,36 @@ class Pool:
         self, task: Callable[[Item], Result], items: Iterable[Item], label: str, batch: int = 1
     ) -> Iterator[Result]:
         total = len(items) if isinstance(items, Sized) else None
-        # Starting workers takes about as long as a few batches do.
-        few = total is not None and total <= (1 if batch == 1 else 4 * batch)
-        alone = few or self.settings.jobs == 1
-        results = _map_here(task, items) if alone else self._map_on_workers(task, items, batch)
+        remote_task, messages = partial(_map_message, task), _messages(items, batch)
+        results: Iterator[Result]
+        if self.settings.scheduler:
+            from drivelike.workflows.cluster import map_on_cluster
+
+            results = chain.from_iterable(map_on_cluster(remote_task, messages, self.settings.scheduler))
+        elif (jobs := self._jobs(total, batch)) > 1:
+            from drivelike.workflows.processes import map_on_processes
+
+            results = chain.from_iterable(map_on_processes(remote_task, messages, jobs))
+        else:
+            results = _map_here(task, items)
         interval = 0.1 if sys.stdout.isatty() else 30.0
         yield from tqdm(
             results, label, total, file=sys.stdout, mininterval=interval, disable=not self.progress
         )
 
-    def _map_on_workers(
-        self, task: Callable[[Item], Result], items: Iterable[Item], batch: int
-    ) -> Iterator[Result]:
-        from joblib import Parallel, delayed, parallel_config
+    def _jobs(self, total: int | None, batch: int) -> int:
+        batches = sys.maxsize if total is None else ceil(total / batch)
+        # Starting workers takes about as long as a few batches do.
+        if batches <= (1 if batch == 1 else 4):
+            return 1
+        return min(self.settings.jobs or _cpus(), batches)
 
-        # joblib hands a large array to its workers once, as a memory map.
-        parcel, token = np.frombuffer(pickle.dumps(task), dtype=np.uint8), token_hex(8)
-        with parallel_config("loky", inner_max_num_threads=1):
-            parallel = Parallel(self.settings.jobs or -1, return_as="generator", batch_size=1)
-        calls = (delayed(_run)(token, parcel, some) for some in _batches(items, batch))
-        return chain.from_iterable(parallel(calls))
+
+def _cpus() -> int:
+    """Within a container's CPU quota, unlike `os.cpu_count`."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def _map_here(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -55,14 +68,23 @@ def _map_here(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
         yield from map(task, items)
 
 
-def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+def _messages(items: Iterable[Item], batch: int) -> Iterator[bytes]:
+    """Pickling a route reads its files. Done here, a failure to read stays the error that it is."""
     remaining = iter(items)
-    while some := list(islice(remaining, size)):
-        yield some
+    while True:
+        message = BytesIO()
+        pickler = cloudpickle.Pickler(message)
+        for item in islice(remaining, batch):
+            pickler.dump(item)
+            if message.tell() > _MESSAGE_BYTES:
+                break
+        if not message.tell():
+            return
+        yield message.getvalue()
 
 
-def _run(token: str, parcel: np.ndarray[Any, Any], items: list[Any]) -> list[Any]:
-    if token not in _current_task:
-        _current_task.clear()
-        _current_task[token] = pickle.loads(parcel.data)
-    return [_current_task[token](item) for item in items]
+def _map_message(task: Callable[[Item], Result], message: bytes) -> list[Result]:
+    unpickler, results = pickle.Unpickler(stream := BytesIO(message)), []
+    while stream.tell() < len(message):
+        results.append(task(unpickler.load()))
+    return results

@@ -1,0 +1,69 @@
+import os
+import signal
+import warnings
+
+import joblib
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+from drivelike.domain.errors import DrivelikeError, InputError
+from drivelike.domain.settings import Settings
+from drivelike.workflows.parallel import Pool
+
+
+def mapped(task, items, jobs=2, batch=1):
+    return list(Pool(Settings(jobs=jobs)).map(task, items, "Testing", batch))
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("count", [0, 1, 50])
+def test_results_keep_the_order_of_the_items(jobs, count):
+    shared = ["same object"]
+    items = [(number, shared) for number in range(count)]
+    assert mapped(lambda item: item, items, jobs, batch=3) == items
+    assert mapped(lambda item: item, iter(items), jobs, batch=3) == items
+
+
+def test_a_batch_of_large_items_is_split():
+    sizes = [9 * 2**20 + number for number in range(5)]
+    assert mapped(len, map(bytes, sizes), batch=4) == sizes
+
+
+def test_a_cpu_quota_of_one_starts_no_workers(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
+    assert set(mapped(lambda _: os.getpid(), range(9), jobs=None)) == {os.getpid()}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_task_gets_one_thread(jobs):
+    def threads(_):
+        np.ones((9, 9)) @ np.ones((9, 9))
+        return max((pool["num_threads"] for pool in threadpool_info()), default=1)
+
+    assert set(mapped(threads, range(4), jobs)) == {1}
+
+
+def test_a_workers_stderr_is_its_stdout():
+    def warn(_):
+        warnings.warn("from a library", stacklevel=1)
+        return os.path.sameopenfile(1, 2)
+
+    assert all(mapped(warn, range(4)))
+
+
+def test_an_error_in_a_task_or_in_reading_an_item_arrives_as_itself():
+    def refuse(_=None):
+        raise InputError("bad file")
+
+    class Unreadable:
+        __reduce__ = refuse
+
+    for task, items in ((refuse, range(4)), (id, [*range(20), Unreadable()])):
+        with pytest.raises(InputError, match="bad file"):
+            mapped(task, items)
+
+
+def test_a_killed_worker_gives_a_clear_error():
+    with pytest.raises(DrivelikeError, match="fewer --jobs"):
+        mapped(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(4))
