@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from math import prod
@@ -44,7 +45,8 @@ def save_model(model: object, folder: Path) -> None:
     # The old manifest keeps its own arrays until the one rename that replaces it.
     publish({current: arrays, folder / MANIFEST: msgspec.json.encode(manifest)})
     for outdated in set(folder.glob(f"arrays-{'[0-9a-f]' * 16}.npz")) - {current}:
-        outdated.unlink()
+        with suppress(OSError):  # The model is saved all the same, and the next save tries again.
+            outdated.unlink()
 
 
 def load_model(folder: Path, kind: type[Model]) -> Model:
@@ -57,7 +59,12 @@ def load_model(folder: Path, kind: type[Model]) -> Model:
                 f"{folder} holds a {manifest.kind}, not a {kind.__name__}; "
                 "models from 'build' and from 'fleet build' serve only their own commands"
             )
-        arrays = _arrays_path(folder, manifest).read_bytes()
+        try:
+            arrays = _arrays_path(folder, manifest).read_bytes()
+        except FileNotFoundError:
+            if _read_manifest(folder).arrays_sha256 == manifest.arrays_sha256:
+                raise
+            return load_model(folder, kind)  # A build replaced the model between our two reads.
         if (_digest(arrays), _digest(manifest.model)) != (manifest.arrays_sha256, manifest.model_sha256):
             raise ValueError("its checksums do not match")
         pools = dict(np.load(io.BytesIO(arrays), allow_pickle=False))

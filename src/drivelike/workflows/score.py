@@ -10,7 +10,7 @@ import numpy as np
 from drivelike.domain.errors import InputError
 from drivelike.domain.route import RouteKey, check_size
 from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.records import Record, index_records
+from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, Record, index_records
 from drivelike.formats.challenge.results import (
     Scores,
     read_sequences,
@@ -32,7 +32,9 @@ def score_folder(root: Path) -> Scores:
         raise InputError(f"{data.proposals} is missing; run apply first")
     read_summary(data)  # Refuses proposals for an earlier batch.
     proposals = read_sequences(data.proposals, "proposed")
-    matrices = index_records(data.apply_input("travel_times"))
+    if not proposals.keys() & actuals.keys():
+        log.warning("%s holds none of the routes to score. Is it from an earlier batch?", data.proposals)
+    matrices = index_records(data.apply_input("travel_times"), MAX_MATRIX_BYTES)
     penalty_path = data.score_input("invalid_sequence_scores")
     penalties = read_values(penalty_path)
 

@@ -1,14 +1,12 @@
 """Time windows and service times, from a route's packages."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from drivelike.domain.arrays import Floats
-from drivelike.formats.challenge.values import as_mapping, as_number, as_text
+from drivelike.formats.challenge.values import as_mapping, as_number, as_text, read_moment
 
 
 def read_packages(packages: Any, stops: Sequence[str], departure: str) -> tuple[Floats, Floats, list[str]]:
@@ -26,18 +24,8 @@ def read_packages(packages: Any, stops: Sequence[str], departure: str) -> tuple[
             for side, field, narrower in ((0, "start_time_utc", max), (1, "end_time_utc", min)):
                 if moment := as_text(window.get(field)):
                     try:
-                        after = (_moment(moment) - _moment(departure)).total_seconds()
+                        after = (read_moment(moment) - read_moment(departure)).total_seconds()
                         windows[number][side] = narrower(windows[number][side], after)
                     except ValueError as error:
                         faults.append(f"the {field} of stop {stop} was not used: {error}")
     return np.array(windows), np.array(service), faults
-
-
-@lru_cache(maxsize=1024)
-def _moment(text: str) -> datetime:
-    day, _, clock = text.replace("T", " ").partition(" ")
-    try:
-        moment = datetime.fromisoformat(f"{day} {'0' * (clock.find(':') == 1)}{clock}")
-    except ValueError:
-        raise ValueError(f"'{text}' is not a date and time like 2018-07-27 16:00:00") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC)

@@ -1,25 +1,20 @@
-"""Finding each route's record in a JSON file of any size, without parsing it or holding it.
+"""Each route's part of a file, found once and read when it is needed."""
 
-A library's lazy parser would refuse the whole file for one bare NaN, which the challenge's files hold.
-"""
-
-import codecs
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import jiter
-import numpy as np
 
-from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError
-from drivelike.domain.kernel import kernel
+from drivelike.formats.challenge.scanning import between, outer_members
 
-MAX_NESTING = 32
-MAX_RECORD_BYTES = 512 * 2**20
-_CHUNK_BYTES = 2**20
-_QUOTE, _BACKSLASH, _COLON, _COMMA, _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST = b'"\\:,{}[]'
+MAX_RECORD_BYTES = 32 * 2**20
+MAX_MATRIX_BYTES = 512 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,119 +23,71 @@ class Record:
     route_id: str
     start: int
     end: int
+    stamp: tuple[int, int]
+    """Of the file as it was indexed. In any other, `start` and `end` mean nothing."""
     content: bytes | None = None
 
     def read(self) -> bytes:
         if self.content is not None:
             return self.content
-        with self.path.open("rb") as file:
-            return _between(file, self.start, self.end)
+        with _opened(self.path) as file:
+            content = between(file, self.start, self.end)
+            if _stamp(file) != self.stamp:
+                raise InputError(f"{self.path} changed while it was being read; run again")
+            return content
 
     def parse(self) -> Any:
-        try:
+        with self._parsing():
             return jiter.from_json(self.read())
+
+    def members(self) -> Iterator[tuple[str, Any]]:
+        """Parsed one at a time, since a whole matrix as Python objects is five times its text."""
+        content = self.read().strip()
+        if not content.startswith(b"{"):
+            return
+        with self._parsing():
+            for name, start, end in outer_members(BytesIO(content), MAX_RECORD_BYTES):
+                yield name, jiter.from_json(content[start:end])
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
         except ValueError as error:
             raise InputError(
-                f"{self.path}: route {self.route_id} is not valid JSON ({error} of its record); "
+                f"{self.path}: the record of route {self.route_id} is not valid JSON ({error}); "
                 "export the file again"
             ) from error
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """Travels with its bytes, since a worker may not see our files."""
-        return Record, (self.path, self.route_id, self.start, self.end, self.read())
+        return Record, (self.path, self.route_id, self.start, self.end, self.stamp, self.read())
 
 
-def index_records(path: Path) -> dict[str, Record]:
-    """The members of the file's top-level object."""
+def index_records(path: Path, limit: int = MAX_RECORD_BYTES) -> dict[str, Record]:
+    """The members of the file's top-level object, each of `limit` bytes at most."""
     records: dict[str, Record] = {}
-    try:
-        with path.open("rb") as file:
-            for route_id, start, end in _members(file):
+    with _opened(path) as file:
+        stamp = _stamp(file)
+        try:
+            for route_id, start, end in outer_members(file, limit):
                 if route_id in records:
                     raise ValueError(f"route {route_id} is in it twice; remove one")
-                records[route_id] = Record(path, route_id, start, end)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; is this an rc-cli data folder?") from error
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
+                records[route_id] = Record(path, route_id, start, end, stamp)
+        except ValueError as error:
+            raise InputError(f"{path}: {error}") from error
     return records
 
 
-def _members(file: BinaryIO) -> Iterator[tuple[str, int, int]]:
-    malformed = "it is not one JSON object of routes by id, in UTF-8 (see byte {:,}); export it again"
-    previous, start, route_id = 0, 0, ""
-    for mark, place in _outer_marks(file):
-        is_value = previous == _COLON
-        text = b"" if is_value else _between(file, start, place).removeprefix(codecs.BOM_UTF8).strip()
-        if is_value and mark in (_COMMA, _CLOSE):
-            yield route_id, start, place
-        elif previous in (_OPEN, _COMMA) and mark == _COLON and text.startswith(b'"'):
-            route_id = jiter.from_json(text)
-        elif text or (previous, mark) not in ((0, _OPEN), (_OPEN, _CLOSE), (_CLOSE, 0)):
-            if mark == 0 and (previous or not text):
-                raise ValueError("it is empty or cut off before its end; copy or export it again")
-            raise ValueError(malformed.format(start))
-        previous, start = mark, place + 1
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; is this an rc-cli data folder?") from error
 
 
-def _outer_marks(file: BinaryIO) -> Iterator[tuple[int, int]]:
-    """The outer object's brackets, colons and commas with their places, then 0 at the file's end."""
-    state, found = np.zeros(3, np.int64), np.empty(_CHUNK_BYTES, np.int64)
-    offset = latest = 0
-    while chunk := _between(file, offset, offset + _CHUNK_BYTES):
-        count = _scan(np.frombuffer(chunk, np.uint8), state, found)
-        if state[0] > MAX_NESTING:
-            raise ValueError(f"it nests deeper than the limit of {MAX_NESTING} levels")
-        for place in found[:count].tolist():
-            latest = offset + place
-            yield chunk[place], latest
-        offset += len(chunk)
-        if offset - latest > MAX_RECORD_BYTES:
-            raise ValueError(
-                f"the record at byte {latest:,} is over the limit of {MAX_RECORD_BYTES >> 20} MiB"
-            )
-    yield 0, offset
-
-
-def _between(file: BinaryIO, start: int, end: int) -> bytes:
-    file.seek(start)
-    return file.read(end - start)
-
-
-@kernel
-def _scan(chunk: np.ndarray[Any, Any], state: Ints, found: Ints) -> int:
-    """`state` carries the depth, and whether we are in a string or after a backslash, between chunks."""
-    depth, quoted, escaped, count = state[0], state[1], state[2], 0
-    for block in range(0, len(chunk), 64):
-        run = chunk[block : block + 64]
-        # Deep inside a record, most blocks hold nothing that matters but quotes. This loop vectorises.
-        quotes = special = np.uint8(0)
-        for place in range(len(run)):
-            folded = np.uint8(run[place] | 0x20)  # Maps [ \ ] onto { | }.
-            quotes = np.uint8(quotes ^ (run[place] == _QUOTE))
-            special = np.uint8(special | ((folded >= _OPEN) & (folded <= _CLOSE)))
-        if depth > 1 and not special and not escaped:
-            quoted ^= quotes
-            continue
-        for place in range(len(run)):
-            byte, outer = run[place], False
-            if escaped:
-                escaped = 0
-            elif byte == _QUOTE:
-                quoted ^= 1
-            elif quoted:
-                escaped = byte == _BACKSLASH
-            elif byte in (_OPEN, _OPEN_LIST):
-                outer, depth = depth <= 0, depth + 1
-                if depth > MAX_NESTING:
-                    state[0] = depth
-                    return count
-            elif byte in (_CLOSE, _CLOSE_LIST):
-                outer, depth = depth <= 1, depth - 1
-            else:
-                outer = depth <= 1 and byte in (_COLON, _COMMA)
-            if outer:
-                found[count] = block + place
-                count += 1
-    state[0], state[1], state[2] = depth, quoted, escaped
-    return count
+def _stamp(file: BinaryIO) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns

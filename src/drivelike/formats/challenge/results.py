@@ -82,7 +82,9 @@ def read_summary(data: DataFolder) -> Summary | None:
 def read_sequences(path: Path, kind: str) -> dict[str, list[str] | None]:
     """Each route's "actual" or "proposed" stops in order; None where they are not a valid sequence."""
     entries = {route_id: as_mapping(record.parse()) for route_id, record in index_records(path).items()}
-    return {key: as_sequence(entry.get(kind)) if len(entry) == 1 else None for key, entry in entries.items()}
+    # The challenge allows a proposal no other key.
+    spoilt = {key for key, entry in entries.items() if kind == "proposed" and len(entry) > 1}
+    return {key: None if key in spoilt else as_sequence(entry.get(kind)) for key, entry in entries.items()}
 
 
 def read_values(path: Path) -> dict[str, Any]:

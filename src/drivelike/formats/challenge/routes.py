@@ -1,6 +1,5 @@
 """Routes from the challenge's input files, each read only when it is loaded."""
 
-import datetime
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +13,15 @@ from drivelike.domain.geography import Pace
 from drivelike.domain.route import NO_DEPOT, DrivenRoute, Rating, Route, RouteKey, check_size
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.packages import read_packages
-from drivelike.formats.challenge.records import Record, index_records
-from drivelike.formats.challenge.values import as_mapping, as_number, as_sequence, as_text, read_times
+from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, Record, index_records
+from drivelike.formats.challenge.values import (
+    as_mapping,
+    as_number,
+    as_sequence,
+    as_text,
+    read_moment,
+    read_times,
+)
 
 
 @dataclass(frozen=True)
@@ -37,20 +43,21 @@ class ChallengeRoute:
     def build(self, fields: dict[str, Any]) -> Route:
         key, faults = self._key(fields), [f"it is not in {name}" for name in self.missing_from]
         packages = as_mapping(self.packages.parse()) if self.packages else {}
-        listed = as_mapping(fields.get("stops")) or dict.fromkeys(_parsed(self.times) or packages)
+        listed = as_mapping(fields.get("stops")) or dict.fromkeys(self._origins() or packages)
         if not listed:
             raise RouteError(f"route {key}: it has no stops")
         check_size(key, len(listed))
         details = {stop: as_mapping(about) for stop, about in listed.items()}
-        stations = [
-            stop for stop, about in details.items() if as_text(about.get("type")).lower() == "station"
-        ]
+        stations = _stations(details)
         if not stations:
             faults.append("no stop has the type Station")
+        if key.date is None and (date := as_text(fields.get("date_YYYY_MM_DD"))):
+            faults.append(f"its date_YYYY_MM_DD, '{date}', is not a date like 2018-07-27")
         stops = (stations[0] if stations else NO_DEPOT, *(stop for stop in details if stop not in stations))
         rows = [details.get(stop, {}) for stop in stops]
         coordinates = np.array([(as_number(row.get("lat")), as_number(row.get("lng"))) for row in rows])
-        departure = f"{key.date} {as_text(fields.get('departure_time_utc')) or '(no departure time)'}"
+        clock = as_text(fields.get("departure_time_utc"))
+        departure = f"{key.date or '(no date)'} {clock or '(no departure time)'}"
         windows, service, unread = read_packages(packages, stops, departure)
         return Route(
             key,
@@ -64,6 +71,9 @@ class ChallengeRoute:
             faults=(*faults, *unread),
         ).sound()
 
+    def _origins(self) -> list[str]:
+        return [stop for stop, _ in self.times.members()] if self.times else []
+
     def _travel_times(self, stops: tuple[str, ...], coordinates: Floats) -> Matrix:
         times = read_times(self.times, stops) if self.times else Pace().travel_times(coordinates)
         if stops[0] == NO_DEPOT:
@@ -72,7 +82,7 @@ class ChallengeRoute:
 
     def _key(self, fields: dict[str, Any]) -> RouteKey:
         try:
-            date = datetime.date.fromisoformat(as_text(fields.get("date_YYYY_MM_DD")))
+            date = read_moment(as_text(fields.get("date_YYYY_MM_DD"))).date()
         except ValueError:
             date = None
         return RouteKey(as_text(fields.get("station_code")), date, self.id)
@@ -115,7 +125,7 @@ def read_new_routes(data: DataFolder) -> list[ChallengeRoute]:
 
 
 def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRoute]:
-    files = {routes: index_records(routes), times: index_records(times)}
+    files = {routes: index_records(routes), times: index_records(times, MAX_MATRIX_BYTES)}
     if not files[routes]:
         raise InputError(f"{routes} holds no routes")
     if not files[routes].keys() & files[times].keys():
@@ -132,6 +142,12 @@ def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRou
         )
         for route_id in dict.fromkeys(route_id for held in files.values() for route_id in held)
     ]
+
+
+def _stations(stops: dict[str, dict[str, Any]]) -> list[str]:
+    """The likeliest first: one that has a zone is a mistyped drop-off."""
+    typed = (stop for stop, about in stops.items() if as_text(about.get("type")).lower() == "station")
+    return sorted(typed, key=lambda stop: (bool(as_text(stops[stop].get("zone_id"))), stop))
 
 
 def _parsed(record: Record | None) -> dict[str, Any]:

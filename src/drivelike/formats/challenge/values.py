@@ -1,7 +1,10 @@
 """The values inside a route's records. What is missing or of the wrong kind reads as NaN or empty."""
 
+import re
 import struct
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -23,7 +26,8 @@ def as_number(value: Any) -> float:
 
 
 def as_text(value: Any) -> str:
-    return "" if value is None or value != value else str(value).strip()
+    text = "" if value is None else str(value).strip()
+    return "" if text in ("nan", "NaN") else text  # Bare, or quoted to get past a strict parser.
 
 
 def as_sequence(positions: Any) -> list[str] | None:
@@ -34,14 +38,26 @@ def as_sequence(positions: Any) -> list[str] | None:
     return sorted(positions, key=positions.get) if sorted(places) == list(range(len(places))) else None
 
 
+@lru_cache(maxsize=1024)
+def read_moment(text: str) -> datetime:
+    """ISO 8601, with or without leading zeros; in UTC unless it says otherwise."""
+    try:
+        moment = datetime.fromisoformat(re.sub(r"(?<=[-T :])(?=\d(?!\d))", "0", text))
+    except ValueError:
+        raise ValueError(f"'{text}' is not a date and time like 2018-07-27 16:00:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
 def read_times(record: Record, stops: Sequence[str]) -> Matrix:
     """Travel times between these stops."""
     try:
         return _read_clean_times(record.read(), stops)
     except (ValueError, KeyError):
-        origins = as_mapping(record.parse())
-        rows = [as_mapping(origins.get(stop)) for stop in stops]
-        return np.array([[as_number(row.get(stop)) for stop in stops] for row in rows])
+        times, index = np.full((len(stops), len(stops)), np.nan), {stop: k for k, stop in enumerate(stops)}
+        for origin, row in record.members():
+            if origin in index:
+                times[index[origin]] = list(map(as_number, map(as_mapping(row).get, stops)))
+        return times
 
 
 def _read_clean_times(content: bytes, stops: Sequence[str]) -> Matrix:

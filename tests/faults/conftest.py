@@ -1,0 +1,33 @@
+import shutil
+
+import pytest
+
+from drivelike.domain.settings import Settings
+from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.synthetic.city import City
+from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.parallel import Pool
+
+
+@pytest.fixture(scope="session")
+def _finished(tmp_path_factory):
+    root, settings = tmp_path_factory.mktemp("finished"), Settings(method="inverse", jobs=1)
+    city = City(depots=1, days=2, new_days=1, zones_per_route=5, stops_per_zone=2)
+    write_data_tree(root, city.history(), city.new_routes())
+    build_folder(root, settings, Pool(settings))
+    apply_folder(root, settings, Pool(settings))
+    return root
+
+
+@pytest.fixture
+def data(_finished, tmp_path):
+    """A data folder that has been through build and apply."""
+    return shutil.copytree(_finished, tmp_path / "data")
+
+
+@pytest.fixture
+def next_batch(data):
+    """The same folder, with yesterday's outputs beside today's inputs."""
+    city = City(depots=1, days=3, new_days=1, zones_per_route=5, stops_per_zone=2)
+    write_data_tree(data, city.history(), city.new_routes())
+    return data

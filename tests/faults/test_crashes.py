@@ -1,0 +1,59 @@
+"""SIGKILL or a full disk, at any moment, leaves the earlier output or the new one."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from drivelike.domain.snapshot import Snapshot
+from drivelike.formats.challenge.layout import DataFolder
+from drivelike.formats.files import exclusive
+from drivelike.formats.snapshot import load_model
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
+
+
+def model_in(root):
+    return len(load_model(DataFolder(root).model, Snapshot).history)
+
+
+def proposals_in(root):
+    data = DataFolder(root)
+    proposals = data.proposals.read_bytes()
+    if data.summary.exists():
+        summary = json.loads(data.summary.read_bytes())
+        assert summary["proposals_sha256"] == hashlib.sha256(proposals).hexdigest()
+    return proposals
+
+
+@pytest.mark.parametrize(
+    ("command", "output_in"),
+    [
+        ("build . --method shortest", model_in),
+        ("update . --model model_build_outputs", model_in),
+        ("apply .", proposals_in),
+    ],
+    ids=["build", "update", "apply"],
+)
+def test_every_moment(next_batch, tmp_path, command, output_in):
+    copies, script = tmp_path / "copies", Path(__file__).with_name("sabotage.py")
+    arguments = [sys.executable, script, next_batch, copies, *command.split(), "--jobs=1"]
+    subprocess.run(arguments, check=True, stdout=subprocess.PIPE, timeout=300)
+
+    earlier, new = output_in(next_batch), output_in(copies / "unharmed")
+    assert earlier != new
+    for fault in ("killed-?", "killed-writing-*", "full-?", "full-writing-*"):
+        assert {output_in(copy) for copy in copies.glob(fault)} == {earlier, new}
+
+    for copy in copies.glob("full-*"):
+        complaint = (copy / "stderr").read_text()
+        if complaint or output_in(copy) == earlier:
+            assert complaint.startswith("drivelike: cannot write")
+            assert complaint.count("\n") == 1
+
+    for folder in copies.glob("*/*_outputs"):
+        with exclusive(folder):  # The dead run's lock is gone, and the next run clears its drafts.
+            assert not list(folder.glob(".*draft"))

@@ -1,0 +1,60 @@
+"""Input past a limit is refused, by a process that has too little memory and time to take it in."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from drivelike.domain.route import MAX_STOPS
+from drivelike.formats.challenge.layout import DataFolder
+from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, MAX_RECORD_BYTES
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
+
+CAPPED = """
+import resource, sys
+from drivelike.cli.main import main
+
+resource.setrlimit(resource.RLIMIT_DATA, (500 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def refusal(data, *command):
+    outputs = {path: path.read_bytes() for path in data.glob("*_outputs/[!.]*")}
+    arguments = [sys.executable, "-c", CAPPED, *command, data, "--jobs=1"]
+    run = subprocess.run(arguments, capture_output=True, text=True, timeout=120)
+    assert (run.returncode, run.stderr.count("\n")) == (1, 1), run.stderr
+    assert {path: path.read_bytes() for path in outputs} == outputs
+    return run.stderr
+
+
+def test_too_many_stops(data):
+    path = DataFolder(data).apply_input("route_data")
+    routes = json.loads(path.read_text())
+    route_id = list(routes)[-1]
+    routes[route_id]["stops"] = {str(stop): {"lat": 52, "lng": 5} for stop in range(20 * MAX_STOPS)}
+    path.write_text(json.dumps(routes))
+    message = refusal(data, "apply")
+    assert route_id in message
+    assert f"limit of {MAX_STOPS:,}" in message
+
+
+def test_nesting(data):
+    DataFolder(data).build_input("package_data").write_text('{"route":' + "[" * 10**6 + "]" * 10**6 + "}")
+    assert "package_data.json: it nests deeper than the limit" in refusal(data, "build", "--method=shortest")
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("route_data", MAX_RECORD_BYTES), ("travel_times", MAX_MATRIX_BYTES)]
+)
+def test_the_size_of_one_record(data, name, limit):
+    with DataFolder(data).apply_input(name).open("wb") as file:
+        file.write(b'{"route": {"stop": "')
+        file.seek(4 * limit)  # Leaves a hole, which takes no disk.
+        file.write(b'"}}')
+    assert f"{name}.json: the record at byte 8 is over the limit of {limit >> 20} MiB" in refusal(
+        data, "apply"
+    )
