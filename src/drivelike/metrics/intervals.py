@@ -1,0 +1,64 @@
+"""How sure a comparison is, when two methods were measured on the same routes or days."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drivelike.domain.arrays import Floats
+
+RESAMPLES = 2000
+FEWEST_PAIRS = 8
+"""With fewer, the bootstrap is far surer than it has reason to be."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate and its 95% bounds, which are NaN where the data cannot give any."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        if np.isnan(self.value):
+            return "–"
+        bounds = f" ({self.low:{spec}} to {self.high:{spec}})" if self.bounded else ""
+        return f"{self.value:{spec}}{bounds}"
+
+    @property
+    def bounded(self) -> bool:
+        return not np.isnan(self.low)
+
+
+def paired_difference(ours: ArrayLike, theirs: ArrayLike, seed: int = 0) -> Interval:
+    """The mean of `ours` less the mean of `theirs`. Entry k of both is the same route or day."""
+    return _bootstrap(np.subtract, ours, theirs, seed)
+
+
+def paired_ratio(ours: ArrayLike, theirs: ArrayLike, seed: int = 0) -> Interval:
+    """The mean of `ours` over the mean of `theirs`. Entry k of both is the same route or day."""
+    return _bootstrap(_ratio, ours, theirs, seed)
+
+
+def _ratio(ours: Floats, theirs: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(ours == theirs, 1.0, ours / theirs)
+
+
+def _bootstrap(
+    contrast: Callable[[Floats, Floats], Floats], ours: ArrayLike, theirs: ArrayLike, seed: int
+) -> Interval:
+    """Percentile bounds. Pairs are drawn whole, so what makes a route hard for both cancels out."""
+    pairs = np.array([ours, theirs], dtype=np.float64)
+    count = pairs.shape[1]
+    value = float(contrast(*pairs.mean(axis=1))) if count else np.nan
+    if count < FEWEST_PAIRS:
+        return Interval(value, np.nan, np.nan)
+    random = np.random.default_rng(seed)
+    blocks = np.array_split(np.arange(RESAMPLES), min(RESAMPLES, 1 + count // 250))  # To bound memory.
+    draws = (random.integers(count, size=(len(block), count)) for block in blocks)
+    contrasts = np.concatenate([contrast(*pairs.take(draw, axis=1).mean(axis=2)) for draw in draws])
+    low, high = np.quantile(contrasts, [0.025, 0.975], method="nearest").tolist()
+    return Interval(value, low, high)
