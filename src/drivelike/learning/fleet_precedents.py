@@ -1,0 +1,71 @@
+"""What the planner is likely to do today, judged by the past days that most resemble it.
+
+The constants were chosen on the first 100 days of the data of Mandi et al. (CP 2021): the weights by
+the Brier score of the arc probabilities, the rest by the arc and route difference of the plans.
+"""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivelike.domain.arrays import Floats, Matrix
+from drivelike.domain.costs import UNKNOWN
+from drivelike.domain.fleet import Routing, unchain
+from drivelike.learning.transitions import Walk, days_back, known_arcs, log_nearness, usual_leg
+
+SAME_WEEKDAY = 33.0
+AGE_POWER = -1.6
+UNLIKENESS_POWER = -1.5
+UNLIKENESS_FLOOR = 0.03
+"""About one stop in thirty, so that an identical day does not count infinitely."""
+SKIPPED = 0.4
+"""What an arc counts when the stops that came between its ends are absent today."""
+NEARNESS = 0.05
+"""What distance counts, next to the 1 of the weightiest day."""
+CLOSEST = 6
+"""How many days say which stops share a vehicle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Precedents:
+    size: int
+    walks: Sequence[Walk]
+    weights: Floats
+    """The greatest is 1."""
+
+    @classmethod
+    def weigh(cls, walks: Sequence[Walk], size: int, today: datetime.date | None) -> "Precedents":
+        weekday = np.array([SAME_WEEKDAY if walk.on_weekday_of(today) else 1.0 for walk in walks])
+        unlikeness = UNLIKENESS_FLOOR + 1 - np.array([walk.similarity(size) for walk in walks])
+        weights = weekday * (days_back(walks) + 1.0) ** AGE_POWER * unlikeness**UNLIKENESS_POWER
+        return cls(size, walks, weights / weights.max(initial=0))
+
+    def closest(self) -> tuple[list[Routing], Floats]:
+        """The weightiest days' routes over today's stops, and each one's share of their weight."""
+        chosen = np.argsort(-self.weights, kind="stable")[:CLOSEST]
+        chains = [self.walks[day].chain for day in chosen]
+        return [unchain(c[c != UNKNOWN]) for c in chains], self.weights[chosen] / self.weights[chosen].sum()
+
+    def arc_chances(self, km: Matrix) -> Matrix:
+        """How likely each arc is to be driven: the mean of P(head | tail) and P(tail | head)."""
+        votes = NEARNESS * np.exp(log_nearness(km, usual_leg(km))) + 1e-9
+        for walk, weight in zip(self.walks, self.weights, strict=True):
+            votes[*known_arcs(walk.chain[walk.chain != UNKNOWN]).T] += SKIPPED * weight
+            votes[*known_arcs(walk.chain).T] += (1 - SKIPPED) * weight
+        onward, backward = 1 / votes.sum(axis=1), 1 / votes.sum(axis=0)
+        # The depot has many successors and predecessors, so only the other end of its arcs can tell.
+        shares = np.add.outer(onward, backward) / 2
+        shares[0], shares[:, 0] = backward, onward
+        return np.multiply(votes, shares, out=votes)
+
+    def sharing_chances(self) -> Matrix:
+        """How likely two stops are to share a vehicle, by the closest days that had both."""
+        together, met = np.zeros((2, self.size, self.size), dtype=np.float32)
+        for routing, share in zip(*self.closest(), strict=True):
+            for route in routing:
+                together[np.ix_(route, route)] += share
+            present = np.isin(np.arange(self.size), np.concatenate(routing))
+            met[present] += np.float32(share) * present
+        return np.minimum(together / (met + 1e-3), 1)
