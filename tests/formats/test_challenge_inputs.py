@@ -127,6 +127,9 @@ def test_what_is_written_reads_back(clean):
         pytest.param(shuffled, id="keys in any order"),
         pytest.param(lambda text: text.replace(" 0", " ").replace('"08:', '"8:'), id="one-digit hours"),
         pytest.param(lambda text: text.replace("2025-03-", "2025-3-"), id="one-digit months"),
+        pytest.param(lambda text: text.replace("2025-03-", "2025/03/"), id="slashes"),
+        pytest.param(lambda text: json.dumps(json.loads(text, parse_int=float)), id="positions with a point"),
+        pytest.param(lambda text: json.dumps(json.loads(text, parse_int=str, parse_float=str)), id="quoted"),
     ],
 )
 def test_other_spellings_read_as_the_clean_files(clean, root, change):

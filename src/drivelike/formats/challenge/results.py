@@ -82,9 +82,14 @@ def read_summary(data: DataFolder) -> Summary | None:
 def read_sequences(path: Path, kind: str) -> dict[str, list[str] | None]:
     """Each route's "actual" or "proposed" stops in order; None where they are not a valid sequence."""
     entries = {route_id: as_mapping(record.parse()) for route_id, record in index_records(path).items()}
-    # The challenge allows a proposal no other key.
-    spoilt = {key for key, entry in entries.items() if kind == "proposed" and len(entry) > 1}
+    spoilt = {key for key, entry in entries.items() if kind == "proposed" and not _is_official(entry)}
     return {key: None if key in spoilt else as_sequence(entry.get(kind)) for key, entry in entries.items()}
+
+
+def _is_official(proposal: dict[str, Any]) -> bool:
+    """The challenge allows a proposal no other key, and only integers for positions."""
+    places = as_mapping(proposal.get("proposed")).values()
+    return len(proposal) == 1 and all(type(place) is int for place in places)
 
 
 def read_values(path: Path) -> dict[str, Any]:

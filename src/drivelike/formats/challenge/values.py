@@ -32,17 +32,17 @@ def as_text(value: Any) -> str:
 
 def as_sequence(positions: Any) -> list[str] | None:
     """Stop ids in order, from {stop: position}; None unless the positions are 0, 1, 2 and so on."""
-    places = list(as_mapping(positions).values())
-    if not places or any(type(place) is not int for place in places):
+    stop_at = {as_number(place): stop for stop, place in as_mapping(positions).items()}
+    if not stop_at or stop_at.keys() != set(range(len(positions))):
         return None
-    return sorted(positions, key=positions.get) if sorted(places) == list(range(len(places))) else None
+    return [stop_at[place] for place in range(len(positions))]
 
 
 @lru_cache(maxsize=1024)
 def read_moment(text: str) -> datetime:
     """ISO 8601, with or without leading zeros; in UTC unless it says otherwise."""
     try:
-        moment = datetime.fromisoformat(re.sub(r"(?<=[-T :])(?=\d(?!\d))", "0", text))
+        moment = datetime.fromisoformat(re.sub(r"(?<=[-T :])(?=\d(?!\d))", "0", text.replace("/", "-")))
     except ValueError:
         raise ValueError(f"'{text}' is not a date and time like 2018-07-27 16:00:00") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC)
