@@ -26,12 +26,12 @@ class PastRoute:
         return cls(driven.route.key, driven.rating, Zoning(names, zone_of, zoning.coordinates[stops]))
 
     def same_as(self, other: "PastRoute") -> bool:
-        ours, theirs = self.zoning, other.zoning
-        return (
-            (self.key, self.rating, ours.names) == (other.key, other.rating, theirs.names)
-            and np.array_equal(ours.zone_of, theirs.zone_of)
-            and np.array_equal(ours.coordinates, theirs.coordinates)
-        )
+        """Drawn zones do not count: they follow the travel times, which may have been estimated anew."""
+        same_stops = np.array_equal(self.zoning.coordinates, other.zoning.coordinates)
+        return same_stops and self._details() == other._details()
+
+    def _details(self) -> tuple[RouteKey, Rating | None, list[str]]:
+        return self.key, self.rating, [self.zoning.names[zone] for zone in self.zoning.zone_of]
 
 
 def by_depot(history: Iterable[PastRoute]) -> dict[str, list[PastRoute]]:

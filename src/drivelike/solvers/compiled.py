@@ -13,8 +13,9 @@ from drivelike.domain.arrays import Bools, Floats, Ints, Matrix, Tour
 from drivelike.domain.kernel import in_place, inlined, kernel
 from drivelike.solvers.protocol import Solution
 
-KICKS_PER_NODE = 5
-NEIGHBOURS = 6
+BASE_KICKS = 50
+"""Plus one for each node."""
+NEIGHBOURS = 12
 KICK_SPAN = 30
 PATIENCE = 12
 """Failed kicks in a row, for every 20 nodes, after which the search moves on to a worse tour."""
@@ -30,7 +31,7 @@ class CompiledSolver:
 
     def solve(self, costs: Matrix, start: Tour | None = None) -> Solution:
         first = _NO_START if start is None else np.array(start, dtype=np.int64)
-        kicks = int(self.effort * KICKS_PER_NODE * len(costs))
+        kicks = int(self.effort * (BASE_KICKS + len(costs)))
         tour = _search(np.array(costs, dtype=np.float64, order="C"), first, kicks, self.seed)
         return Solution(tour, optimal=len(costs) <= 2)
 
@@ -41,6 +42,8 @@ class _State(NamedTuple):
     nearest_tails: Ints
     tour: Tour
     place: Ints
+    beside: Ints
+    """Each node's successor and predecessor. Unsigned, like all node tables, to spare index checks."""
     skew: Floats
     """Running sum along the tour of what each leg would cost more if driven backwards."""
     pending: Ints
@@ -57,21 +60,22 @@ def _search(costs: Matrix, start: Tour, kicks: int, seed: int) -> Tour:
         return np.arange(size)
     np.random.seed(seed)  # noqa: NPY002  (Numba's own generator, not NumPy's global one)
     tolerance = _reduce(costs)
-    best = start if len(start) else _nearest_neighbour_tour(costs)
+    best = (start if len(start) else _nearest_neighbour_tour(costs)).astype(np.uint32)
     state = _State(
         costs,
         _nearest(costs),
         _nearest(costs.T.copy()),
         best.copy(),
         np.empty(size, np.int64),
+        np.empty((size, 2), np.uint32),
         np.zeros(size + 1),
-        np.zeros(size + 1, np.int64),
+        np.zeros(size + 1, np.uint32),
         np.zeros(size, np.bool_),
-        np.empty(size, np.int64),
+        np.empty(size, np.uint32),
         tolerance,
     )
     _iterate(state, best, best.copy(), kicks if size > 3 else 0)
-    return np.roll(best, -best.argmin())
+    return np.roll(best.astype(np.int64), -best.argmin())
 
 
 @in_place
@@ -82,7 +86,7 @@ def _iterate(state: _State, best: Tour, current: Tour, kicks: int) -> None:
     for node in best:
         _revisit(state, node)
     for kick in range(kicks + 1):
-        cost = _descend(state, _kick(state) if kick else best_cost)
+        cost = _descend(state, _kick(state) if kick else best_cost, current_cost)
         if cost < best_cost - state.tolerance:
             best_cost = cost
             _copy(state.tour, best)
@@ -98,11 +102,14 @@ def _iterate(state: _State, best: Tour, current: Tour, kicks: int) -> None:
 
 
 @in_place
-def _descend(state: _State, cost: float) -> float:
+def _descend(state: _State, cost: float, known_optimum: float) -> float:
+    """Most kicks are simply undone, so the search ends as soon as it is back at the known cost."""
     while state.pending[-1]:
         state.pending[-1] -= 1
         node = state.pending[state.pending[-1]]
         state.is_pending[node] = False
+        if abs(cost - known_optimum) <= state.tolerance:
+            continue
         before, first, second, how = _improving_move(state, node)
         if how:
             _rearrange(state, before, first, second, how)
@@ -112,22 +119,22 @@ def _descend(state: _State, cost: float) -> float:
 
 @inlined
 def _improving_move(state: _State, a: int) -> tuple[int, int, int, int]:
-    """A move that drops the arc out of `a`, as `_rearrange` takes it; all zeros if none gains.
+    """A move that drops the arc out of `a`, as `_rearrange` takes it; of no kind if none gains.
 
     The tour reads a, a2 … b0, b, b2 … c, c2, and the move's first new arc is a → b.
     """
     costs, tolerance, size = state.costs, state.tolerance, len(state.tour)
-    a2 = _beside(state, a, 1)
+    a2 = _after(state, a)
     for b in state.nearest_heads[a]:
         gain = costs[a, a2] - costs[a, b]
         if gain <= tolerance:
             break
-        b0, b2, to_b = _beside(state, b, -1), _beside(state, b, 1), _steps(state, a, b)
+        b0, b2, to_b = _before(state, b), _after(state, b), _steps(state, a, b)
         for c2 in state.nearest_heads[b0]:
             so_far, to_c = gain + costs[b0, b] - costs[b0, c2], _steps(state, a2, c2)
             if so_far <= tolerance:
                 break
-            c = _beside(state, c2, -1)
+            c = _before(state, c2)
             if to_c >= to_b and so_far + costs[c, c2] - costs[c, a2] > tolerance:
                 return a, to_b - 1, to_c - to_b + 1, _SWAP
 
@@ -138,12 +145,12 @@ def _improving_move(state: _State, a: int) -> tuple[int, int, int, int]:
         for near in state.nearest_heads[a2]:
             if max(flipped, flipped_before) <= costs[a2, near]:
                 break
-            to_near, c = _steps(state, a2, near) + 1, _beside(state, near, -1)
+            to_near, c = _steps(state, a2, near) + 1, _before(state, near)
             if to_near <= to_b:
                 continue
             if flipped_before - costs[a2, near] + costs[c, near] - costs[c, b0] > tolerance:
                 return a, to_b - 1, to_near - to_b, _SWAP | _FLIP_FIRST
-            after = _beside(state, near, 1)
+            after = _after(state, near)
             closing = costs[near, after] - costs[b2, after] - _flip_cost(state, b2, near)
             if to_near < size and flipped - costs[a2, near] + closing > tolerance:
                 return a, to_b, to_near - to_b, _FLIP_FIRST | _FLIP_SECOND
@@ -153,17 +160,17 @@ def _improving_move(state: _State, a: int) -> tuple[int, int, int, int]:
             if so_far <= tolerance:
                 break
             if 1 < to_near <= to_b:
-                c = _beside(state, near, -1)
+                c = _before(state, near)
                 if so_far + costs[c, near] - costs[c, b2] - _flip_cost(state, near, b) > tolerance:
                     return a, to_near - 1, to_b - to_near + 1, _SWAP | _FLIP_SECOND
 
     for near in state.nearest_tails[a2]:
-        gain, before = costs[a, a2] - costs[near, a2], _beside(state, near, -1)
+        gain, before = costs[a, a2] - costs[near, a2], _before(state, near)
         if gain <= tolerance:
             break
         if gain + costs[before, near] - costs[before, a] - _flip_cost(state, near, a) > tolerance:
             return before, _steps(state, before, a), 0, _FLIP_FIRST
-    return 0, 0, 0, 0
+    return a, 0, 0, 0
 
 
 @in_place
@@ -189,8 +196,9 @@ def _rearrange(state: _State, before: int, first: int, second: int, how: int) ->
     start, length = state.place[before] + 1, first + second
     for step in range(length):
         old[step] = tour[_wrap(start + step, size)]
-    for node in (before, old[0], old[first - 1], old[min(first, length - 1)], old[length - 1]):
-        _revisit(state, node)
+    _revisit(state, before)
+    for end in (0, first - 1, min(first, length - 1), length - 1):
+        _revisit(state, old[end])
     _revisit(state, tour[_wrap(start + length, size)])
     for step in range(length):
         source = _wrap(step + first, length) if how & _SWAP else step
@@ -208,6 +216,7 @@ def _refresh(state: _State) -> float:
     for place in range(len(tour)):
         tail, head = tour[place], tour[_wrap(place + 1, len(tour))]
         state.place[tail] = place
+        state.beside[tail, 0], state.beside[head, 1] = head, tail
         cost += state.costs[tail, head]
         skew += state.costs[head, tail] - state.costs[tail, head]
         state.skew[place + 1] = skew
@@ -221,8 +230,13 @@ def _flip_cost(state: _State, first: int, last: int) -> float:
 
 
 @inlined
-def _beside(state: _State, node: int, side: int) -> int:
-    return int(state.tour[_wrap(state.place[node] + side, len(state.tour))])
+def _after(state: _State, node: int) -> int:
+    return state.beside[node, 0]
+
+
+@inlined
+def _before(state: _State, node: int) -> int:
+    return state.beside[node, 1]
 
 
 @inlined
@@ -252,19 +266,21 @@ def _copy(source: Tour, target: Tour) -> None:
 
 @kernel
 def _reduce(costs: Matrix) -> float:
-    """Take each row's and column's least cost off it, and return a gain too small to be real.
+    """Shift each row and column to straddle zero, and return a gain too small to be real.
 
-    No tour's rank changes, and "nearest" comes to mean nearest compared with the alternatives.
+    No tour's rank changes, and an arc comes to look cheap only if it beats the next best choice.
     """
-    size, largest = len(costs), 0.0
-    for lines in range(2):
+    size = len(costs)
+    for sweep in range(6):
         for node in range(size):
-            line = costs[:, node] if lines else costs[node]
-            line[node] = np.inf
-            line -= line.min()
+            line = costs[:, node] if sweep % 2 else costs[node]
+            line[node] = least = second = np.inf
+            for other in range(size):
+                least, second = min(least, line[other]), min(second, max(least, line[other]))
+            for other in range(size):
+                line[other] -= (least + second) / 2
             line[node] = 0.0
-            largest = max(largest, line.max())
-    return largest * size * 1e-13
+    return np.abs(costs).max() * size * 1e-13
 
 
 @kernel
@@ -272,7 +288,7 @@ def _nearest(costs: Matrix) -> Ints:
     """Each row's cheapest columns, cheapest first, by insertion."""
     size = len(costs)
     width = min(NEIGHBOURS, size - 1)
-    nearest = np.empty((size, width), np.int64)
+    nearest = np.empty((size, width), np.uint32)
     for node in range(size):
         row, found = costs[node], 0
         for other in range(size):
