@@ -1,0 +1,52 @@
+"""A report as one HTML file that needs nothing else."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib.resources import files
+
+import msgspec
+from jinja2 import Environment, StrictUndefined
+
+from drivelike.domain.errors import InputError
+from drivelike.report.content import Report
+
+_SCRIPTS = ("text", "table", "camera", "painter", "scene", "maps", "detail", "model", "main")
+"""Joined into one module, in this order."""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """A street map behind the routes. Its server learns where the customers on screen live."""
+
+    url: str = "https://tile.openstreetmap.org/{z}/{x}/{y}.png"
+    credit: str = "© OpenStreetMap contributors"
+
+    def __post_init__(self) -> None:
+        if not (self.origin and all(f"{{{axis}}}" in self.url for axis in "zxy")):
+            raise InputError(f"'{self.url}' is no address of map tiles; give one like {Tiles.url}")
+
+    @property
+    def origin(self) -> str:
+        found = re.match(r"https?://[\w.-]+(:\d+)?(?=/)", self.url)
+        return found[0] if found else ""
+
+
+def render(report: Report, tiles: Tiles | None = None) -> bytes:
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    # The browser itself then refuses any other script, and any request but for tiles.
+    policy = (
+        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'; "
+        f"img-src data: {tiles.origin if tiles else ''}"
+    )
+    # Without a "<", no user's text can end the element that holds it.
+    content = msgspec.json.encode({"report": report, "tiles": tiles}).decode().replace("<", r"\u003c")
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("page.html"))
+    parts = {"policy": policy, "style": _asset("style.css"), "content": content, "script": script}
+    return template.render(parts, report=report, tiles=tiles).encode()
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")

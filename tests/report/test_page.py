@@ -1,0 +1,190 @@
+"""The page as a user meets it, in Chromium."""
+
+import datetime
+import re
+from dataclasses import replace
+from io import BytesIO
+from math import dist
+
+import numpy as np
+import pytest
+from matplotlib.image import imsave
+from msgspec import structs
+
+from drivelike.domain.errors import InputError
+from drivelike.domain.fleet_model import Habit
+from drivelike.domain.geography import Pace
+from drivelike.domain.route import Route, RouteKey
+from drivelike.report.content import Learned, Report
+from drivelike.report.page import Tiles, render
+from drivelike.report.routes import faulty_row, route_row
+
+LATE_RED = "#d62424"
+FORWARDS, BACKWARDS = np.arange(7), np.array([0, 6, 5, 4, 3, 2, 1])
+MARKUP = '</script><img src=x onerror="document.title=1"><!-- & {{ 7*7 }}'
+
+
+def street(name="Monday", depot="North", lng=5.0, **changes):
+    """Six stops from west to east in two zones, 30 km from the depot."""
+    coordinates = np.array([(52.27, lng), *((52.0 + k % 2 / 1000, lng + k / 500) for k in range(6))])
+    coordinates[:, 1] = (coordinates[:, 1] + 180) % 360 - 180
+    route = Route(
+        RouteKey(depot, datetime.date(2025, 3, 17), name),
+        stops=("D", *"abcdef"),
+        coordinates=coordinates,
+        zones=(None, *["west"] * 3, *["east"] * 3),
+        times=Pace().travel_times(coordinates),
+        windows=np.tile([-np.inf, np.inf], (7, 1)),
+        service=np.zeros(7),
+    )
+    return replace(route, **changes)
+
+
+@pytest.fixture
+def show(viewer, tmp_path):
+    def show(*rows, tiles=None, title="Plans", learned=None):
+        (tmp_path / "report.html").write_bytes(render(Report(title=title, rows=rows, learned=learned), tiles))
+        return viewer.open(tmp_path / "report.html")
+
+    return show
+
+
+@pytest.fixture
+def mixed(show):
+    tight = street("Route 10", "South", set_aside={"g": "has no usable coordinates"})
+    tight.windows[2, 1] = 60
+    habits = {"North": [Habit("west", "east", "middle", 9, 0.75, 1.5, 0.25)], "South": []}
+    return show(
+        route_row(street("Route 9"), FORWARDS, np.array([0, 4, 5, 6, 1, 2, 3]), 0.2),
+        route_row(tight, FORWARDS, FORWARDS, 0.9),
+        route_row(street("Route 11"), FORWARDS, None, None),
+        faulty_row(RouteKey("North", None, "Route 12"), "it has no stops"),
+        learned=Learned(method="inverse", habits=habits, losses={"North": [4, 2, 1], "South": [3]}),
+    )
+
+
+def test_asks_for_nothing_but_itself(mixed):
+    mixed.choose("Route 10")
+    mixed.page.click("#zoom-in")
+    mixed.painted("proposed")
+    assert [url for url in mixed.requests if not url.startswith(("data:", "blob:"))] == [mixed.page.url]
+
+
+def test_sorts_either_way_with_blanks_last(mixed):
+    mixed.sort("Confidence")
+    assert mixed.column("Confidence") == ["20%", "90%", "", ""]
+    mixed.sort("Confidence")
+    assert mixed.column("Confidence") == ["90%", "20%", "", ""]
+    mixed.sort("Route")
+    assert mixed.column("Route") == ["Route 9", "Route 10", "Route 11", "Route 12"]
+
+
+def test_filters_reach_the_table_the_totals_and_the_model(mixed):
+    page = mixed.page
+    assert page.locator("#losses polyline").count() == 2
+    assert re.search(r"west\s+east\s+middle\s+\+1.3 km\s+9 of 12", page.inner_text("#habits"))
+    page.check("#troubled")
+    assert mixed.column("Route") == ["Route 10", "Route 12"]
+    page.select_option("#depot", "South")
+    assert mixed.column("Route") == ["Route 10"]
+    assert re.search(r"Routes\s+1 7 stops", page.inner_text("#totals"))
+    assert page.locator("#losses polyline").count() == 1
+    assert page.is_visible("#habits .empty")
+    page.fill("#search", "route 99")
+    assert page.is_visible("#no-rows")
+
+
+def test_marks_late_stops_and_lists_what_cannot_be_drawn(mixed):
+    assert not [ring for ring in mixed.painted("proposed")["rings"] if ring[0] == LATE_RED]
+    mixed.choose("Route 10")
+    (ring,) = [ring[1:] for ring in mixed.painted("proposed")["rings"] if ring[0] == LATE_RED]
+    assert dist(ring, mixed.spots("proposed")[2]) < 1
+    assert re.search(
+        r"Stop g has no usable coordinates\s+Stop b .* min late", mixed.page.inner_text("#notes")
+    )
+    mixed.choose("Route 11")
+    assert mixed.page.is_hidden("#driven")
+    mixed.choose("Route 12")
+    assert "it has no stops" in mixed.page.inner_text("#notes")
+    assert not mixed.spots("proposed")
+
+
+@pytest.mark.parametrize("lng", [5.0, 179.995])
+def test_each_map_numbers_its_own_order_and_the_depot_does_not_squash_it(show, lng):
+    viewer = show(route_row(street(lng=lng), FORWARDS, BACKWARDS, None))
+    proposed, driven = viewer.spots("proposed"), viewer.spots("driven")
+    assert sorted(proposed, key=proposed.get) == [1, 2, 3, 4, 5, 6]
+    assert sorted(driven, key=driven.get) == [6, 5, 4, 3, 2, 1]
+    assert (
+        proposed[6][0] - proposed[1][0]
+        > 0.8 * viewer.page.locator("#proposed canvas").bounding_box()["width"]
+    )
+    assert any(re.fullmatch(r"Depot 30(\.\d)? km", text) for text, *_ in viewer.painted("driven")["texts"])
+    assert re.match(
+        r"a · west\nproposed: stop 1, after 1:23 h\ndriven: stop 6", viewer.point_at("proposed", proposed[1])
+    )
+    viewer.page.click("#fit-depot")
+    assert "Depot" in [text for text, *_ in viewer.painted("driven")["texts"]]
+
+
+def test_maps_pan_and_zoom_together(show):
+    viewer = show(route_row(street(), FORWARDS, FORWARDS, None))
+    before, mouse = viewer.spots("driven"), viewer.page.mouse
+    box = viewer.page.locator("#proposed canvas").bounding_box()
+    mouse.move(box["x"] + 100, box["y"] + 200)
+    mouse.down()
+    mouse.move(box["x"] + 110, box["y"] + 230)
+    mouse.up()
+    assert np.subtract(viewer.spots("driven")[3], before[3]) == pytest.approx([10, 30])
+    mouse.wheel(0, -300)
+    viewer.page.wait_for_function(
+        "() => !document.querySelector('#driven canvas').painted.texts.some(([t]) => t == 6)"
+    )
+    after = viewer.spots("driven")
+    assert dist(after[2], after[3]) == pytest.approx(2 * dist(before[2], before[3]))
+    viewer.page.get_by_role("button", name="Stops").last.click()
+    assert viewer.spots("driven") == before
+
+
+def test_users_text_stays_text(show):
+    route = street(MARKUP, MARKUP, stops=("D", MARKUP, *"bcdef"), zones=(None, *[MARKUP] * 6))
+    route = replace(route, set_aside={"__proto__": MARKUP}, faults=(MARKUP,))
+    habit = Habit(MARKUP, MARKUP, MARKUP, 2, 1.0, 2.0, 1.0)
+    learned = Learned(method="inverse", habits={MARKUP: [habit]}, losses={MARKUP: [1.0]})
+    viewer = show(route_row(route, FORWARDS, FORWARDS, None), title=MARKUP, learned=learned)
+    assert viewer.column("Route") == viewer.column("Depot") == [MARKUP]
+    for part in ("h1", "#route-name", "#notes", "#habits", "#losses"):
+        assert MARKUP in viewer.page.inner_text(part)
+    assert viewer.point_at("proposed", viewer.spots("proposed")[1]).startswith(f"{MARKUP} · {MARKUP}")
+    assert viewer.page.title().startswith(MARKUP)
+    assert not viewer.page.locator("img").count()
+
+
+def test_thousands_of_routes_need_few_elements_and_all_can_be_reached(show):
+    row = route_row(street(), FORWARDS, FORWARDS, None)
+    viewer = show(*(structs.replace(row, name=f"R{k}", score=k * 7 % 3000 / 1000) for k in range(3000)))
+    viewer.sort("Score")
+    assert viewer.column("Score")[:2] == ["0.0000", "0.0010"]
+    assert len(viewer.column("Score")) < 60
+    viewer.page.locator("#scroller").press("ArrowDown")
+    viewer.page.locator("#route-name", has_text="R2143").wait_for()
+    viewer.page.locator("#scroller").evaluate("(box) => box.scrollTo(0, box.scrollHeight)")
+    viewer.page.get_by_text("2.9990").wait_for()
+
+
+def test_tiles_come_from_the_given_server_with_its_credit(viewer, show):
+    imsave(picture := BytesIO(), np.zeros((4, 4)), format="png")
+    viewer.page.route("http://127.0.0.1:8080/**", lambda route: route.fulfill(body=picture.getvalue()))
+    tiles = Tiles("http://127.0.0.1:8080/{z}/{x}/{y}.png", "Our own map")
+    show(route_row(street(), FORWARDS, FORWARDS, None), tiles=tiles)
+    viewer.page.wait_for_function("() => document.querySelector('#driven canvas').painted?.images > 0")
+    asked = [url for url in viewer.requests if url.startswith("http")]
+    assert "http://127.0.0.1:8080/15/16839/10823.png" in asked
+    assert len(set(asked)) == len(asked) < 20
+    assert viewer.page.locator(".credit").all_inner_texts() == ["Our own map"] * 2
+
+
+@pytest.mark.parametrize("url", ["plan.csv", "http://127.0.0.1/tile.png", "http://127.0.0.1; x/{z}/{x}/{y}"])
+def test_refuses_an_address_that_is_not_of_tiles(url):
+    with pytest.raises(InputError, match="no address of map tiles"):
+        Tiles(url)
