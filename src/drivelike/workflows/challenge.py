@@ -1,4 +1,4 @@
-"""Build, update and apply on an rc-cli data folder."""
+"""Build and apply on an rc-cli data folder."""
 
 import logging
 from pathlib import Path
