@@ -1,7 +1,24 @@
 """`drivelike update`."""
 
-from drivelike.cli.options import Commands
+from argparse import Namespace
+from pathlib import Path
+
+from drivelike.cli.options import SOLVERS, Commands, add_command
+from drivelike.cli.table_options import TABLE_OR_FOLDER, add_table_options, model_folder, table_settings_from
 
 
 def register(commands: Commands) -> None:
-    pass
+    parser = add_command(commands, "update", "add newly driven routes to a model")
+    parser.add_argument("history", type=Path, metavar="MORE_HISTORY", help=TABLE_OR_FOLDER)
+    parser.add_argument("--model", type=Path, metavar="DIR", help="the model to update")
+    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+    add_table_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> None:
+    from drivelike.workflows.models import update_in
+    from drivelike.workflows.parallel import Pool
+
+    settings, model = table_settings_from(arguments), model_folder(arguments.history, arguments.model)
+    update_in(model, arguments.history, settings, Pool(settings, progress=True))

@@ -1,5 +1,6 @@
 """Settings of how to read a user's tables."""
 
+import datetime
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, field
@@ -19,7 +20,9 @@ class TableSettings(Group, frozen=True):
     depots: dict[str, Place] = field(default_factory=dict)
     """The same, by the name in the `depot` column."""
     departure: str | None = None
-    """For routes without a departure time."""
+    """A time of day, for routes without one."""
+    date: datetime.date | None = None
+    """For a table without dates."""
 
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None

@@ -13,6 +13,7 @@ import pandas as pd
 from drivelike.domain.arrays import Bools, Ints
 from drivelike.domain.errors import InputError
 from drivelike.domain.settings.tables import TableSettings
+from drivelike.formats.tables.headers import plain
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class Table:
     settings: TableSettings
     delimiter: str | None = None
     """Only a text file has one."""
-    _distinct: dict[str, tuple[Ints, list[str]]] = field(default_factory=dict, repr=False)
+    _distinct: dict[str, tuple[Ints, list[str]]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -57,8 +58,16 @@ class Table:
         return [header for header in self.frame.columns if header not in self.headers.values()]
 
     def log_unused(self) -> None:
+        """Also names the headers that were taken for another word, so that no guess is silent."""
+        guesses = [
+            f"{header!r} as {column}"
+            for column, header in self.headers.items()
+            if not plain(header).startswith(column.split("_")[0])
+        ]
+        if guesses:
+            log.info("%s: read %s.", self.name, ", ".join(guesses))
         if self.unused:
-            log.info("%s: columns not used: %s.", self.name, ", ".join(map(repr, self.unused)))
+            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, self.unused)))
 
     def text(self, column: str) -> Texts:
         codes, values = self.distinct(column)
@@ -88,11 +97,16 @@ class Table:
         if not bad.any():
             return
         count = int(bad.sum())
-        if faults is None or count > max(2, np.count_nonzero(self.text(column) != "") / 2):
+        if faults is None or count > max(2, np.count_nonzero(bad | (self.text(column) != "")) / 2):
             others = f" ({count:,} rows are like this)" if count > 1 else ""
             raise self.error(int(bad.argmax()), column, problem + others)
         for position in np.flatnonzero(bad).tolist():
             faults.setdefault(position, self.describe(position, column, problem))
+
+
+def as_series(texts: Texts) -> "pd.Series[str]":
+    """Saves pandas converting each text to a string type of its own."""
+    return pd.Series(texts, dtype=object)
 
 
 def as_text(cell: object) -> str:

@@ -1,0 +1,52 @@
+"""Which route each row belongs to. A route is its depot, date and id, since ids recur."""
+
+import numpy as np
+import pandas as pd
+
+from drivelike.domain.arrays import Bools, Floats
+from drivelike.formats.tables.moments import Moments, dates
+from drivelike.formats.tables.spelling import EPOCH
+from drivelike.formats.tables.table import Faults, Table, as_series
+
+_REST_SECONDS = 8 * 3600
+"""A gap this long, over midnight, lies between two days' routes rather than within a night's."""
+
+
+def route_keys(table: Table, times: dict[str, Moments], faults: Faults) -> pd.DataFrame:
+    """For each row: `id`, `depot`, `day`, and the number of its `route`, which is -1 if it has none."""
+    route_id, depot = table.text("route_id"), table.text("depot")
+    table.reject(route_id == "", "route_id", "is blank; give every row its route", faults)
+    keys = pd.DataFrame({"id": as_series(route_id), "depot": as_series(depot)})
+    keys["day"] = _days(table, keys, times, faults)
+    keys["depot"] = keys["depot"].where(depot != "")
+    strays = route_id == ""
+    for field, other, column in (("depot", "day", "depot"), ("day", "depot", "date")):
+        torn = _fill_in(keys, field, other) & ~strays
+        table.reject(torn, column, f"is blank, and routes of this id differ in {column}; fill it in", faults)
+        strays |= torn
+    keys["depot"] = keys["depot"].fillna("")
+    routes = keys.groupby(["day", "depot", "id"], dropna=False).ngroup()
+    return keys.assign(route=np.where(strays, -1, routes))
+
+
+def _fill_in(keys: pd.DataFrame, field: str, other: str) -> Bools:
+    """What only some of a route's rows repeat holds for all. Returns the rows that could go two ways."""
+    if keys[field].isna().all() or keys[field].notna().all():
+        return np.zeros(len(keys), dtype=np.bool_)
+    for by in (["id", other], ["id"]):
+        values = keys.groupby(by, dropna=False)[field]
+        choices = values.transform("nunique")
+        keys[field] = keys[field].fillna(values.transform("first").where(choices == 1))
+    return (keys[field].isna() & (choices > 1)).to_numpy()
+
+
+def _days(table: Table, keys: pd.DataFrame, times: dict[str, Moments], faults: Faults) -> Floats:
+    if "date" in table:
+        return (dates(table, "date", faults) - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
+    if table.settings.date:
+        return np.full(len(table), float((table.settings.date - EPOCH).days))
+    stamps = max(times.values(), key=lambda moment: np.count_nonzero(~np.isnan(moment.days)))
+    rows = keys.assign(day=stamps.days, stamp=stamps.since(0)).dropna().sort_values(["depot", "id", "stamp"])
+    same_id = (rows[["depot", "id"]] == rows[["depot", "id"]].shift()).all(axis=1)
+    rested = (rows["stamp"].diff() > _REST_SECONDS) & (rows["day"].diff() > 0)
+    return rows["day"].where(rested | ~same_id).ffill().reindex(keys.index).to_numpy()

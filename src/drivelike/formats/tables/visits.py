@@ -1,0 +1,101 @@
+"""From rows to visits: several rows at one stop, such as one for each parcel, are one visit."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.geography import metres_apart, on_earth
+from drivelike.formats.tables.table import Texts
+
+SAME_PLACE_METRES = 200.0
+DEPOT_ID = "depot"
+"""For a depot that has no id of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """Sorted by route and then by stop id, so that the order of the rows counts for nothing."""
+
+    route: Ints
+    row: Ints
+    """The position of its first row in the table."""
+    stop: Texts
+    zone: Texts
+    place: Floats
+    is_depot: Bools
+    window: Floats
+    service: Floats
+    departure: Floats
+    arrival: Floats
+    sequence: Floats
+    planned_sequence: Floats
+    pin: Floats
+    rating: Floats
+    confidence: Floats
+
+    def __getitem__(self, which: slice | Ints | Bools) -> "Visits":
+        return Visits(*(getattr(self, field.name)[which] for field in fields(self)))
+
+
+def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
+    """The visits, and the id of the stop that each row is part of."""
+    place = rows[["lat", "lng"]].to_numpy(copy=True)
+    place[~on_earth(place)] = np.nan
+    route, stop = rows["route"].to_numpy(), rows["stop"].to_numpy(copy=True)
+    stop[(stop == "") & rows["is_depot"].to_numpy()] = DEPOT_ID
+    stop[stop == ""] = [_at(*where) for where in place[stop == ""].tolist()]
+
+    groups = _Groups(route, stop)
+    spread = metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))
+    # One id at two addresses, such as a customer's two shops, is two stops.
+    if (namesakes := (spread > SAME_PLACE_METRES)[groups.of_row] & (route >= 0)).any():
+        stop[namesakes] += [f" {_at(*where)}" for where in place[namesakes].tolist()]
+        groups = _Groups(route, stop)
+
+    def least(column: str) -> Floats:
+        return groups.reduce(np.fmin, rows[column].to_numpy())
+
+    def most(column: str) -> Floats:
+        return groups.reduce(np.fmax, rows[column].to_numpy())
+
+    zone_codes, zones = pd.factorize(rows["zone"].to_numpy(), sort=True)
+    service = groups.reduce(np.add, rows["service"].fillna(0).to_numpy())
+    visits = Visits(
+        route=route[groups.first_rows],
+        row=groups.first_rows,
+        stop=stop[groups.first_rows],
+        zone=zones[groups.reduce(np.maximum, zone_codes).astype(np.int64)],
+        place=(groups.reduce(np.fmin, place) + groups.reduce(np.fmax, place)) / 2,
+        is_depot=most("is_depot").astype(np.bool_),
+        window=np.column_stack((most("window_start"), least("window_end"))),
+        service=np.where(np.isnan(most("service")), np.nan, service),
+        departure=least("departure"),
+        arrival=least("arrival"),
+        sequence=least("sequence"),
+        planned_sequence=least("planned_sequence"),
+        pin=most("pin"),
+        rating=most("rating"),
+        confidence=most("confidence"),
+    )
+    return visits, stop
+
+
+def _at(latitude: float, longitude: float) -> str:
+    return "(nowhere)" if np.isnan(latitude) else f"({latitude:.5f}, {longitude:.5f})"
+
+
+class _Groups:
+    def __init__(self, route: Ints, stop: Texts) -> None:
+        codes, names = pd.factorize(stop, sort=True)
+        keys = route * len(names) + codes
+        self._order = np.argsort(keys, kind="stable")
+        starts = np.diff(keys[self._order], prepend=keys.min() - 1) != 0
+        self._starts = np.flatnonzero(starts)
+        self.first_rows = self._order[self._starts]
+        self.of_row = np.empty(len(keys), dtype=np.int64)
+        self.of_row[self._order] = starts.cumsum() - 1
+
+    def reduce(self, how: np.ufunc, values: Floats | Ints) -> Floats:
+        return how.reduceat(values[self._order], self._starts)
