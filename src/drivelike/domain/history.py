@@ -25,6 +25,11 @@ class PastRoute:
         zone_of = positions(zone_order)[zoning.zone_of[stops]].astype(np.int16)
         return cls(driven.route.key, driven.rating, Zoning(names, zone_of, zoning.coordinates[stops]))
 
+    @property
+    def weight(self) -> float:
+        """How much its example counts beside a highly rated route's."""
+        return {"Medium": 0.65, "Low": 0.35}.get(self.rating or "", 1.0)
+
     def same_as(self, other: "PastRoute") -> bool:
         """Drawn zones do not count: they follow the travel times, which may have been estimated anew."""
         same_stops = np.array_equal(self.zoning.coordinates, other.zoning.coordinates)

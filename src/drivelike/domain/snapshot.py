@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from drivelike.domain.arrays import Ints, Matrix
+from drivelike.domain.arrays import Floats, Ints, Matrix
 from drivelike.domain.atlas import Atlas
 from drivelike.domain.costs import ArcCosts
+from drivelike.domain.counts import Counts
 from drivelike.domain.geography import Pace
 from drivelike.domain.history import PastRoute
+from drivelike.domain.id_scheme import IdScheme
 from drivelike.domain.settings import MethodName
 from drivelike.domain.settings.inverse import InverseSettings
 from drivelike.domain.settings.markov import MarkovSettings
@@ -39,6 +41,17 @@ class DepotWeights:
 
 
 @dataclass(frozen=True, eq=False)
+class ContextModel:
+    scheme: IdScheme
+    id_counts: Counts
+    """How pairs of ids were driven, by their pattern."""
+    networks: tuple[dict[str, Floats], ...]
+    """Each member's weights by name."""
+    lessons: int
+    """How many routes the networks learned from."""
+
+
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     method: MethodName
     history: tuple[PastRoute, ...]
@@ -47,5 +60,6 @@ class Snapshot:
     markov: MarkovSettings
     """The settings at build, which apply and update keep to."""
     weights: dict[str, DepotWeights] = field(default_factory=dict)
+    context: ContextModel | None = None
     pace: Pace | None = None
     """Learned from arrival times, where the history had them."""

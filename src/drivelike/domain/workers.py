@@ -1,6 +1,6 @@
 """What lower layers may ask of the parallel map."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -15,3 +15,6 @@ class Workers(Protocol):
 
         `task` may hold a large model: each worker receives it once.
         """
+
+    def in_rounds(self, tasks: Sequence[Callable[[], None]], rounds: int, label: str) -> None:
+        """Call every task once a round, on threads of this process: for work that shares much memory."""

@@ -43,6 +43,16 @@ class Zoning:
         return np.bincount(self.zone_of, minlength=len(self.names))
 
     @property
+    def nodes(self) -> Ints:
+        """For each of the route's stops: 0 for the depot, else its zone's number plus one."""
+        return np.concatenate(([0], self.zone_of + 1))
+
+    @property
+    def shares(self) -> Floats:
+        """Each node's share of the drop-offs."""
+        return np.concatenate(([0.0], self.sizes / len(self.zone_of)))
+
+    @property
     def centres(self) -> Floats:
         sums = [np.bincount(self.zone_of, axis, len(self.names)) for axis in self.coordinates.T]
         return np.stack(sums, axis=1) / self.sizes[:, None]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from drivelike.domain.arrays import Floats, Tour
+from drivelike.domain.arrays import Tour
 from drivelike.domain.history import PastRoute
 from drivelike.domain.route import DrivenRoute, Route
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
 from drivelike.domain.workers import Workers
+from drivelike.domain.zone_times import DrivenZones
 from drivelike.domain.zones import Zoning
 
 
@@ -18,8 +19,8 @@ class Lesson:
     """What is kept of a driven route once its matrix has streamed past."""
 
     past: PastRoute
-    measurements: Floats | None = None
-    """What the method read off the matrix, for pairs of the depot and the zones in driven order."""
+    measured: DrivenZones | None = None
+    """For a method that learns from travel times."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,14 @@
 
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from itertools import chain, islice
 from math import ceil
+from operator import call
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -43,10 +45,16 @@ class Pool:
             results = chain.from_iterable(map_on_processes(remote_task, messages, jobs))
         else:
             results = _map_here(task, items)
+        yield from self._tracked(results, label, total)
+
+    def in_rounds(self, tasks: Sequence[Callable[[], None]], rounds: int, label: str) -> None:
+        with ThreadPoolExecutor(self.settings.jobs or _cpus()) as threads:
+            for _ in self._tracked(range(rounds), label, rounds):
+                list(threads.map(call, tasks))
+
+    def _tracked(self, results: Iterable[Result], label: str, total: int | None) -> Iterable[Result]:
         interval = 0.1 if sys.stdout.isatty() else 30.0
-        yield from tqdm(
-            results, label, total, file=sys.stdout, mininterval=interval, disable=not self.progress
-        )
+        return tqdm(results, label, total, file=sys.stdout, mininterval=interval, disable=not self.progress)
 
     def _jobs(self, total: int | None, batch: int) -> int:
         batches = sys.maxsize if total is None else ceil(total / batch)

@@ -1,0 +1,84 @@
+"""Features from how pairs of ids of the same pattern were driven, anywhere.
+
+Planners number zones along their own sweep, so "part 3 then part 2, in an odd parent" is a habit that
+carries over to zones and depots that history lacks.
+"""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from drivelike.domain.arrays import Ints
+from drivelike.domain.counts import Counts
+from drivelike.domain.history import PastRoute
+from drivelike.domain.id_scheme import IdScheme, ParsedIds
+from drivelike.domain.zone_times import ZoneTimes
+from drivelike.learning.features.block import Block, nearness, offsets_in
+from drivelike.learning.features.travel import QUICK_SOLVER
+from drivelike.solvers.open_tours import free_tour
+
+_OUTCOMES = 4
+"""Met on one route; adjacent; earlier or later; log of the zones between."""
+_PRIOR = np.array([0.04, 0.0, 1.7])
+_PRIOR_WEIGHT = np.array([3.0, 10.0, 3.0])
+_ROUTES_AT_ONCE = 200
+
+
+def count_patterns(history: Sequence[PastRoute], scheme: IdScheme) -> Counts:
+    counts = Counts.of(np.empty(0, np.int64), np.empty((0, _OUTCOMES)))
+    for start in range(0, len(history), _ROUTES_AT_ONCE):
+        keys, outcomes = [], []
+        for past in history[start : start + _ROUTES_AT_ONCE]:
+            ids = scheme.parse(past.zoning.names)
+            tails, heads = np.nonzero(ids.comparable)
+            ahead = heads - tails
+            outcome = (np.ones(len(ahead)), ahead == 1, np.sign(ahead), np.log(abs(ahead).clip(1)))
+            own = _keys(ids, past.key.depot)[:, tails, heads]
+            keys.append(own.ravel())
+            outcomes.append(np.tile(past.weight * np.stack(outcome, axis=1), (len(own), 1)))
+        counts += Counts.of(np.concatenate(keys), np.concatenate(outcomes))
+    return counts
+
+
+def pattern_features(ids: ParsedIds, depot: str, counts: Counts, times: ZoneTimes) -> Block:
+    *views, of_parents = counts.at(_keys(ids, depot)) * ids.comparable[..., None]
+    estimate, pairs = _PRIOR, [2 * of_parents[..., 2] / (of_parents[..., 0] + 30)]
+    for view, totals in enumerate(views):
+        # Each view is finer than the last, which serves as its prior.
+        estimate = (totals[..., 1:] + _PRIOR_WEIGHT * estimate) / (totals[..., :1] + _PRIOR_WEIGHT)
+        adjacent, earlier, gap = estimate.transpose(2, 0, 1)
+        if view:
+            pairs += [np.log(adjacent + 0.002) / 2 + 2, 2 * earlier, gap - 1.5]
+
+    habit, seconds = gap - np.log(adjacent + 0.004) / 2, times.least + times.mean
+    habit[0] = habit[:, 0] = 0.0
+    round_trip = QUICK_SOLVER.solve(habit + seconds / 500).tour
+    sweep = np.concatenate(([0], 1 + free_tour(QUICK_SOLVER, (habit + seconds / 3000)[1:, 1:])))
+    tours = offsets_in(round_trip, times.zoning.shares) + offsets_in(sweep, times.zoning.shares)
+    return Block([*pairs, 2 * adjacent, nearness(gap)]) + tours
+
+
+def _keys(ids: ParsedIds, depot: str) -> Ints:
+    """Each pair under four ever finer views, and under one of the zones' parents alone."""
+    zone, parent, area, region = ids.ranks.astype(np.int64).T
+    place = crc32(depot.encode())
+    step = _mix(ids.shapes[:, None], (area - area[:, None]).clip(-2, 2), region != region[:, None])
+    parents = _mix(step, parent[:, None], parent)
+    zones, areas = _mix(parents, zone[:, None], zone), area[:, None]
+    return np.stack(
+        (
+            zones,
+            _mix(zones, areas % 2),
+            _mix(zones, areas % 2, place),
+            _mix(zones, place, areas),
+            _mix(parents, place, areas),
+        )
+    )
+
+
+def _mix(key: Ints, *parts: np.ndarray | int) -> Ints:
+    """A 64-bit hash; it may overflow."""
+    for part in parts:
+        key = (key + 3) * 6364136223846793005 + part
+    return key

@@ -1,0 +1,168 @@
+"""Features from the past routes that covered the same ground, matched by place and by id."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.atlas import SAME_PLACE_METRES
+from drivelike.domain.geography import to_metres
+from drivelike.domain.history import PastRoute
+from drivelike.domain.kernel import kernel
+from drivelike.domain.zones import UNNAMED, Zoning
+from drivelike.learning.features.block import Block
+
+CONSULTED = 16
+"""Past routes for each new one, so that a longer history costs no more time."""
+CELL_DEGREES = 0.003
+NEAR_METRES = 150.0
+
+
+class _Stops(NamedTuple):
+    """The drop-offs of routes, end to end."""
+
+    points: Floats
+    zones: Ints
+    """Numbered within each route."""
+    names: Ints
+    """A number for the zone's id; negative if it has none, or one that history lacks."""
+    starts: Ints
+
+
+class Precedents:
+    """One depot's history, indexed by place."""
+
+    def __init__(self, history: Sequence[PastRoute]) -> None:
+        zonings = [past.zoning for past in history]
+        names = dict.fromkeys(name for zoning in zonings for name in zoning.names if name != UNNAMED)
+        self._name_numbers = {name: number for number, name in enumerate(names)}
+        self._stops = self._join(zonings)
+        self._weights = np.array([past.weight for past in history])
+        self._days = np.array(
+            [past.key.date.toordinal() if past.key.date else np.nan for past in history], float
+        )
+        cells = [_cells(zoning.coordinates) for zoning in zonings]
+        joined = np.concatenate([np.empty(0, np.int64), *cells])
+        by_cell = np.argsort(joined, kind="stable")
+        self._cells = joined[by_cell]
+        self._route_in_cell = np.repeat(np.arange(len(cells)), [len(own) for own in cells])[by_cell]
+
+    def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
+        """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
+        routes, weights, days_apart = self._consult(zoning, day, hidden)
+        matches, covered = _match(self._join([zoning]), self._stops, routes)
+        by_place, by_id = matches[:, :, 0] @ zoning.shares
+        closest = (weights * by_place * (0.3 + covered)) ** 4
+        closest *= by_place * covered / (closest.max(initial=0.0) + 1e-12)
+        overlap, recent = weights * by_place, weights * by_place * np.exp(-days_apart / 2)
+        place = _means(_tally(np.stack((overlap, closest, recent, weights * by_id)), matches[0]))
+        named = _means(_tally((weights * by_id)[None], matches[1]))
+        return Block([*place[0], *place[1], *place[2, :3], *place[3, :3]]), Block(list(named[0, :5]))
+
+    def _consult(self, zoning: Zoning, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
+        cells = _cells(zoning.coordinates)
+        spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
+        overlap = np.bincount(
+            np.concatenate([self._route_in_cell[span] for span in spans]), minlength=len(self._days)
+        )
+        routes = np.flatnonzero(overlap if hidden is None else overlap * ~hidden)
+        days_apart = np.nan_to_num(abs(self._days[routes] - day), nan=7.0)
+        if len(routes):  # An old model keeps its history's worth: age counts from the nearest week.
+            days_apart -= max(days_apart.min() - 7, 0.0)
+        weights = self._weights[routes] * (1 + np.exp(-days_apart / 7)) / 2
+        best = np.argsort(-overlap[routes] * weights, kind="stable")[:CONSULTED]
+        return routes[best], weights[best], days_apart[best]
+
+    def _join(self, zonings: Sequence[Zoning]) -> _Stops:
+        none = np.empty(0, np.int32)
+        names = (
+            np.array([self._name_numbers.get(n, -1) for n in z.names], np.int32)[z.zone_of] for z in zonings
+        )
+        return _Stops(
+            to_metres(np.vstack([np.empty((0, 2)), *(zoning.coordinates for zoning in zonings)])),
+            np.concatenate([none, *(zoning.zone_of.astype(np.int32) for zoning in zonings)]),
+            np.concatenate([none, *names]),
+            np.cumsum([0, *(len(zoning.zone_of) for zoning in zonings)]),
+        )
+
+
+def _cells(coordinates: Floats) -> Ints:
+    row, column = np.floor(coordinates / CELL_DEGREES).astype(np.int64).T
+    return np.unique(row * 2**20 + column)
+
+
+def _means(views: Floats) -> Floats:
+    evidence = views[:, :1]
+    return np.concatenate((np.log1p(4 * evidence), views[:, 1:] / (evidence + 0.05)), axis=1)
+
+
+@kernel
+def _match(ours: _Stops, past: _Stops, routes: Ints) -> tuple[Floats, Floats]:
+    """Where each of our nodes falls in each past route, and how much of that route is near ours.
+
+    The first result is indexed by (by place or by id, route, quantity, node). The quantities are how
+    well the node matches, how far through the route it comes, and the turn of its zone there.
+    """
+    nodes = ours.zones.max() + 2
+    matches, covered, sizes = (
+        np.zeros((2, len(routes), 3, nodes)),
+        np.zeros(len(routes)),
+        np.bincount(ours.zones),
+    )
+    for row, route in enumerate(routes):
+        first, count = past.starts[route], past.starts[route + 1] - past.starts[route]
+        zones, names = past.zones[first : first + count], past.names[first : first + count]
+        x, y, z = past.points[first : first + count].T.copy()
+        votes, nearest_ours = np.zeros((2, nodes, zones.max() + 1)), np.full(count, np.inf)
+        for stop, (our_x, our_y, our_z) in enumerate(ours.points):
+            node, name = ours.zones[stop] + 1, ours.names[stop]
+            least, nearest, namesake = np.inf, 0, -1
+            for other in range(count):
+                square = (x[other] - our_x) ** 2 + (y[other] - our_y) ** 2 + (z[other] - our_z) ** 2
+                nearest_ours[other] = min(nearest_ours[other], square)
+                if square < least:
+                    least, nearest = square, other
+                if names[other] == name and name >= 0 and square < SAME_PLACE_METRES**2:
+                    namesake = other
+            for way, (other, strength) in enumerate(
+                ((nearest, 1 / (1 + least / NEAR_METRES**2) ** 2), (max(namesake, 0), 1.0 * (namesake >= 0)))
+            ):
+                matches[way, row, 0, node] += strength
+                matches[way, row, 1, node] += strength * (other + 0.5) / count
+                votes[way, node, zones[other]] += strength
+        covered[row] = (nearest_ours < (2 * NEAR_METRES) ** 2).sum() / count
+        for way in range(2):
+            strengths, progress, turns = matches[way, row]
+            # The depot matches always. As the end of a leg, its turn comes after every zone's.
+            strengths[0], turns[0] = 1.0, votes.shape[2]
+            for node in range(1, nodes):
+                progress[node] /= max(strengths[node], 1e-300)
+                strengths[node] /= sizes[node - 1]
+                turns[node] = votes[way, node].argmax()
+    return matches, covered
+
+
+@kernel
+def _tally(weightings: Floats, matches: Floats) -> Floats:
+    """For each weighting of the past routes, the weighted sums of the seven things in `seen`."""
+    nodes = matches.shape[2]
+    views = np.zeros((len(weightings), 7, nodes, nodes))
+    for route, (strengths, progress, turns) in enumerate(matches):
+        order = np.argsort(progress, kind="mergesort")
+        for place, tail in enumerate(order):
+            unblocked = 1.0  # How surely none of our other zones came in between.
+            for step in range(1, nodes if strengths[tail] > 1e-3 else 0):
+                head = order[(place + step) % nodes]
+                ahead, zones_ahead = (
+                    progress[head] - progress[tail],
+                    turns[head] - (turns[tail] if tail else -1),
+                )
+                next_zone, same_zone = 1.0 * (zones_ahead == 1), 1.0 * (zones_ahead == 0)
+                seen = (1.0, unblocked, np.sign(ahead), next_zone, abs(ahead), ahead, same_zone)
+                for weighting in range(len(weightings)):
+                    weight = weightings[weighting, route] * strengths[tail] * strengths[head]
+                    for view in range(7):
+                        views[weighting, view, tail, head] += weight * seen[view]
+                unblocked *= 1 - min(1.0, 2 * strengths[head])
+    return views

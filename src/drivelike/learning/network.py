@@ -1,0 +1,123 @@
+"""A small network over all of a route's zone pairs at once.
+
+Written once against the array API: it trains under JAX and plans under NumPy.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from drivelike.domain.arrays import Floats
+
+Array: TypeAlias = Any
+Parameters: TypeAlias = dict[str, Floats]
+
+PATHS = 16
+HEADS = 2
+_NEVER = -1e4
+
+
+class Prediction(NamedTuple):
+    """Each field has an entry for every ordered pair (i, j) of the depot and the zones."""
+
+    successor: Array
+    """log P(j comes right after i), as a choice among the j."""
+    predecessor: Array
+    """The same, as a choice among the i."""
+    earlier: Array
+    """The log odds that i comes before j."""
+    gap: Array
+    """The logit of the share of the route's stops that lie between the two."""
+
+
+def initial_parameters(
+    pairs: int, nodes: int, width: int, blocks: int, rng: np.random.Generator
+) -> Parameters:
+    def layer(inputs: int, outputs: int, gain: float = 1.0) -> Floats:
+        return (gain * rng.standard_normal((inputs, outputs)) / np.sqrt(inputs)).astype(np.float32)
+
+    parameters = {name: layer(pairs, width, 0.55) for name in ("pair", "reverse")}
+    parameters |= {name: layer(nodes, width, 0.45) for name in ("tail", "head")}
+    for block in range(blocks):
+        parameters |= {
+            f"{block}.pair": layer(width, width, 0.7),
+            f"{block}.reverse": layer(width, width, 0.5),
+            f"{block}.attend": layer(width, 2 * HEADS),
+            f"{block}.row": layer(HEADS * width, width, 0.5),
+            f"{block}.column": layer(HEADS * width, width, 0.5),
+            f"{block}.legs": layer(width, 2 * PATHS),
+            f"{block}.paths": layer(PATHS, width, 0.5),
+            f"{block}.bias": np.zeros(width, np.float32),
+            f"{block}.out": layer(width, width, 0.5),
+        }
+    return parameters | {"heads": layer(width, 3, 0.1)}
+
+
+def predict(parameters: Parameters, pairs: Array, nodes: Array, present: Array) -> Prediction:
+    """For a batch of routes' features. `present` is False for the nodes that only pad the batch."""
+    xp = pairs.__array_namespace__()
+    real = present[:, :, None] & present[:, None, :] & ~xp.eye(present.shape[1], dtype=bool)
+    mask = xp.astype(real, xp.float32)[..., None]
+    ends = _dense(nodes, parameters["tail"])[:, :, None] + _dense(nodes, parameters["head"])[:, None]
+    hidden = _dense(pairs, parameters["pair"]) + _reversed(_dense(pairs, parameters["reverse"]))
+    hidden = xp.maximum(hidden + ends, 0.0)
+    for block in range(sum(name.endswith(".out") for name in parameters)):
+        own = {name.partition(".")[2]: value for name, value in parameters.items() if name[0] == str(block)}
+        hidden = hidden + _block(own, _normalised(hidden), mask)
+    heads = _dense(_normalised(hidden), parameters["heads"])
+    arcs, earlier, gap = xp.where(real, 2 * heads[..., 0], _NEVER), heads[..., 1], heads[..., 2]
+    return Prediction(
+        _log_softmax(arcs, 2), _log_softmax(arcs, 1), earlier - _reversed(earlier), gap + _reversed(gap)
+    )
+
+
+def consult(networks: Sequence[Parameters], pairs: Floats, nodes: Floats) -> Prediction:
+    """The networks' mean prediction for one route, if it were driven well."""
+    well_rated = np.hstack((nodes, np.zeros((len(nodes), 1), nodes.dtype)))
+    present = np.ones((1, len(nodes)), np.bool_)
+    each = [predict(parameters, pairs[None], well_rated[None], present) for parameters in networks]
+    return Prediction(*np.array(each, np.float64)[:, :, 0].mean(axis=0))
+
+
+def _block(weights: Parameters, hidden: Array, mask: Array) -> Array:
+    """Mix each pair with its reverse, its row, its column, and the two-step paths between its ends."""
+    xp = hidden.__array_namespace__()
+    routes, nodes = hidden.shape[:2]
+
+    def pooled(values: Array, scores: Array, out: Array) -> Array:
+        attention = xp.exp(_log_softmax(xp.matrix_transpose(scores), -1))
+        return _dense(xp.reshape(attention @ values, (routes, nodes, -1)), out)
+
+    scores = _dense(hidden, weights["attend"]) + (1 - mask) * _NEVER
+    rows = pooled(hidden, scores[..., :HEADS], weights["row"])
+    columns = pooled(_reversed(hidden), _reversed(scores[..., HEADS:]), weights["column"])
+    legs = xp.permute_dims(xp.maximum(_dense(hidden, weights["legs"]), 0.0) * mask, (0, 3, 1, 2))
+    paths = xp.permute_dims(xp.log1p(legs[:, :PATHS] @ legs[:, PATHS:]), (0, 2, 3, 1))
+    mixed = (
+        _dense(hidden, weights["pair"])
+        + _reversed(_dense(hidden, weights["reverse"]))
+        + _dense(paths, weights["paths"])
+        + ((rows + weights["bias"])[:, :, None] + columns[:, None])
+    )
+    return _dense(xp.maximum(mixed, 0.0), weights["out"])
+
+
+def _dense(values: Array, weights: Array) -> Array:
+    """As one flat product, which both libraries do far faster than a stack of small ones."""
+    return (values.reshape(-1, values.shape[-1]) @ weights).reshape(*values.shape[:-1], -1)
+
+
+def _reversed(pairs: Array) -> Array:
+    return pairs.swapaxes(1, 2)
+
+
+def _normalised(hidden: Array) -> Array:
+    xp = hidden.__array_namespace__()
+    return hidden / xp.sqrt(xp.vecdot(hidden, hidden)[..., None] / hidden.shape[-1] + 1e-4)
+
+
+def _log_softmax(scores: Array, axis: int) -> Array:
+    xp = scores.__array_namespace__()
+    shifted = scores - xp.max(scores, axis=axis, keepdims=True)
+    return shifted - xp.log(xp.sum(xp.exp(shifted), axis=axis, keepdims=True))

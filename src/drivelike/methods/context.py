@@ -1,0 +1,127 @@
+"""The default method: networks that read each pair of zones in the context of its route and history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec import structs
+
+from drivelike.domain.arrays import Floats, Matrix, Tour
+from drivelike.domain.errors import ModelError
+from drivelike.domain.history import PastRoute, by_depot
+from drivelike.domain.id_scheme import IdScheme
+from drivelike.domain.route import DrivenRoute, Route
+from drivelike.domain.snapshot import ContextModel, DepotWeights, Snapshot
+from drivelike.domain.workers import Workers
+from drivelike.domain.zone_times import DrivenZones, ZoneTimes
+from drivelike.learning.features import Memory
+from drivelike.learning.features.block import progress
+from drivelike.learning.features.id_patterns import count_patterns
+from drivelike.learning.features.travel import log_seconds
+from drivelike.learning.network import Prediction, consult
+from drivelike.learning.own_day import FOLDS, OtherDays, by_day, day_of, folds_of
+from drivelike.learning.zone_weights import ZoneWeightLearner
+from drivelike.methods.inverse import Inverse
+from drivelike.methods.protocol import Lesson, Planner, Proposal
+from drivelike.planning.stop_costs import felt_costs
+from drivelike.solvers import tour_solver
+from drivelike.solvers.chain import Chain
+from drivelike.solvers.protocol import TourSolver
+
+THETA_EPOCHS = 10
+"""At most. As one feature among many, θ gains nothing from more."""
+GAP_COST = 64.0
+"""What a leg pays, in nats, for the share of the route that the driver is expected to put between its ends."""
+TRUSTED_LESSONS = 10
+"""With fewer routes than this to learn from, travel time has more say than the networks."""
+
+
+class Context(Inverse):
+    def study(self, driven: DrivenRoute) -> Lesson:
+        times = ZoneTimes.of(driven.route)
+        order = times.zoning.order_in(driven.tour)
+        return Lesson(PastRoute.of(driven, times.zoning, order), DrivenZones(times, np.append(0, order + 1)))
+
+    def fit(self, blank: Snapshot, lessons: Sequence[Lesson], workers: Workers) -> Snapshot:
+        from drivelike.learning.training import train
+
+        brief = structs.replace(blank.inverse, epochs=min(blank.inverse.epochs, THETA_EPOCHS))
+        snapshot = replace(blank, inverse=brief)
+        weights, *weights_without = self._cross_fit(snapshot, workers)
+        scheme = IdScheme.of(past.zoning.names for past in blank.history)
+        memory = Memory(scheme, count_patterns(blank.history, scheme), weights, by_depot(blank.history))
+        days = by_day([(lesson.past, lesson.measured) for lesson in lessons if lesson.measured])
+        described = workers.map(OtherDays(memory, weights_without).features, days, "Describing days")
+        features = [own for day in described for own in day]
+        routes = [past for day in days for past, _ in day.routes]
+        networks = train(routes, features, self.settings.context, self.settings.seed, workers)
+        model = ContextModel(scheme, memory.id_counts, networks, len(routes))
+        return replace(snapshot, weights=weights, context=model)
+
+    def update(
+        self, grown: Snapshot, added: Sequence[PastRoute], replaced: Sequence[PastRoute], workers: Workers
+    ) -> Snapshot:
+        """The networks stay: they read the new routes through their features."""
+        model = _context_of(grown)
+        counts = (
+            model.id_counts + count_patterns(added, model.scheme) - count_patterns(replaced, model.scheme)
+        )
+        return replace(
+            super().update(grown, added, replaced, workers), context=replace(model, id_counts=counts)
+        )
+
+    def planner(self, snapshot: Snapshot) -> Planner:
+        model = _context_of(snapshot)
+        memory = Memory(model.scheme, model.id_counts, snapshot.weights, by_depot(snapshot.history))
+        return ContextPlanner(model, memory, tour_solver(self.settings.solver, self.settings.seed))
+
+    def _cross_fit(self, snapshot: Snapshot, workers: Workers) -> list[dict[str, DepotWeights]]:
+        """Each depot's θ from all of the history, and then without each fold."""
+        folds, depots = folds_of(snapshot.history), by_depot(snapshot.history)
+        histories = [
+            [past for past in routes if folds[day_of(past)] != left_out]
+            for left_out in (None, *range(FOLDS))
+            for routes in depots.values()
+        ]
+        learner = ZoneWeightLearner(snapshot.inverse, self.settings)
+        fitted = iter(list(workers.map(learner.fit, histories, "Learning depots' zone weights")))
+        return [{depot: next(fitted) for depot in depots} for _ in range(1 + FOLDS)]
+
+
+def _context_of(snapshot: Snapshot) -> ContextModel:
+    if snapshot.context is None:
+        raise ModelError("the model says that its method is 'context' but holds no network; build it again")
+    return snapshot.context
+
+
+@dataclass(frozen=True, eq=False)
+class ContextPlanner:
+    model: ContextModel
+    memory: Memory
+    solver: TourSolver
+
+    def propose(self, route: Route) -> Proposal:
+        times = ZoneTimes.of(route)
+        features, zoning = self.memory.features(route.key, times), times.zoning
+        prediction = consult(self.model.networks, features.pairs, features.nodes)
+        order = self.solver.solve(self._zone_costs(prediction, times)).tour
+        tours, _ = Chain.of(felt_costs(route), zoning.nodes).tours(order[None])
+        return Proposal(tours[0], _confidence(prediction, order, zoning.shares))
+
+    def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
+        gaps = _probability(prediction.gap)
+        gaps[0] = gaps[:, 0] = 0.0
+        costs = GAP_COST * gaps - (prediction.successor + prediction.predecessor) / 2
+        np.fill_diagonal(costs, 0.0)
+        return costs + TRUSTED_LESSONS / self.model.lessons * log_seconds(times.least + times.mean)
+
+
+def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:
+    """The chance that two stops in different zones come in the same order as the driver's."""
+    done = progress(order, shares)
+    pairs = np.outer(shares, shares) * (done > done[:, None])
+    return float((pairs * _probability(prediction.earlier)).sum() / pairs.sum()) if pairs.any() else 1.0
+
+
+def _probability(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2

@@ -1,0 +1,33 @@
+"""What a leg between two stops costs in a driver's eyes."""
+
+import numpy as np
+
+from drivelike.domain.arrays import Matrix
+from drivelike.domain.geography import metres_between
+from drivelike.domain.route import Route
+
+REVERSE_SHARE = 0.35
+SECONDS_PER_METRE = 0.06
+OUTLOOK_SHARE = 0.3
+
+
+def felt_costs(route: Route) -> Matrix:
+    """Drivers walk, and cross the street, so the way back and the straight line count too.
+
+    They also keep together the stops that have the same outlook, being equally far from everywhere
+    else: those lie on one stretch of road, and on one side of it.
+    """
+    times = route.times
+    costs = (1 - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
+    costs += SECONDS_PER_METRE * metres_between(route.coordinates)
+    between_stops = times[1:, 1:]
+    costs[1:, 1:] += OUTLOOK_SHARE * (_unlikeness(between_stops) + _unlikeness(between_stops.T))
+    return costs
+
+
+def _unlikeness(rows: Matrix) -> Matrix:
+    """The standard deviation of the difference between each two rows."""
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    products = centred @ centred.T / len(rows)
+    own = products.diagonal()
+    return np.sqrt((own[:, None] + own - 2 * products).clip(min=0.0))
