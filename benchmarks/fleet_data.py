@@ -1,4 +1,4 @@
-"""The 201 days of Mandi, Canoy, Bucarey and Guns (CP 2021), as a fleet's history."""
+"""The 201 days of Mandi, Canoy, Bucarey and Guns (CP 2021), as a fleet's history, and their scoring."""
 
 import datetime
 import json
@@ -12,6 +12,9 @@ from common import SHARED
 from drivelike.domain.fleet import Routing, Vehicle
 from drivelike.domain.fleet_day import DrivenDay, FleetDay
 from drivelike.domain.fleet_places import DistanceTable, Places
+from drivelike.methods.fleet.fitting import fit
+from drivelike.methods.fleet.planning import plan_day
+from drivelike.metrics.fleet import arc_difference, route_difference
 
 WEEK = (0, 2, 3, 4, 1, 6, 5)
 """The order in which the data's weekday labels come round."""
@@ -26,6 +29,27 @@ class Record:
     """What later days learn from. Its routes cover every arc, so they may outnumber the day's vehicles."""
     reading: Routing
     """The routes as the authors read them, against which plans are scored."""
+
+
+def carriable(day):
+    return day.total_demand <= sum(vehicle.capacity for vehicle in day.vehicles)
+
+
+def replay(records, settings, record):
+    """Arc difference, route difference and kilometres of a plan that is made from earlier records alone."""
+    day = record.day
+    plan = plan_day(
+        fit([past.driven for past in records if past.day.date < day.date], settings), day, settings
+    )
+    allowance = 1 + settings.fleet.overload_percent / 100
+    assert sorted(np.concatenate(plan.routing)) == list(range(1, len(day.places))), "every stop once"
+    for route, vehicle in zip(plan.routing, day.vehicles, strict=True):
+        assert len(route), "every vehicle goes out"
+        assert day.demands[route].sum() <= vehicle.capacity * allowance, "no overload"
+    differences = (
+        100 * metric(plan.routing, record.reading) for metric in (arc_difference, route_difference)
+    )
+    return *differences, plan.km
 
 
 def load(backwards=False):

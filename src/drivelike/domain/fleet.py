@@ -91,6 +91,14 @@ def unchain(chain: Ints) -> Routing:
     return tuple(part[1:] for part in np.split(chain, np.flatnonzero(chain == 0))[1:-1])
 
 
+def first_visits(routing: Routing) -> Routing:
+    """Without the visits to a stop that has had one."""
+    visits = np.concatenate(routing)
+    first = np.isin(np.arange(len(visits)), np.unique(visits, return_index=True)[1])
+    kept = np.split(first, np.cumsum([len(route) for route in routing[:-1]], dtype=np.int64))
+    return tuple(route[own] for route, own in zip(routing, kept, strict=True))
+
+
 def routing_cost(costs: Matrix, routing: Routing) -> float:
     return float(costs[*routing_arcs(routing).T].sum(dtype=np.float64))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from drivelike.domain.arrays import Floats, Ints, Matrix
 from drivelike.domain.costs import UNKNOWN
-from drivelike.domain.geography import distances, to_metres
+from drivelike.domain.geography import distances, metres_apart, to_metres
 
 SAME_PLACE_METRES = 250.0
 """An id that turns up farther from where it last was names another address."""
@@ -58,7 +58,7 @@ def gather(days: Iterable[Places]) -> tuple[Places, list[Ints]]:
 
 def _locate(latest: dict[str, int], coordinates: Floats, places: Places) -> Ints:
     numbers = np.array([latest.get(name, UNKNOWN) for name in places.ids], dtype=np.int64)
-    moved = np.linalg.norm(to_metres(coordinates[numbers]) - to_metres(places.coordinates), axis=1)
+    moved = metres_apart(coordinates[numbers], places.coordinates)
     return np.where(moved > SAME_PLACE_METRES, UNKNOWN, numbers)
 
 

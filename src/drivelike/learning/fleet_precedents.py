@@ -13,16 +13,16 @@ import numpy as np
 from drivelike.domain.arrays import Floats, Matrix
 from drivelike.domain.costs import UNKNOWN
 from drivelike.domain.fleet import Routing, unchain
-from drivelike.learning.transitions import Walk, days_back, known_arcs, log_nearness, usual_leg
+from drivelike.learning.transitions import Walk, known_arcs, log_nearness, usual_leg
 
-SAME_WEEKDAY = 33.0
-AGE_POWER = -1.6
-UNLIKENESS_POWER = -1.5
+SAME_WEEKDAY = 3.6
+"""The k-th latest day on today's weekday counts this over k³. Any other, k days back, counts 1/k."""
+UNLIKENESS_POWER = -1.6
 UNLIKENESS_FLOOR = 0.03
 """About one stop in thirty, so that an identical day does not count infinitely."""
 SKIPPED = 0.4
 """What an arc counts when the stops that came between its ends are absent today."""
-NEARNESS = 0.05
+NEARNESS = 0.02
 """What distance counts, next to the 1 of the weightiest day."""
 CLOSEST = 6
 """How many days say which stops share a vehicle."""
@@ -37,10 +37,13 @@ class Precedents:
 
     @classmethod
     def weigh(cls, walks: Sequence[Walk], size: int, today: datetime.date | None) -> "Precedents":
-        weekday = np.array([SAME_WEEKDAY if walk.on_weekday_of(today) else 1.0 for walk in walks])
+        """There is one walk for each past day, oldest first."""
+        recency = 1 / np.arange(len(walks), 0, -1)
+        alike = np.flatnonzero([walk.on_weekday_of(today) for walk in walks])
+        recency[alike] = SAME_WEEKDAY / np.arange(len(alike), 0, -1) ** 3
         unlikeness = UNLIKENESS_FLOOR + 1 - np.array([walk.similarity(size) for walk in walks])
-        weights = weekday * (days_back(walks) + 1.0) ** AGE_POWER * unlikeness**UNLIKENESS_POWER
-        return cls(size, walks, weights / weights.max(initial=0))
+        weights = recency * unlikeness**UNLIKENESS_POWER
+        return cls(size, walks, weights / weights.max())
 
     def closest(self) -> tuple[list[Routing], Floats]:
         """The weightiest days' routes over today's stops, and each one's share of their weight."""

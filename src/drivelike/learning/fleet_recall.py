@@ -10,14 +10,12 @@ from drivelike.learning.transitions import Walk
 
 
 def recall(model: FleetModel, day: FleetDay, km: Matrix, nearby_km: float) -> list[Walk]:
-    """One walk for each past day. A stop counts as new on the days before its first visit."""
-    numbers, newest, walks = _numbers(model, day), 0, []
+    """One walk for each past day."""
+    numbers, walks = _numbers(model, day), []
     for past in model.days:
         visited = np.unique(past.chain)
-        newest = max(newest, visited[-1])
-        known = np.where(numbers <= newest, numbers, UNKNOWN)
-        places = _with_stand_ins(model, day, known, visited[1:], nearby_km)
-        absent = len(visited) - len(np.intersect1d(visited, places))
+        places = _with_stand_ins(model, day, numbers, visited[1:], nearby_km)
+        absent = int(np.isin(visited, places, invert=True).sum())
         walks.append(Walk(_retold(past.chain, places, km), absent, past.date))
     return walks
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError
-from drivelike.domain.fleet import FleetProblem, Vehicle, daisy_chain, routing_arcs, unchain
+from drivelike.domain.fleet import FleetProblem, Vehicle, first_visits, routing_arcs
 from drivelike.domain.fleet_day import DrivenDay
 from drivelike.domain.settings import Settings
 from drivelike.domain.settings.inverse import InverseSettings
@@ -37,11 +37,8 @@ def learn_weights(history: Sequence[DrivenDay], numbers: Sequence[Ints], setting
 
 def _example(driven: DrivenDay, numbers: Ints, seed: int) -> Example:
     """The planner's choice must be feasible, so revisits go, and each vehicle holds what it carried."""
-    day, chain = driven.day, daisy_chain(driven.routing)
-    kept = chain == 0
-    kept[np.unique(chain, return_index=True)[1]] = True
-    drivers = [vehicle for vehicle, route in zip(day.vehicles, driven.routing, strict=True) if len(route)]
-    used = [pair for pair in zip(drivers, unchain(chain[kept]), strict=True) if len(pair[1])]
+    day = driven.day
+    used = [pair for pair in zip(day.vehicles, first_visits(driven.routing), strict=True) if len(pair[1])]
     vehicles = tuple(Vehicle(v.name, max(v.capacity, day.demands[route].sum())) for v, route in used)
     solver = FleetSolver(FleetProblem(day.demands, vehicles), FORWARD_ITERATIONS, seed)
     observed = routing_arcs(tuple(route for _, route in used))

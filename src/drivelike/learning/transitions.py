@@ -34,7 +34,7 @@ class Walk:
         return self.date is not None and date is not None and self.date.weekday() == date.weekday()
 
 
-def days_back(walks: Sequence[Walk]) -> Ints:
+def _days_back(walks: Sequence[Walk]) -> Ints:
     """0 for the latest date, 1 for the one before, and so on: days without routes do not count."""
     ordinals = [-(walk.date or datetime.date.min).toordinal() for walk in walks]
     return np.unique(ordinals, return_inverse=True)[1]
@@ -60,7 +60,7 @@ def known_arcs(chain: Ints) -> Arcs:
 
 def _weights(newest_first: Sequence[Walk], size: int, settings: MarkovSettings) -> Iterator[Floats]:
     """For each walk, the weight of the arcs out of each node."""
-    ages, later_visits = days_back(newest_first), np.zeros(size)
+    ages, later_visits = _days_back(newest_first), np.zeros(size)
     span, decay = ages.max(initial=0) + 1, settings.decay
     power = 2 if settings.weighting.endswith("squared") else 1
     for walk, age in zip(newest_first, ages, strict=True):

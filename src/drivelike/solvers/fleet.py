@@ -9,7 +9,7 @@ from time import monotonic
 import numpy as np
 import pyvrp
 from pyvrp.exceptions import PenaltyBoundWarning
-from pyvrp.search import OPERATORS, LocalSearch, NeighbourhoodParams, compute_neighbours
+from pyvrp.search import OPERATORS, LocalSearch
 
 from drivelike.domain.arrays import Arcs, Matrix
 from drivelike.domain.errors import SolverError
@@ -51,7 +51,10 @@ class FleetSolver:
         return routing_arcs(self.solve(costs, unchain(np.append(observed[:, 0], 0))))
 
     def shortlist(self, costs: Matrix, length: int, start: Routing | None = None) -> list[Routing]:
-        """The cheapest feasible routings that the search met, the best first."""
+        """The cheapest feasible routings that the search met, the best first.
+
+        `start` may break constraints and lack stops.
+        """
         if len(costs) == 1:
             return [(np.arange(0),) * len(self.problem.vehicles)]
         instance = _Instance(self.problem, costs)
@@ -66,8 +69,7 @@ class FleetSolver:
     def _search(self, instance: "_Instance", start: Routing | None, finds: "_Finds") -> pyvrp.Solution:
         """What `pyvrp.solve` does, but with penalties on our scale and a clock that is already running."""
         data, rng = instance.data, pyvrp.RandomNumberGenerator(self.seed)
-        neighbours = compute_neighbours(data, NeighbourhoodParams(num_neighbours=_NEIGHBOURS))
-        improve = LocalSearch(data, rng, neighbours)
+        improve = LocalSearch(data, rng, instance.neighbours)
         for operator in OPERATORS:
             if operator.supports(data):
                 improve.add_operator(operator(data))
@@ -83,7 +85,9 @@ class FleetSolver:
             allowed = self.iterations * (1 if finds.solutions else _PATIENCE)
             return next(iterations) >= allowed or monotonic() >= self.deadline
 
-        parameters = pyvrp.IteratedLocalSearchParams(history_length=_LATE_ACCEPTANCE, callbacks=finds)
+        parameters = pyvrp.IteratedLocalSearchParams(
+            history_length=_LATE_ACCEPTANCE, callbacks=finds, exhaustive_on_best=False
+        )
         with warnings.catch_warnings(action="ignore", category=PenaltyBoundWarning):
             pyvrp.IteratedLocalSearch(data, penalties, improve, first, parameters).run(done, False)
         return finds.latest or first
@@ -93,6 +97,7 @@ class _Instance:
     """A problem in PyVRP's terms, where clients count from 0 and like vehicles form one type."""
 
     def __init__(self, problem: FleetProblem, costs: Matrix) -> None:
+        self.neighbours = _neighbours(costs)
         whole, arcs = IntegerProblem.of(problem), integer_costs(costs)
         if problem.use_all:
             # PyVRP has no least number of vehicles. With this surcharge it always pays to split a route.
@@ -126,6 +131,19 @@ class _Instance:
         for route in solution.routes():
             by_type[route.vehicle_type()].append([visit.idx + 1 for visit in route if visit.is_client()])
         return tuple(np.array(by_type[kind].pop() if by_type[kind] else [], np.int64) for kind in self._types)
+
+
+def _neighbours(costs: Matrix) -> dict[pyvrp.Activity, list[pyvrp.Activity]]:
+    """The stops that are cheapest to visit just before or after each. Several times quicker than PyVRP's."""
+    between = costs[1:, 1:].astype(np.float32)
+    between = np.minimum(between, between.T)
+    np.fill_diagonal(between, np.inf)
+    kept = min(_NEIGHBOURS, len(between) - 1)
+    nearest = between.argpartition(kept, axis=1)[:, :kept]
+    order = np.lexsort((nearest, np.take_along_axis(between, nearest, axis=1)))
+    clients = [pyvrp.Activity(pyvrp.ActivityType.CLIENT, client) for client in range(len(between))]
+    ranked = np.take_along_axis(nearest, order, axis=1).tolist()
+    return {client: [clients[other] for other in own] for client, own in zip(clients, ranked, strict=True)}
 
 
 class _Finds(pyvrp.IteratedLocalSearchCallbacks):

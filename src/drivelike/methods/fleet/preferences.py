@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from drivelike.domain.arrays import Matrix
-from drivelike.domain.fleet import Routing, routes_in, routing_cost
+from drivelike.domain.arrays import Matrix, positions
+from drivelike.domain.fleet import Routing, first_visits, routing_cost
 from drivelike.domain.fleet_day import FleetDay
 from drivelike.domain.fleet_model import FleetModel
 from drivelike.domain.settings.fleet import FleetSettings
@@ -18,10 +18,13 @@ from drivelike.metrics.fleet import route_difference
 from drivelike.solvers.fleet import FleetSolver
 
 PRECEDENT_BETA = 0.97
-SHARING = 0.3
+SHARING = 0.1
 """What an arc gains when its ends usually share a vehicle, next to the 1 of an arc that is always driven."""
+MISPLACED = 0.4
+"""What a stop on another route costs, next to the 1 of a missed arc."""
 SHORTLIST = 100
 _SHORTLISTED_STOPS = 20_000  # Over all its routings: on a larger day they hardly differ.
+_LARGE_DAY = 200  # Stops. From here on, a search from a random start ends far from any habit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,9 @@ class Preferences:
             case "precedent":
                 return self._most_like_precedents(solver)
             case "markov":
-                return solver.solve(self._markov_costs())
+                return solver.solve(self._markov_costs(), self._start)
             case "inverse":
-                return solver.solve(self._inverse_costs())
+                return solver.solve(self._inverse_costs(), self._start)
             case "distance":
                 return solver.solve(self.km)
 
@@ -47,7 +50,7 @@ class Preferences:
         return Precedents.weigh(self._walks, len(self.km), self.day.date)
 
     def _most_like_precedents(self, solver: FleetSolver) -> Routing:
-        """The routing with the least expected arc difference plus route difference.
+        """The routing with the least expected arc and route difference.
 
         The first is a sum over arcs, which the solver minimises. The second is not: sharing a vehicle
         stands in for it during the search, and then it is measured on the shortlist.
@@ -61,11 +64,10 @@ class Preferences:
 
         def regret(routing: Routing) -> float:
             misplaced = shares @ [route_difference(routing, past) for past in closest]
-            return routing_cost(costs, routing) + beta * (size + routes_in(routing)) * float(misplaced)
+            return routing_cost(costs, routing) + beta * MISPLACED * size * float(misplaced)
 
-        return min(
-            solver.shortlist(costs, int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))), key=regret
-        )
+        length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
+        return min(solver.shortlist(costs, length, self._start), key=regret)
 
     def _markov_costs(self) -> Matrix:
         markov = replace(self.model.markov, beta=self._beta(self.model.markov.beta))
@@ -78,6 +80,16 @@ class Preferences:
 
     def _beta(self, default: float) -> float:
         return default if self.settings.beta is None else self.settings.beta
+
+    @property
+    def _start(self) -> Routing | None:
+        """The closest day's heaviest routes, on today's largest vehicles."""
+        if len(self.km) < _LARGE_DAY:
+            return None
+        closest = first_visits(self.precedents.closest()[0][0])
+        routes = sorted(closest, key=lambda route: -self.day.demands[route].sum())
+        ranks = positions(np.argsort([-vehicle.capacity for vehicle in self.day.vehicles], kind="stable"))
+        return tuple(routes[rank] if rank < len(routes) else np.arange(0) for rank in ranks.tolist())
 
     @cached_property
     def _walks(self) -> list[Walk]:

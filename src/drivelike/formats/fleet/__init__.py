@@ -1,0 +1,1 @@
+"""A fleet's tables: its history, stops, vehicles, distances and plans."""

@@ -1,0 +1,54 @@
+"""Finding the depot among a table's rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivelike.domain.arrays import Bools, Floats
+from drivelike.domain.errors import InputError
+from drivelike.domain.fleet_places import SAME_PLACE_METRES, Places
+from drivelike.domain.geography import metres_apart
+from drivelike.domain.settings import Settings
+from drivelike.formats.tables.headers import plain
+from drivelike.formats.tables.table import Table
+
+_WORDS = ("depot", "station", "warehouse")
+
+
+@dataclass(frozen=True, eq=False)
+class Depot:
+    place: Places
+    rows: Bools
+
+
+def find_depot(table: Table, coordinates: Floats, settings: Settings, fallback: Places | None) -> Depot:
+    """Its rows are those with its id, or with an id or type that says so.
+
+    The user's word on its place comes first, then the rows', then the fallback's.
+    """
+    ids, known_id = table.text("stop_id"), settings.fleet.depot_id or (fallback and fallback.ids[0])
+    rows = (ids == known_id) | _says(table, "type", _WORDS)
+    if not rows.any():
+        rows = _says(table, "stop_id", _WORDS[:1])
+    if not (rows.any() or fallback or settings.tables.depot):
+        raise InputError(
+            f"{table.name}: no row is the depot{f' {known_id!r}' if known_id else ''}; add a row whose stop "
+            "is 'depot', name its id with --depot-id ID, or give its place with --depot LAT,LNG"
+        )
+    located = rows & ~np.isnan(coordinates[:, 0])
+    place = np.median(coordinates[located], axis=0) if located.any() else np.full(2, np.nan)
+    elsewhere = metres_apart(coordinates[located], place) > SAME_PLACE_METRES
+    if elsewhere.any() and not settings.tables.depot:
+        position = int(np.flatnonzero(located)[elsewhere.argmax()])
+        raise table.error(
+            position, "stop_id", "is a second depot; keep each depot's rows in a table of their own"
+        )
+    if fallback and not located.any():
+        place = fallback.coordinates[0]
+    name = min(filter(None, ids[rows]), default=known_id or _WORDS[0])
+    return Depot(Places((name,), np.array([settings.tables.depot or place])), rows)
+
+
+def _says(table: Table, column: str, words: tuple[str, ...]) -> Bools:
+    codes, texts = table.distinct(column)
+    return np.array([len(text) < 16 and plain(text) in words for text in texts])[codes]

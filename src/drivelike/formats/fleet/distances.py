@@ -1,0 +1,46 @@
+"""A table of distances between stop ids, for when the crow's are not good enough."""
+
+import numpy as np
+import pandas as pd
+
+from drivelike.domain.arrays import Floats, Matrix
+from drivelike.domain.errors import InputError
+from drivelike.domain.fleet_day import MAX_STOPS
+from drivelike.domain.fleet_places import CrowFlies, Distances, DistanceTable
+from drivelike.domain.settings.tables import TableSettings
+from drivelike.formats.fleet.cells import amounts
+from drivelike.formats.fleet.columns import DISTANCES
+from drivelike.formats.tables.durations import durations
+from drivelike.formats.tables.reading import TableSource, read_table
+
+_LONGEST_KM = 20_000
+
+
+def read_distances(source: TableSource | None, settings: TableSettings) -> Distances:
+    """A pair that is given one way only is taken to be as far the other way."""
+    if source is None:
+        return CrowFlies()
+    table = read_table(source, DISTANCES, settings, "the distances")
+    table.log_unused()
+    ends, ids = pd.factorize(np.concatenate((table.text("from"), table.text("to"))))
+    if len(ids) > MAX_STOPS + 1:
+        raise InputError(
+            f"{table.name}: {len(ids):,} stops are over the limit of {MAX_STOPS:,}; use coordinates"
+        )
+    origins, targets = ends.reshape(2, -1)
+
+    def square(values: Floats, column: str) -> Matrix:
+        table.reject(
+            np.isnan(values) & (origins != targets), column, "is blank; fill it in or remove the row"
+        )
+        matrix = np.full((len(ids) + 1,) * 2, np.nan)
+        matrix[origins, targets] = values
+        differs = (matrix[origins, targets] != values) & (origins != targets)
+        table.reject(differs, column, "differs from a later row for the same pair; remove one")
+        np.fill_diagonal(matrix[:-1, :-1], 0.0)
+        return np.where(np.isnan(matrix), matrix.T, matrix)
+
+    km = amounts(table, "km")
+    table.reject(km > _LONGEST_KM, "km", "is too far for a road; give kilometres")
+    seconds = square(durations(table, "travel_time"), "travel_time") if "travel_time" in table else None
+    return DistanceTable({name: number for number, name in enumerate(ids)}, square(km, "km"), seconds)

@@ -1,0 +1,89 @@
+"""Plans as one table, with a row for every row of the stops."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drivelike.domain.arrays import Floats
+from drivelike.domain.fleet_day import FleetError, FleetPlan
+from drivelike.formats.fleet.stops import ListedDay, StopList
+
+_COLUMNS = ("date", "vehicle", "sequence", "stop", "lat", "lon", "demand", "load", "km", "arrival", "note")
+_REWRITTEN = ("date", "stop_id", "lat", "lng", "demand")
+_NO_ROW = -1
+
+
+def plan_table(stops: StopList, plans: Sequence[FleetPlan | FleetError]) -> pd.DataFrame:
+    """Each vehicle starts with a row for the depot. The user's other columns follow ours."""
+    days = [_DayRows(stops, listed).of(plan) for listed, plan in zip(stops.days, plans, strict=True)]
+    ours = pd.DataFrame([row for day in days for row in day], columns=[*_COLUMNS, "position"])
+    table = stops.rows.table
+    theirs = table.frame.drop(columns=[table.headers[column] for column in _REWRITTEN if column in table])
+    theirs = theirs.rename(columns=lambda name: f"{name} (input)" if name.casefold() in _COLUMNS else name)
+    carried = theirs.astype(object).reindex(ours.pop("position")).reset_index(drop=True)
+    return pd.concat([ours.astype({"sequence": "Int64"}), carried], axis="columns")
+
+
+class _DayRows:
+    def __init__(self, stops: StopList, listed: ListedDay) -> None:
+        self._stops, self._day = stops, listed.day
+        self._positions: dict[int | str, list[int]] = {}
+        """The table's rows at each node, and at each id that was set aside."""
+        for position, node in zip(listed.positions.tolist(), listed.nodes.tolist(), strict=True):
+            if node:
+                self._positions.setdefault(node if node > 0 else stops.rows.ids[position], []).append(
+                    position
+                )
+
+    def of(self, plan: FleetPlan | FleetError) -> list[dict[str, Any]]:
+        if isinstance(plan, FleetError):
+            return [row for stop in self._positions for row in self._visit(stop, f"not planned: {plan}")]
+        rows = [row for vehicle in range(len(plan.routing)) for row in self._route(plan, vehicle)]
+        stranded = [stop for stop, vehicle in plan.carriers.items() if vehicle is None]
+        return rows + [row for stop in stranded for row in self._visit(stop, plan.notes[stop])]
+
+    def _route(self, plan: FleetPlan, vehicle: int) -> list[dict[str, Any]]:
+        unordered = [stop for stop, carrier in plan.carriers.items() if carrier == vehicle]
+        if not (stops := [*plan.routing[vehicle].tolist(), *unordered]):
+            return []
+        places, name, ordered = self._day.places, self._day.vehicles[vehicle].name, len(plan.routing[vehicle])
+        km = np.cumsum([0, *plan.legs_km[vehicle]]).round(3).tolist()
+        times = plan.schedules[vehicle] if plan.schedules else ()
+        rows, load = [], 0.0
+        for turn, stop in enumerate([0, *stops]):
+            note = plan.notes.get(stop if isinstance(stop, str) else places.ids[stop], "")
+            for row in self._visit(stop, note) if turn else [self._depot()]:
+                load += np.nan_to_num(row["demand"])
+                rows.append(row | {"vehicle": name, "sequence": turn, "load": round(float(load), 9)})
+                if turn <= ordered:
+                    rows[-1] |= {"km": km[turn], "arrival": _clock(times[turn]) if len(times) else None}
+        return rows
+
+    def _depot(self) -> dict[str, Any]:
+        places = self._day.places
+        return self._row(places.ids[0], places.coordinates[0], 0.0, "", _NO_ROW)
+
+    def _visit(self, stop: int | str, note: str) -> list[dict[str, Any]]:
+        rows, notes = self._stops.rows, self._stops.notes
+        return [
+            self._row(
+                rows.ids[p],
+                rows.coordinates[p],
+                rows.demands[p],
+                "; ".join(filter(None, (notes.get(p), note))),
+                p,
+            )
+            for p in self._positions[stop]
+        ]
+
+    def _row(self, stop: str, place: Floats, demand: float, note: str, position: int) -> dict[str, Any]:
+        cells = {"date": self._day.date, "stop": stop, "lat": place[0], "lon": place[1], "demand": demand}
+        return cells | {"note": note, "position": position}
+
+
+def _clock(seconds: float) -> str:
+    """Past midnight the hours run on, as in timetables."""
+    minutes, seconds = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
