@@ -40,17 +40,22 @@ def add_reading_options(parser: ArgumentParser) -> None:
     group.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook")
 
 
-def add_table_options(parser: ArgumentParser) -> None:
+def add_depot_options(parser: ArgumentParser) -> None:
     add_reading_options(parser)
-    group = parser.add_argument_group("what a table lacks")
+    group = parser.add_argument_group("where and when routes start, if a table does not say")
     group.add_argument(
         "--depot",
         type=_place,
         dest="depot_place",
         metavar="LAT,LNG",
-        help="where routes start; in the south, write --depot=-33.9,18.4",
+        help="south of the equator, write it as --depot=-33.9,18.4",
     )
-    group.add_argument("--departure", metavar="HH:MM", help="when routes start")
+    group.add_argument("--departure", metavar="HH:MM", help="the time of day")
+
+
+def add_table_options(parser: ArgumentParser) -> None:
+    add_depot_options(parser)
+    group = parser.add_argument_group("what a table lacks")
     group.add_argument("--date", dest="table_date", metavar="YYYY-MM-DD", help="the day of the routes")
     group.add_argument("--service-minutes", type=float, metavar="N", help="time at a stop (default: learned)")
     roads = parser.add_argument_group("travel times (default: estimated from coordinates)")

@@ -28,6 +28,8 @@ class History:
     timings: Mapping[RouteKey, Timing] = field(default_factory=dict)
     planned: Mapping[RouteKey, tuple[str, ...]] = field(default_factory=dict)
     """The user's own planned orders, for `Route.tour_of`."""
+    arrivals: Mapping[RouteKey, Mapping[str, float]] = field(default_factory=dict)
+    """Seconds after departure, for the drop-offs that have a time."""
     confidence: Mapping[RouteKey, float] = field(default_factory=dict)
     pace: Pace | None = None
 

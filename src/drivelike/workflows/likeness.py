@@ -12,10 +12,9 @@ from drivelike.domain.route import DrivenRoute, RouteKey, Source
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Workers
 from drivelike.metrics.challenge import route_score
-from drivelike.workflows.compare import _driven_routes as driven_routes
-from drivelike.workflows.compare import _orders as orders_in
 from drivelike.workflows.history import Data, as_folder, open_history
 from drivelike.workflows.matching import counterparts
+from drivelike.workflows.orders import driven_routes, orders_in
 from drivelike.workflows.plans import Plans
 
 log = logging.getLogger(__name__)

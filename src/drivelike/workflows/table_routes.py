@@ -120,5 +120,6 @@ def open_driven(
         timed_by,
         timings={key: drive.timing for key, drive in drives.items()},
         planned={key: drive.planned for key, drive in drives.items() if drive.planned},
+        arrivals={key: drive.arrivals for key, drive in drives.items()},
         confidence={key: drive.confidence for key, drive in drives.items() if drive.confidence is not None},
     )

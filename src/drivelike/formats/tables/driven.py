@@ -24,6 +24,8 @@ class Drive:
 
     sequence: tuple[str, ...] | RouteError
     planned: tuple[str, ...] | None
+    arrivals: dict[str, float]
+    """Seconds after departure, for the stops that have a time."""
     timing: Timing
     rating: Rating | None
     confidence: float | None
@@ -69,10 +71,16 @@ def _drive(route: ListedRoute, visits: Visits) -> Drive:
     return Drive(
         sequence,
         ids(planned) if is_planned else None,
+        _by_stop(visits, arrivals - route.departure),
         _timing(route, np.append(0, order + 1), np.append(route.departure, arrivals[order])),
         RATINGS[int(visits.rating.max(initial=0))],
         None if np.isnan(confidence) else float(confidence),
     )
+
+
+def _by_stop(visits: Visits, seconds: Floats) -> dict[str, float]:
+    known = ~np.isnan(seconds)
+    return dict(zip(visits.stop[known].tolist(), seconds[known].tolist(), strict=True))
 
 
 def _driven_order(route: ListedRoute, visits: Visits, arrivals: Floats) -> Ints:

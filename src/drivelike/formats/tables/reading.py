@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, needs_extra
@@ -39,19 +40,22 @@ def read_table(
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if path.suffix.lower() in _WORKBOOKS:
-        return reader.workbook(content)
+        return reader.workbook(content, has_merged_cells=path.suffix.lower() != ".ods")
     return reader.parquet(content) if path.suffix.lower() == ".parquet" else reader.text(content)
 
 
 @dataclass(frozen=True)
 class _Header:
     known: int
+    """How many of our columns it names."""
+    alike: int
+    """How many rows near it have as many cells."""
     width: int
     row: int
     cells: list[str]
 
-    def fit(self) -> tuple[int, int]:
-        return self.known, self.width
+    def fit(self) -> tuple[int, int, int]:
+        return self.known, self.alike, self.width
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,11 @@ class _Reader:
         except (ArrowException, OSError) as error:
             raise InputError(f"{self.name} is not a whole Parquet file; export it again") from error
 
-    def workbook(self, content: bytes) -> Table:
-        from python_calamine import CalamineError, CalamineWorkbook
-
+    def workbook(self, content: bytes, has_merged_cells: bool) -> Table:
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             names = [self.settings.sheet] if self.settings.sheet in book.sheet_names else book.sheet_names
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            sheets = {name: _sheet_rows(book, name, has_merged_cells) for name in names}
         except CalamineError as error:
             raise InputError(f"{self.name} does not open as a workbook ({error}); save it again") from error
         headers = {name: self._header(iter(rows)) for name, rows in sheets.items()}
@@ -87,7 +89,7 @@ class _Reader:
         header, rivals = headers[best], [name for name in names if self._is_complete(headers[name])]
         if len(rivals) > 1 or (len(names) > 1 and self.settings.sheet):
             listed = ", ".join(map(repr, rivals if len(rivals) > 1 else names))
-            raise InputError(f"{self.name} has the sheets {listed}; choose one with the setting tables.sheet")
+            raise InputError(f"{self.name} has the sheets {listed}; choose one with --sheet (tables.sheet)")
         body = pd.DataFrame(sheets[best][header.row + 1 :], columns=range(len(header.cells)), dtype=object)
         return self._table(header.cells, body, header.row + 2)
 
@@ -116,12 +118,13 @@ class _Reader:
         return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter)
 
     def _header(self, rows: Iterator[Sequence[object]]) -> _Header:
-        options = [_Header(0, 0, 0, [])]
-        for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
-            cells = list(map(as_text, row))
+        options = [_Header(0, 0, 0, 0, [])]
+        top = [list(map(as_text, row)) for row in islice(rows, _HEADER_WITHIN)]
+        for number, cells in enumerate(top):
             width = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
             known = len(match(cells[:200], self.columns, self.settings.columns))
-            options.append(_Header(known if known > 1 else 0, width, number, cells))
+            alike = sum(len(row) == len(cells) for row in top) if width > 1 else 0
+            options.append(_Header(known if known > 1 else 0, alike, width, number, cells))
         return max(options, key=_Header.fit)
 
     def _is_complete(self, header: _Header) -> bool:
@@ -138,7 +141,7 @@ class _Reader:
             raise InputError(
                 f"{self.name} has no column for {' or '.join(missing)}. Its headers are "
                 f"{', '.join(repr(header[:40]) for header in headers[:30] if header)}; rename one, "
-                f"or say which it is with the setting tables.columns.{missing[0]}"
+                f"or say which it is with --column {missing[0]}=HEADER (tables.columns.{missing[0]})"
             )
         for column, places in found.items():
             if len(places) > 1:
@@ -162,6 +165,16 @@ class _Reader:
         return Table(self.name, body, first_row + filled, named, self.settings, delimiter)
 
 
+def _sheet_rows(book: CalamineWorkbook, name: str, has_merged_cells: bool) -> list[list[Any]]:
+    """A cell that is merged down over several rows, such as a route's id, holds for each."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merged_cells else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _read_rows(text: str, delimiter: str, header: _Header) -> pd.DataFrame:
     """With one column more than the header has, to catch rows that run over."""
     lines = io.StringIO(text, newline=None)
@@ -172,6 +185,7 @@ def _read_rows(text: str, delimiter: str, header: _Header) -> pd.DataFrame:
         io.BytesIO((spare + lines.read()).encode()),
         sep=delimiter,
         header=None,
+        usecols=range(len(header.cells) + 1),
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,

@@ -9,7 +9,7 @@ from drivelike.formats.tables.spelling import EPOCH
 from drivelike.formats.tables.table import Faults, Table, as_series
 
 _REST_SECONDS = 8 * 3600
-"""A gap this long, over midnight, lies between two days' routes rather than within a night's."""
+"""A gap this long lies between two days' routes rather than within a night's."""
 
 
 def route_keys(table: Table, times: dict[str, Moments], faults: Faults) -> pd.DataFrame:
@@ -48,5 +48,5 @@ def _days(table: Table, keys: pd.DataFrame, times: dict[str, Moments], faults: F
     stamps = max(times.values(), key=lambda moment: np.count_nonzero(~np.isnan(moment.days)))
     rows = keys.assign(day=stamps.days, stamp=stamps.since(0)).dropna().sort_values(["depot", "id", "stamp"])
     same_id = (rows[["depot", "id"]] == rows[["depot", "id"]].shift()).all(axis=1)
-    rested = (rows["stamp"].diff() > _REST_SECONDS) & (rows["day"].diff() > 0)
+    rested = rows["stamp"].diff() > _REST_SECONDS
     return rows["day"].where(rested | ~same_id).ffill().reindex(keys.index).to_numpy()

@@ -111,4 +111,7 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
 
 def _of_one_type(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """Parquet cannot hold a spreadsheet's mix of numbers and words in one column."""
-    return cells.map(as_text) if pd.api.types.infer_dtype(cells).startswith("mixed") else cells
+    if cells.dtype != object:
+        return cells
+    filled = cells.where(cells != "")
+    return cells.map(as_text) if len(set(map(type, filled.dropna()))) > 1 else filled.convert_dtypes()

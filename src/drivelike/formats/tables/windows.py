@@ -1,0 +1,47 @@
+"""Time windows, in two columns or as a range in one."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from drivelike.domain.arrays import Floats
+from drivelike.formats.tables.moments import Moments, moments
+from drivelike.formats.tables.spelling import DAY
+from drivelike.formats.tables.table import NOTHING, Faults, Table, as_series
+
+_RANGE = re.compile(r"\s*[–—~]\s*|\s+(?:-|to|until|/)\s+|(?<=[\dmMh])-(?=\d[^-]*$)")
+
+
+def window_ends(table: Table, faults: Faults | None) -> dict[str, Moments]:
+    """By column: `window_start`, then `window_end`."""
+    return {
+        column: moments(table, column, faults)
+        if column in table or "window" not in table
+        else moments(_end_of_range(table, side), "window", faults)
+        for side, column in enumerate(("window_start", "window_end"))
+    }
+
+
+def windows(table: Table, ends: dict[str, Moments], days: Floats, faults: Faults | None) -> Floats:
+    """One (opens, closes) row each, in seconds since the start of `days`; NaN where blank."""
+    opens, closes = ends["window_start"].since(days), ends["window_end"].since(days)
+    unset = (opens == 0) & (closes == 0)
+    overnight = (closes < opens) & ((closes == 0) | (closes + DAY - opens <= DAY / 2))
+    backwards = (closes < opens) & ~overnight
+    column = "window_end" if "window_end" in table else "window"
+    table.reject(backwards, column, "ends before the window starts; correct it", faults)
+    return np.where((unset | backwards)[:, None], np.nan, np.column_stack((opens, closes + DAY * overnight)))
+
+
+def _end_of_range(table: Table, side: int) -> Table:
+    """The table with one end of each '08:00-10:00'. A cell that is no range is left unreadable."""
+    codes, texts = table.distinct("window")
+    halves = []
+    for text in texts:
+        ends = ["", ""] if text.lower() in NOTHING else _RANGE.split(text)
+        # In '2-4 pm', the 2 does not say which half of the day it is in.
+        clear = len(ends) == 2 and ends[0].lower().endswith("m") == ends[1].lower().endswith("m")
+        halves.append(ends[side] if clear else f"{text} (a range such as 08:00-10:00 is expected)")
+    frame = table.frame.assign(**{table.headers["window"]: as_series(np.array(halves, dtype=object)[codes])})
+    return replace(table, frame=frame)

@@ -1,0 +1,120 @@
+import socket
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import drivelike
+from drivelike import InputError, RoadSettings, Settings
+from drivelike.domain.errors import RouteError
+
+pytest.importorskip("routingpy", reason="needs the roads extra")
+from drivelike.roads.server import RoutingServer, ServerError
+
+ON_THE_GRID = np.array([52.0, 5.0]) + np.random.default_rng(0).uniform(0.001, 0.021, (60, 2)).round(5)
+
+
+def times(places, **settings):
+    return RoutingServer(RoadSettings(**settings)).travel_times(np.array(places))
+
+
+def table(places, route="1"):
+    ids = ["depot", *map(str, range(1, len(places)))]
+    return pd.DataFrame(places, columns=["lat", "lng"]).assign(route_id=route, stop_id=ids, departure="8:00")
+
+
+def plan(stops, **roads):
+    model = drivelike.fit(
+        table(ON_THE_GRID[:3]).assign(sequence=range(3)), Settings(method="shortest", jobs=1)
+    )
+    return drivelike.plan(model, stops, Settings(jobs=1, roads=RoadSettings(**roads))).table
+
+
+def test_nothing_leaves_the_machine_unless_a_server_is_named(monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was opened"))
+    assert len(plan(table(ON_THE_GRID[:5]))) == 5
+
+
+@pytest.mark.parametrize(
+    "settings", [{"osrm": ""}, {"osrm": "my-server"}, {"matrix": "a.csv", "valhalla": "x"}]
+)
+def test_a_server_must_be_named_in_full_and_alone(settings):
+    with pytest.raises(InputError):
+        RoadSettings(**settings)
+
+
+def test_osrm_is_asked_for_less_until_it_answers(osrm):
+    osrm.max_table_size = 20
+    points = ON_THE_GRID[:, ::-1]
+    expected = [[osrm.RequestHandlerClass.seconds(a, b) for b in points] for a in points]
+    np.testing.assert_allclose(times(ON_THE_GRID, osrm=osrm.address), expected, atol=1e-6)
+    assert osrm.requests == 2 + 5 * 5
+
+
+def test_stops_that_osrm_cannot_reach_are_flagged_and_the_rest_are_ordered_as_usual(osrm):
+    clean = plan(table(ON_THE_GRID[:8]), osrm=osrm.address)
+    result = plan(table([*ON_THE_GRID[:8], (52.0, 6.1), (53.1, 5.0), (0, 0)]), osrm=osrm.address)
+    pd.testing.assert_frame_equal(result.head(8), clean)
+    assert result.flag.tail(3).str.contains("travel times|coordinates").all()
+
+
+def test_a_route_off_the_map_costs_no_other(osrm):
+    elsewhere = table(ON_THE_GRID[:4] + np.array([2, 0]), route="2")
+    result = plan(pd.concat((table(ON_THE_GRID[:4]), elsewhere)), osrm=osrm.address)
+    assert result.flag.str.contains("none of its stops is on the map").tolist() == [False] * 4 + [True] * 4
+    with pytest.raises(InputError, match="no route could be planned"):
+        plan(elsewhere, osrm=osrm.address)
+
+
+def hang(_):
+    time.sleep(0.5)
+
+
+def hang_up(_):
+    pass
+
+
+@pytest.mark.parametrize("mishap", [hang, hang_up])
+def test_one_mishap_is_tried_again(osrm, mishap):
+    osrm.mishaps = [mishap]
+    assert np.isfinite(times(ON_THE_GRID[:3], osrm=osrm.address, timeout=0.3)).all()
+
+
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [
+        (hang, r"no answer in 0.3 s; raise roads.timeout"),
+        (hang_up, "cannot reach"),
+        (lambda request: request.answer(500, "out of memory"), "500.*out of memory"),
+        (lambda request: request.answer(400, {"code": "InvalidUrl"}), "InvalidUrl"),
+        (lambda request: request.answer(200, {"hello": "world"}), "that kind of server"),
+    ],
+)
+def test_a_failing_server_is_an_error_that_shows_no_password(osrm, mishap, message):
+    osrm.mishaps = [mishap] * 2
+    with pytest.raises(ServerError, match=message) as error:
+        times(ON_THE_GRID[:3], osrm=osrm.address.replace("//", "//me:secret@"), timeout=0.3)
+    assert "secret" not in str(error.value)
+
+
+def test_valhalla_knows_the_one_way_street(valhalla):
+    (_, east), (west, _) = times([(52.002, 5.002), (52.002, 5.01)], valhalla=valhalla)
+    assert east == pytest.approx(548 / (30 / 3.6), rel=0.2)
+    assert west > 1.5 * east
+
+
+def test_valhalla_is_asked_for_less_until_it_answers(valhalla):
+    matrix = times(ON_THE_GRID, valhalla=valhalla, max_pairs=10_000)
+    assert np.isfinite(matrix).all()
+    np.testing.assert_allclose(matrix[50:, 50:], times(ON_THE_GRID[50:], valhalla=valhalla), rtol=0.1, atol=2)
+
+
+def test_stops_that_spoil_a_valhalla_request_are_found_and_flagged(valhalla):
+    island, in_a_field, off_the_map, abroad = (52.06, 5.01), (52.01, 5.1), (53.0, 5.0), (40.0, 5.0)
+    clean = plan(table(ON_THE_GRID[:12]), valhalla=valhalla)
+    result = plan(table([*ON_THE_GRID[:12], island, in_a_field, off_the_map, abroad]), valhalla=valhalla)
+    pd.testing.assert_frame_equal(result.head(12), clean)
+    assert result.flag.tail(4).str.contains("travel times").all()
+    with pytest.raises(RouteError, match="none of its stops"):
+        times([off_the_map, abroad], valhalla=valhalla)
