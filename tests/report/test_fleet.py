@@ -79,6 +79,14 @@ def test_a_plan_from_distances_alone_has_figures_but_no_map(viewer, model, tmp_p
     assert "km" not in viewer.page.inner_text("#routes") and "--distances" in caplog.text
 
 
+def test_a_day_that_could_not_be_planned_shows_its_stops_flagged(viewer, model, tmp_path):
+    stops = pd.concat([STOPS.assign(date="2025-03-30", demand=STOPS["demand"] * 2), STOPS])
+    viewer.open(report(fleet.plan(model, stops, 2, capacity=3), tmp_path / "plan.html"))
+    assert viewer.column("Flags") == ["6", "", "", ""]
+    assert "not planned" in viewer.page.inner_text("#notes")
+    assert [text for text, *_ in viewer.painted("proposed")["texts"]].count("?") == 6
+
+
 def test_compares_two_plans_with_each_other_and_with_the_driven(plan):
     ours = plan[plan["stop"] != "lost"]
     theirs = ours.assign(

@@ -13,7 +13,7 @@ from msgspec import structs
 
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_model import Habit
-from drivelike.domain.geography import Pace
+from drivelike.domain.geography import metres_between
 from drivelike.domain.route import Route, RouteKey
 from drivelike.report.content import Learned, Report
 from drivelike.report.page import Tiles, render
@@ -33,7 +33,7 @@ def street(name="Monday", depot="North", lng=5.0, **changes):
         stops=("D", *"abcdef"),
         coordinates=coordinates,
         zones=(None, *["west"] * 3, *["east"] * 3),
-        times=Pace().travel_times(coordinates),
+        times=metres_between(coordinates) / 6,
         windows=np.tile([-np.inf, np.inf], (7, 1)),
         service=np.zeros(7),
     )

@@ -30,7 +30,7 @@ class Curves:
             axes.plot(self.epochs, scores, color=_SCORE_COLOUR, marker="o", clip_on=False)
             axes.set(title=title, xlabel="Epoch", ylim=(0, top))
             axes.set_ylabel("Mean score", color=_SCORE_COLOUR)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
             axes.grid(alpha=0.25)
             beside = axes.twinx()
             beside.plot(range(1, len(self.losses) + 1), self.losses, color=_LOSS_COLOUR)

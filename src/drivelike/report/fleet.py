@@ -12,7 +12,7 @@ from drivelike.domain.fleet import Routing
 from drivelike.domain.fleet_day import DrivenDay
 from drivelike.domain.fleet_places import Distances, Places, gather
 from drivelike.domain.planned_day import PlannedDay
-from drivelike.metrics.fleet import arc_difference, route_difference
+from drivelike.metrics.planned_day import differences
 from drivelike.report.content import Drawing, Row, Trip, to_places
 
 
@@ -21,7 +21,13 @@ def fleet_rows(plan: PlannedDay, driven: DrivenDay | None, distances: Distances)
     places, numbers = gather([plan.places, *([driven.day.places] if driven else [])])
     day = _Day(plan, places, distances)
     theirs = tuple(numbers[1][route] for route in driven.routing) if driven else ()
-    rows = [day.total(theirs)]
+    total = day.row("All vehicles", np.arange(1, len(plan.places)), plan.routing, theirs)
+    arcs, routes = differences(plan, driven.day.places, driven.routing) if driven else (None, None)
+    rows = [
+        replace(
+            total, is_total=True, load=float(plan.loads.sum()), arc_difference=arcs, route_difference=routes
+        )
+    ]
     for name, route, load in zip(plan.vehicles, plan.routing, plan.loads.tolist(), strict=True):
         in_common = [np.isin(other, route).sum() for other in theirs]
         likest = (theirs[int(np.argmax(in_common))],) if any(in_common) else ()
@@ -35,14 +41,6 @@ class _Day:
     places: Places
     """The plan's, then those that were only driven to."""
     distances: Distances
-
-    def total(self, driven: Routing) -> Row:
-        row = self.row("All vehicles", np.arange(1, len(self.plan.places)), self.plan.routing, driven)
-        row = replace(row, is_total=True, load=float(self.plan.loads.sum()))
-        if not driven:
-            return row
-        arcs, routes = (measure(self.plan.routing, driven) for measure in (arc_difference, route_difference))
-        return replace(row, arc_difference=arcs, route_difference=routes)
 
     def row(self, name: str, stops: Ints, proposed: Routing, driven: Routing) -> Row:
         shown = np.unique(np.concatenate((stops, *driven)))

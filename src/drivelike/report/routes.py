@@ -1,5 +1,7 @@
 """A single vehicle's route as a row of the report."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -11,9 +13,18 @@ from drivelike.metrics.schedule import Schedule, schedule
 from drivelike.report.content import Drawing, Row, Trip, to_places
 
 
-def route_row(route: Route, proposed: Tour, driven: Ints | None, confidence: float | None) -> Row:
-    """`driven` may skip stops."""
+def route_row(
+    route: Route,
+    proposed: Tour,
+    driven: Ints | None,
+    confidence: float | None,
+    arrivals: Mapping[str, float] | None = None,
+) -> Row:
+    """`driven` may skip stops. `arrivals` are the plan's own, which may rest on times that we lack."""
     timing = schedule(route, proposed)
+    if arrivals:
+        stated = np.array([arrivals.get(route.stops[stop], 0.0) for stop in proposed.tolist()])
+        timing = Schedule(stated, np.maximum(stated - route.windows[proposed, 1], 0.0), timing.drive_seconds)
     groups, group_names = _zones(route, proposed)
     depot, *places = to_places(route.coordinates)
     drawing = Drawing(

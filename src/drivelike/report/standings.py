@@ -26,6 +26,8 @@ def standings_text(trials: Sequence[Trial], baseline: str) -> str:
     for title, own in (*groups, ("All depots" if groups else "", trials)):
         entrants = standings(own, baseline).items()
         lines += [(title, *headers), *(_cells(name, result, baseline) for name, result in entrants), ()]
+    if not any(outcome.late_stops for trial in trials for outcome in trial.outcomes.values()):
+        lines = [cells[:-1] for cells in lines]
     widths = [max(map(len, column)) for column in zip(*filter(None, lines), strict=True)]
     key = (
         "Score: how far an order is from the driven one; 0 is the same. Same legs: the share of the legs\n"

@@ -3,7 +3,7 @@
 import logging
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_model import FleetModel
@@ -16,11 +16,9 @@ from drivelike.formats.snapshot import MANIFEST, load_model
 from drivelike.report.content import Learned, Report
 from drivelike.report.habits import zone_habits
 from drivelike.report.page import Tiles, render
+from drivelike.workflows.history import Data, open_history, open_plan
 from drivelike.workflows.parallel import Pool
 from drivelike.workflows.report_routes import folder_rows, table_rows
-
-if TYPE_CHECKING:
-    from drivelike.formats.tables.reading import TableSource
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +29,13 @@ _FILE_NAME = "report.html"
 
 
 def report(
-    plans: "TableSource",
+    plans: Data,
     out: Location | None = None,
     settings: Settings | None = None,
     *,
-    driven: "TableSource | None" = None,
+    driven: "Data | None" = None,
     model: Snapshot | FleetModel | Location | None = None,
-    distances: "TableSource | None" = None,
+    distances: "Data | None" = None,
     tiles: Tiles | None = None,
     workers: Workers | None = None,
 ) -> Path:
@@ -55,7 +53,6 @@ def report(
         return report_folder(path, workers, model=model, out=out, tiles=tiles)
 
     from drivelike.formats.fleet.plan_reading import read_fleet_plan  # A data folder needs no pandas.
-    from drivelike.workflows.history import open_history, open_plan
 
     title, page = (
         path.name if path else "Plan",
@@ -69,6 +66,8 @@ def report(
         )
     snapshot = _loaded(model, Snapshot)
     planned = open_plan(plans, settings, snapshot.pace if snapshot else None)
+    if planned.pace is None:  # The plan's own arrival times tell at what pace it was made.
+        planned = planned.learning_pace()
     rows = table_rows(planned, None if driven is None else open_history(driven, settings), workers)
     return _write(Report(title=title, rows=rows, learned=_learned(snapshot)), page, tiles)
 

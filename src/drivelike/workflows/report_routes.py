@@ -1,14 +1,12 @@
 """The rows of a report on single vehicles' routes, from an rc-cli data folder or from tables."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import replace
 
-from drivelike.domain.arrays import Tour
+from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, RouteError
 from drivelike.domain.route import DrivenRoute, Route, Source
 from drivelike.domain.workers import Workers
@@ -17,10 +15,8 @@ from drivelike.formats.challenge.results import read_sequences, read_summary
 from drivelike.formats.challenge.routes import read_new_routes
 from drivelike.report.content import Row
 from drivelike.report.routes import faulty_row, route_row
+from drivelike.workflows.history import History
 from drivelike.workflows.matching import counterparts
-
-if TYPE_CHECKING:
-    from drivelike.workflows.history import History
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +37,7 @@ def folder_rows(data: DataFolder, workers: Workers) -> list[Row]:
     return list(workers.map(_FolderEntry.row, entries, "Drawing routes", batch=64))
 
 
-def table_rows(plans: "History", history: "History | None", workers: Workers) -> list[Row]:
+def table_rows(plans: History, history: History | None, workers: Workers) -> list[Row]:
     driven = {route.key: route for route in history.routes} if history else {}
     found = counterparts([route.key for route in plans.routes], driven)
     if history and not found:
@@ -50,7 +46,8 @@ def table_rows(plans: "History", history: "History | None", workers: Workers) ->
         )
     twins = {key: driven[other] for key, other in found.items()}
     entries = [
-        _TableEntry(plan, twins.get(plan.key), plans.confidence.get(plan.key)) for plan in plans.routes
+        _TableEntry(plan, twins.get(plan.key), plans.confidence.get(plan.key), plans.arrivals.get(plan.key))
+        for plan in plans.routes
     ]
     return list(workers.map(_TableEntry.row, entries, "Drawing routes", batch=64))
 
@@ -72,8 +69,10 @@ class _FolderEntry:
             tour = route.tour_of(self.proposed or ())
         except RouteError:
             return faulty_row(route.key, "it has no proposal that holds every stop once, the depot first")
-        remark = "its actual sequence is not 0, 1, 2 and so on" if self.actual is None else None
-        return _beside(route, tour, (self.actual or ())[1:], self.confidence, remark)
+        route, driven = _as_driven(route, self.actual or ())
+        if self.actual is None:
+            route = _noting(route, "its actual sequence is not 0, 1, 2 and so on")
+        return route_row(route, tour, driven, self.confidence)
 
 
 @dataclass(frozen=True)
@@ -81,30 +80,34 @@ class _TableEntry:
     plan: Source[DrivenRoute]
     driven: Source[DrivenRoute] | None
     confidence: float | None
+    arrivals: Mapping[str, float] | None
 
     def row(self) -> Row:
         try:
             plan = self.plan.load()
         except RouteError as fault:
             return faulty_row(self.plan.key, str(fault))
+        route, driven = plan.route, None
         try:
-            driven = self.driven.load() if self.driven else None
+            if self.driven:
+                twin = self.driven.load()
+                route, driven = _as_driven(route, [twin.route.stops[stop] for stop in twin.tour[1:]])
         except RouteError as fault:
-            return _beside(plan.route, plan.tour, (), self.confidence, f"as driven, {fault}")
-        visits = [driven.route.stops[stop] for stop in driven.tour[1:]] if driven else []
-        return _beside(plan.route, plan.tour, visits, self.confidence)
+            route = _noting(route, f"as driven, {fault}")
+        return route_row(route, plan.tour, driven, self.confidence, self.arrivals)
 
 
-def _beside(
-    route: Route, proposed: Tour, visits: Sequence[str], confidence: float | None, fault: str | None = None
-) -> Row:
+def _as_driven(route: Route, visits: Sequence[str]) -> tuple[Route, Ints | None]:
     """Drivers skip stops and get extra ones, so the driven order is taken over the planned stops it has."""
     index = {stop: number for number, stop in enumerate(route.stops) if number}
     driven = [index[stop] for stop in visits if stop in index]
-    skipped, extra = len(index) - len(driven), len(set(visits).difference(index, route.set_aside))
+    skipped, extra = len(index) - len(driven), len(set(visits).difference(route.stops, route.set_aside))
     if visits and (skipped or extra):
-        fault = (
-            f"of the planned stops, {skipped} were not driven to; {extra} others were, and are left out here"
+        route = _noting(
+            route, f"stops planned but not driven: {skipped}; driven but not planned, so not shown: {extra}"
         )
-    row = route_row(route, proposed, np.array([0, *driven]) if driven else None, confidence)
-    return replace(row, faults=(*row.faults, fault)) if fault else row
+    return route, np.array([0, *driven]) if driven else None
+
+
+def _noting(route: Route, fault: str) -> Route:
+    return replace(route, faults=(*route.faults, fault))

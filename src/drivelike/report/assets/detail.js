@@ -28,9 +28,12 @@ class Detail {
     $("#proposed span").textContent = figures(row.seconds, row.km, row.late, row.sharedLegs);
     $("#driven span").textContent = figures(row.drivenSeconds, row.drivenKm, row.drivenLate);
     $("#driven").hidden = $("#differs").hidden = !drawing?.driven.length;
+    $("#late").hidden = !row.late && !row.drivenLate;
     $("#flagged").hidden = !scene?.proposed.visits.some(({ flag }) => flag);
     $("#fit-depot").disabled = !scene?.depot;
-    for (const side of SIDES) $(`#${side} .groups`).replaceChildren(...(drawing ? groupRuns(drawing, side) : []));
+    for (const side of SIDES) {
+      $(`#${side} .groups`).replaceChildren(...(scene?.zones.length > 1 ? zoneRuns(drawing, side) : []));
+    }
     $("#notes").replaceChildren(...notes(row, scene));
     this.#maps.show(scene);
   }
@@ -66,13 +69,13 @@ function figures(seconds, km, late, sharedLegs) {
 }
 
 /** A strip of the zones in visiting order, each as wide as its run of stops. */
-function groupRuns({ groups, groupNames, ...trips }, side) {
+function zoneRuns({ groups, groupNames, ...trips }, side) {
   const runs = [];
   for (const group of trips[side].flatMap(({ stops }) => stops.map((stop) => groups[stop]))) {
     if (runs.at(-1)?.group === group) runs.at(-1).stops += 1;
     else runs.push({ group, stops: 1 });
   }
-  return groupNames.length < 2 ? [] : runs.map(({ group, stops }) =>
+  return runs.map(({ group, stops }) =>
     element("li", { title: groupNames[group], style: `flex-grow: ${stops}; background: ${colourOf(group)}` }));
 }
 

@@ -54,7 +54,7 @@ function showTotals(rows) {
 function showLearned() {
   if (!report.learned) return;
   showHabits(report.learned.habits, $("#depot").value);
-  showLosses(report.learned.losses, $("#depot").value);
+  if ($("#losses")) showLosses(report.learned.losses, $("#depot").value);
 }
 
 function refresh() {

@@ -1,0 +1,74 @@
+"""Proposed and driven orders, from the challenge's files or from tables."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TypeGuard
+
+from drivelike.domain.errors import InputError, RouteError
+from drivelike.domain.route import DrivenRoute, Route, RouteKey, Source
+from drivelike.domain.settings import Settings
+from drivelike.formats.challenge.layout import DataFolder
+from drivelike.formats.challenge.results import read_sequences
+from drivelike.formats.challenge.routes import read_new_routes
+from drivelike.workflows.history import Data, as_folder, open_history, open_plan
+
+log = logging.getLogger(__name__)
+
+
+def is_json(source: Data) -> TypeGuard[str | PathLike[str]]:
+    return isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json"
+
+
+def orders_in(source: Data, settings: Settings) -> dict[RouteKey, Sequence[str]]:
+    """Each route's stops, the depot first."""
+    orders: dict[RouteKey, Sequence[str]] = {}
+    if is_json(source):
+        if not any((sequences := read_sequences(Path(source), "proposed")).values()):
+            raise InputError(f'{source} holds no proposal like {{"route": {{"proposed": {{"stop": 0}}}}}}')
+        for route_id, stops in sequences.items():
+            if stops:
+                orders[RouteKey("", None, route_id)] = stops
+            else:
+                log.warning("Left out route %s of %s: it has no valid proposal", route_id, source)
+        return orders
+    for plan in open_plan(source, settings).routes:
+        try:
+            planned = plan.load()
+        except RouteError as fault:
+            log.warning("Left out %s", fault)
+        else:
+            orders[plan.key] = [
+                *(planned.route.stops[stop] for stop in planned.tour),
+                *planned.route.set_aside,
+            ]
+    return orders
+
+
+def driven_routes(data: Data, settings: Settings) -> Sequence[Source[DrivenRoute]]:
+    """Of a data folder, the new routes, since those are what proposals are for."""
+    if (root := as_folder(data)) is None:
+        return open_history(data, settings).learning_pace().routes
+    folder = DataFolder(root)
+    actuals = read_sequences(folder.score_input("actual_sequences"), "actual")
+    return [
+        _Answered(route, actuals[route.id] or ()) for route in read_new_routes(folder) if route.id in actuals
+    ]
+
+
+@dataclass(frozen=True)
+class _Answered:
+    """A new route, with the order in which it was then driven."""
+
+    source: Source[Route]
+    actual: Sequence[str]
+
+    @property
+    def key(self) -> RouteKey:
+        return self.source.key
+
+    def load(self) -> DrivenRoute:
+        route = self.source.load()
+        return DrivenRoute(route, route.tour_of(self.actual))
