@@ -5,7 +5,8 @@ import pytest
 from drivelike.domain.settings import Settings
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 
 
@@ -14,7 +15,7 @@ def _finished(tmp_path_factory):
     root, settings = tmp_path_factory.mktemp("finished"), Settings(method="inverse", jobs=1)
     city = City(depots=1, days=2, new_days=1, zones_per_route=5, stops_per_zone=2)
     write_data_tree(root, city.history(), city.new_routes())
-    build_folder(root, settings, Pool(settings))
+    build_into(root / "model_build_outputs", root, settings, Pool(settings))
     apply_folder(root, settings, Pool(settings))
     return root
 

@@ -11,12 +11,18 @@ from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.snapshot import load_model
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 from drivelike.workflows.score import score_folder
 
 SETTINGS = Settings(method="shortest", jobs=1)
 POOL = Pool(SETTINGS)
+
+
+def build_folder(root, settings, workers):
+    build_into(DataFolder(root).model, root, settings, workers)
+    return load_model(DataFolder(root).model, Snapshot)
 
 
 class Meanwhile:

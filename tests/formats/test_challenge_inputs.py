@@ -11,12 +11,15 @@ import pytest
 from drivelike.cli.main import main
 from drivelike.domain.errors import InputError
 from drivelike.domain.settings import Settings
+from drivelike.domain.snapshot import Snapshot
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.records import index_records
 from drivelike.formats.challenge.routes import read_history, read_new_routes
 from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.formats.snapshot import load_model
 from drivelike.synthetic.city import City
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 from drivelike.workflows.score import score_folder
 
@@ -77,6 +80,11 @@ def root(clean, tmp_path):
 @pytest.fixture
 def files(root):
     return Files(root)
+
+
+def build_folder(root, settings, workers):
+    build_into(DataFolder(root).model, root, settings, workers)
+    return load_model(DataFolder(root).model, Snapshot)
 
 
 def proposals(root):

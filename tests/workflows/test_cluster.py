@@ -16,7 +16,8 @@ from drivelike.domain.errors import DrivelikeError, InputError
 from drivelike.domain.settings import Settings
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 
 distributed = pytest.importorskip("distributed")
@@ -71,7 +72,7 @@ def outputs_of(pool, root):
     city = City(days=3, new_days=9, zones_per_route=5, stops_per_zone=2)
     write_data_tree(root, city.history(), city.new_routes())
     with chdir(root):  # Workers cannot find the files from these relative paths.
-        build_folder(Path(), pool.settings, pool)
+        build_into(Path("model_build_outputs"), Path(), pool.settings, pool)
         apply_folder(Path(), pool.settings, pool)
     return {path.name: path.read_bytes() for path in root.glob("*_outputs/*.json")}
 

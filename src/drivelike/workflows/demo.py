@@ -10,7 +10,7 @@ from drivelike.domain.errors import OutputError
 from drivelike.domain.route import DrivenRoute
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Workers
-from drivelike.formats.challenge.layout import FOLDERS
+from drivelike.formats.challenge.layout import FOLDERS, DataFolder
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.formats.files import exclusive, publish
 from drivelike.formats.tables.writing import table_bytes
@@ -18,7 +18,8 @@ from drivelike.metrics.outcome import Outcome, outcome
 from drivelike.solvers import tour_solver
 from drivelike.synthetic.city import DEPARTURE, City
 from drivelike.synthetic.tables import history_table, stops_table
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.report import report_folder
 from drivelike.workflows.score import score_folder
 
@@ -37,7 +38,7 @@ def demo(root: Path, city: City, settings: Settings, workers: Workers) -> dict[s
         digests = _claim(root) | {sha256(content).hexdigest() for content in inputs.values()}
         publish({root / _RECEIPT: "\n".join(sorted(digests)).encode(), **inputs})
         log.info("Made up a city whose drivers have habits: %d past routes, %d new.", len(history), len(new))
-        build_folder(root, settings, workers)
+        build_into(DataFolder(root).model, root, settings, workers)
         plans = apply_folder(root, settings, workers)
         score_folder(root)
         report_folder(root, workers, out=root / REPORT)
