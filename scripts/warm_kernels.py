@@ -1,0 +1,64 @@
+"""Fills an empty Numba cache, by running every command on small cities. The image's build runs it.
+
+It fails if a kernel is left out, since each container would then compile that one again.
+"""
+
+import gc
+import io
+import pkgutil
+import sys
+from contextlib import chdir, redirect_stdout, suppress
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from numba.core.dispatcher import Dispatcher
+
+import drivelike
+from drivelike.cli.main import main
+from drivelike.cli.options import METHODS
+from drivelike.domain.errors import DrivelikeError
+from drivelike.domain.settings import Settings
+from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.synthetic.city import City
+from drivelike.workflows.demo import demo
+from drivelike.workflows.parallel import Pool
+
+# With a window at every stop, some proposal is sure to need repair.
+ZONED = City(depots=1, days=8, new_days=2, stops_per_zone=3, window_share=1.0)
+CITIES = (ZONED, replace(ZONED, unzoned_share=1.0))
+COMMANDS = (
+    "update later --model model_build_outputs",
+    "apply .",
+    "build history.csv --model model --method {method}",
+    "apply stops.csv --model model --out plan.csv",
+    "report plan.csv --model model",
+)
+
+
+def run_everything(city: City, method: str) -> None:
+    settings, later = Settings(method=method, jobs=1), replace(city, days=city.days + 1)
+    demo(Path(), city, settings, Pool(settings))
+    write_data_tree(Path("later"), later.history(), later.new_routes())
+    for command in COMMANDS:
+        if main([*command.format(method=method).split(), "--jobs=1"]):
+            sys.exit(f"'drivelike {command}' failed")
+
+
+def cold_kernels() -> list[str]:
+    for module in pkgutil.walk_packages(drivelike.__path__, "drivelike."):
+        with suppress(ImportError, DrivelikeError):  # It needs an extra.
+            import_module(module.name)
+    kernels = (found for found in gc.get_objects() if issubclass(type(found), Dispatcher))
+    names = (f"{kernel.__module__}.{kernel.__name__}" for kernel in kernels if not kernel.signatures)
+    return sorted(name for name in names if name.startswith("drivelike."))
+
+
+if __name__ == "__main__":
+    for city in CITIES:
+        for method in METHODS:
+            with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+                run_everything(city, method)
+    if cold := cold_kernels():
+        sys.exit(f"Nothing in {Path(__file__).name} reaches these kernels: {', '.join(cold)}")
