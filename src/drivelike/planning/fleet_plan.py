@@ -14,13 +14,16 @@ def assign_vehicles(problem: FleetProblem, routing: Routing, familiarity: Floats
     """Hand the routes out so that vehicles get the stops they know, as far as capacities and shifts allow."""
     if not familiarity.any():
         return routing
-    from scipy.optimize import linear_sum_assignment  # Slow to import.
-
     kinds = [replace(vehicle, name="") for vehicle in problem.vehicles]
     suited = {kind: [problem.suits(route, kind) for route in routing] for kind in set(kinds)}
     known = np.column_stack([familiarity[:, route].sum(axis=1) for route in routing])
     scores = np.where([suited[kind] for kind in kinds], known, -np.inf)
-    return tuple(routing[taken] for taken in linear_sum_assignment(scores, maximize=True)[1])
+    taken = scores.argmax(axis=1)
+    if len(set(taken)) < len(taken):
+        from scipy.optimize import linear_sum_assignment  # Slower to import than a small day is to plan.
+
+        taken = linear_sum_assignment(scores, maximize=True)[1]
+    return tuple(routing[route] for route in taken)
 
 
 def finish(

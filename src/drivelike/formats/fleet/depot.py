@@ -9,10 +9,9 @@ from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_places import SAME_PLACE_METRES, Places
 from drivelike.domain.geography import metres_apart
 from drivelike.domain.settings import Settings
-from drivelike.formats.tables.headers import plain
+from drivelike.formats.tables.route_rows import marked_as_depot
 from drivelike.formats.tables.table import Table
-
-_WORDS = ("depot", "station", "warehouse")
+from drivelike.formats.tables.visits import DEPOT_ID
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +26,7 @@ def find_depot(table: Table, coordinates: Floats, settings: Settings, fallback: 
     The user's word on its place comes first, then the rows', then the fallback's.
     """
     ids, known_id = table.text("stop_id"), settings.fleet.depot_id or (fallback and fallback.ids[0])
-    rows = (ids == known_id) | _says(table, "type", _WORDS)
-    if not rows.any():
-        rows = _says(table, "stop_id", _WORDS[:1])
+    rows = (ids == known_id) | marked_as_depot(table)
     if not (rows.any() or fallback or settings.tables.depot):
         raise InputError(
             f"{table.name}: no row is the depot{f' {known_id!r}' if known_id else ''}; add a row whose stop "
@@ -45,10 +42,5 @@ def find_depot(table: Table, coordinates: Floats, settings: Settings, fallback: 
         )
     if fallback and not located.any():
         place = fallback.coordinates[0]
-    name = min(filter(None, ids[rows]), default=known_id or _WORDS[0])
+    name = min(filter(None, ids[rows]), default=known_id or DEPOT_ID)
     return Depot(Places((name,), np.array([settings.tables.depot or place])), rows)
-
-
-def _says(table: Table, column: str, words: tuple[str, ...]) -> Bools:
-    codes, texts = table.distinct(column)
-    return np.array([len(text) < 16 and plain(text) in words for text in texts])[codes]

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Floats, Matrix
+from drivelike.domain.arrays import Bools, Floats, Matrix
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_day import MAX_STOPS
-from drivelike.domain.fleet_places import CrowFlies, Distances, DistanceTable
+from drivelike.domain.fleet_places import CrowFlies, Distances, DistanceTable, Places
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.fleet.cells import amounts
 from drivelike.formats.fleet.columns import DISTANCES
@@ -44,3 +44,19 @@ def read_distances(source: TableSource | None, settings: TableSettings) -> Dista
     table.reject(km > _LONGEST_KM, "km", "is too far for a road; give kilometres")
     seconds = square(durations(table, "travel_time"), "travel_time") if "travel_time" in table else None
     return DistanceTable({name: number for number, name in enumerate(ids)}, square(km, "km"), seconds)
+
+
+def reachable(distances: Distances, places: Places, depot: Places) -> tuple[Bools, str]:
+    """Which places are a known way from the depot, and what to say of the others."""
+    by_table = isinstance(distances, DistanceTable)
+    lack = "has no distance in the table of distances" if by_table else "has no usable coordinates"
+    if np.isnan(distances.km(depot)).any():
+        raise InputError(f"the depot {depot.ids[0]!r} {lack}; add what is missing")
+    known = distances.nearest(places, depot)[1] if by_table else places.coordinates[:, 0]
+    return np.isfinite(known), lack
+
+
+def check_pairs(distances: Distances, places: Places) -> None:
+    if isinstance(distances, DistanceTable) and len(gaps := np.argwhere(np.isnan(distances.km(places)))):
+        origin, target = (places.ids[stop] for stop in gaps[0])
+        raise InputError(f"the distances lack the way between {origin!r} and {target!r}; add a row for it")

@@ -1,185 +1,118 @@
 """Rows of stops, and how some of them make up a day. The history and the stops to plan share this."""
 
 import datetime
-import logging
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import inf, isnan
+from collections import defaultdict
+from math import inf
 
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.arrays import Floats, Ints
 from drivelike.domain.costs import UNKNOWN
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_STOPS, MAX_VEHICLES, FleetDay, SetAside
 from drivelike.domain.fleet_places import SAME_PLACE_METRES, Distances, DistanceTable, Places
 from drivelike.domain.geography import metres_apart, on_earth
-from drivelike.formats.fleet.cells import amounts, periods
+from drivelike.formats.fleet.cells import amounts, check_local, day_numbers
 from drivelike.formats.fleet.depot import Depot
-from drivelike.formats.tables.durations import durations
+from drivelike.formats.fleet.distances import check_pairs, reachable
+from drivelike.formats.fleet.shifts import Shifts
 from drivelike.formats.tables.moments import Dates
 from drivelike.formats.tables.numbers import coordinates
-from drivelike.formats.tables.route_rows import default_departure
-from drivelike.formats.tables.table import Faults, Table, Texts
-
-log = logging.getLogger(__name__)
-
-_USUAL_DEPARTURE = 8 * 3600.0
-
-
-def stop_ids(table: Table) -> Texts:
-    """A row without one is a stop of its own."""
-    ids = table.text("stop_id")
-    ids[ids == ""] = [f"row {row}" for row in table.rows[ids == ""]]
-    return ids
+from drivelike.formats.tables.route_rows import read_service
+from drivelike.formats.tables.table import Faults, Table
+from drivelike.formats.tables.windows import window_ends, windows
 
 
 def stop_coordinates(table: Table, distances: Distances, faults: Faults) -> Floats:
     if not isinstance(distances, DistanceTable) and not ("lat" in table and "lng" in table):
-        raise InputError(
-            f"{table.name} has no columns for lat and lng; add them, or give a table of --distances"
-        )
+        raise InputError(f"{table.name} lacks a column for lat or lng; add both, or give --distances")
     places = coordinates(table, faults)
     places[~on_earth(places)] = np.nan
     return places
 
 
-@dataclass(frozen=True, eq=False)
 class StopRows:
-    table: Table
-    distances: Distances
-    depot: Depot
-    ids: Texts
-    coordinates: Floats
-    demands: Floats
-    windows: Floats
-    service: Floats
-    """NaN where blank."""
+    """Blank cells are NaN, and so are those that cannot be read, which are noted in `faults`."""
 
-    @classmethod
-    def read(
-        cls, table: Table, dates: Dates, places: Floats, depot: Depot, distances: Distances, faults: Faults
-    ) -> "StopRows":
-        """A demand, window or service time that cannot be read is noted in `faults`."""
-        work = amounts(table, "demand", faults), periods(table, "window", dates, faults)
-        service = durations(table, "service_time", faults)
-        rows = cls(table, distances, depot, stop_ids(table), places, *work, service)
-        rows._check_depot()
-        return rows
+    def __init__(
+        self, table: Table, dates: Dates, places: Floats, depot: Depot, distances: Distances, faults: Faults
+    ) -> None:
+        self.table, self.coordinates, self.depot, self.distances = table, places, depot, distances
+        self.ids = table.text("stop_id")
+        self.ids[self.ids == ""] = [f"row {row}" for row in table.rows[self.ids == ""]]
+        self.demands = amounts(table, "demand", faults)
+        check_local(table, ends := window_ends(table, faults))
+        self._windows = windows(table, ends, day_numbers(dates), faults)
+        # Routes are not known yet, so no sum over one can show the unit.
+        self._service = read_service(table, np.arange(len(table)), faults)
+        self._shifts = Shifts(table, self._windows, self._service)
+        self._id_ranks = pd.factorize(self.ids, sort=True)[0]
+        self._usable, self._why_not = reachable(distances, Places(tuple(self.ids), places), depot.place)
 
     def day(
         self, positions: Ints, date: datetime.date | None, vehicles: tuple[Vehicle, ...]
     ) -> tuple[FleetDay, Ints]:
-        """The day, and each of these rows' node in it: `UNKNOWN` if it was set aside.
-
-        Rows with the same id and place are one stop, with all their demand. Stops are sorted by place, so
-        that the order of the rows, which is often the driven order, cannot sway a plan.
-        """
-        nodes = np.where(self.depot.rows[positions], 0, UNKNOWN)
-        aside: dict[str, SetAside] = {}
-        is_stop = (nodes != 0) & self._usable[positions]
-        for position in positions[(nodes != 0) & ~is_stop].tolist():
-            earlier = aside.get(self.ids[position], SetAside(0.0, self._why_unusable))
-            aside[self.ids[position]] = replace(earlier, demand=earlier.demand + self._demands[position])
-        rows = positions[is_stop]
+        """The day, and each of these rows' node in it: `UNKNOWN` if it was set aside."""
+        at_depot = self.depot.rows[positions]
+        is_stop = ~at_depot & self._usable[positions]
+        rows, nodes = positions[is_stop], np.where(at_depot, 0, UNKNOWN)
         first, nodes[is_stop] = self._merge(rows)
-        self._check_size(date, len(first), len(vehicles))
-
-        def combined(combine: np.ufunc, values: Floats, blank: float) -> Floats:
-            result = np.full(len(first) + 1, blank)
-            combine.at(result, nodes[is_stop], np.where(np.isnan(values[rows]), blank, values[rows]))
-            return result
-
+        if len(first) > MAX_STOPS or len(vehicles) > MAX_VEHICLES:
+            raise InputError(
+                f"{self.table.name}, {date or 'the day'}: {len(first):,} stops and {len(vehicles):,} "
+                f"vehicles; the limits are {MAX_STOPS:,} and {MAX_VEHICLES:,}, so split the area"
+            )
         depot = self.depot.place
         places = Places(
             (*depot.ids, *self.ids[first]), np.vstack((depot.coordinates, self.coordinates[first]))
         )
-        self._check_pairs(places)
-        opens, closes = self.windows.T
-        windows = np.column_stack((combined(np.maximum, opens, 0.0), combined(np.minimum, closes, inf)))
-        service, has_windows = combined(np.maximum, self.service, 0.0), not np.isnan(self.windows[rows]).all()
-        timing = windows if has_windows else None, service if service.any() else None
-        demands, staffed = combined(np.add, self.demands, 0.0), self._with_shifts(vehicles, positions)
-        return FleetDay(date, places, demands, staffed, self.distances, *timing, aside), nodes
+        check_pairs(self.distances, places)
+
+        def by_node(combine: np.ufunc, values: Floats, blank: float) -> Floats:
+            combined = np.full(len(places), blank)
+            combine.at(combined, nodes[is_stop], np.nan_to_num(values[rows], nan=blank))
+            return combined
+
+        opens, closes = (
+            by_node(np.maximum, self._windows[:, 0], 0.0),
+            by_node(np.minimum, self._windows[:, 1], inf),
+        )
+        service = by_node(np.add, self._service, 0.0)
+        day = FleetDay(
+            date,
+            places,
+            by_node(np.add, self.demands, 0.0),
+            self._shifts.completed(vehicles, self._windows[positions[at_depot]]),
+            self.distances,
+            windows=None if np.isnan(self._windows[rows]).all() else np.column_stack((opens, closes)),
+            service=service if service.any() else None,
+            set_aside=self._set_aside(positions[nodes == UNKNOWN]),
+        )
+        return day, nodes
 
     def _merge(self, rows: Ints) -> tuple[Ints, Ints]:
-        """A row for each stop, by place, and each row's node."""
-        names, places = self._id_ranks[rows], self.coordinates[rows]
-        by_id = np.lexsort((*places.T, names))
-        steps = metres_apart(places[by_id], places[np.roll(by_id, 1)])
-        starts = (np.diff(names[by_id], prepend=-1) != 0) | (steps > SAME_PLACE_METRES)
-        by_place = np.lexsort((names[by_id[starts]], *places[by_id[starts]].T))
+        """A row for each stop, and each row's node. Rows with one id and place merge, if windows allow.
+
+        Stops are sorted by place, so that the rows' order, which is often the driven one, cannot sway a plan.
+        """
+        names, places, (opens, closes) = self._id_ranks[rows], self.coordinates[rows], self._windows[rows].T
+        order = np.lexsort((closes, opens, *places.T, names))
+        previous = np.roll(order, 1)
+        starts = (
+            (np.diff(names[order], prepend=-1) != 0)
+            | (metres_apart(places[order], places[previous]) > SAME_PLACE_METRES)
+            | (opens[order] > closes[previous])
+        )
+        leaders = order[starts]
+        by_place = np.lexsort((names[leaders], *places[leaders].T))
         nodes = np.empty(len(rows), dtype=np.int64)
-        nodes[by_id] = 1 + np.argsort(by_place)[np.cumsum(starts) - 1]
-        return rows[by_id[starts][by_place]], nodes
+        nodes[order] = 1 + np.argsort(by_place)[np.cumsum(starts) - 1]
+        return rows[leaders[by_place]], nodes
 
-    def _with_shifts(self, vehicles: tuple[Vehicle, ...], positions: Ints) -> tuple[Vehicle, ...]:
-        """Fill in blank shifts, and keep all within the window on the depot's row."""
-        hours = self.windows[positions[self.depot.rows[positions]]]
-        opens, closes = np.fmax.reduce(hours[:, 0], initial=0), np.fmin.reduce(hours[:, 1], initial=inf)
-        shifts = [(max(opens, v.start), min(closes, v.end)) for v in vehicles]  # NaN loses both comparisons.
-        timed = self._timed or any(start > 0 or end < inf for start, end in shifts)
-        return tuple(
-            replace(v, start=self._departure if timed and isnan(v.start) and not opens else start, end=end)
-            for v, (start, end) in zip(vehicles, shifts, strict=True)
-        )
-
-    @cached_property
-    def _departure(self) -> float:
-        if not isnan(given := default_departure(self.table)):
-            return given
-        earliest = np.fmin.reduce(self.windows[self.windows > 0], initial=inf)
-        seconds = float(np.clip(earliest - 3600, 0, _USUAL_DEPARTURE))
-        log.info(
-            "Shifts without a start begin at %02d:%02d; --departure changes that.", *divmod(seconds // 60, 60)
-        )
-        return seconds
-
-    @cached_property
-    def _timed(self) -> bool:
-        times = ~np.isnan(self.windows).all(axis=1) | (self.service > 0)
-        return self.table.settings.departure is not None or bool(times.any())
-
-    @cached_property
-    def _id_ranks(self) -> Ints:
-        return pd.factorize(self.ids, sort=True)[0]
-
-    @cached_property
-    def _demands(self) -> Floats:
-        return np.nan_to_num(self.demands)
-
-    @cached_property
-    def _usable(self) -> Bools:
-        if isinstance(self.distances, DistanceTable):
-            every_row = Places(tuple(self.ids), self.coordinates)
-            return np.isfinite(self.distances.nearest(every_row, self.depot.place)[1])
-        return ~np.isnan(self.coordinates[:, 0])
-
-    @property
-    def _why_unusable(self) -> str:
-        by_table = isinstance(self.distances, DistanceTable)
-        return "has no distance to the depot" if by_table else "has no usable coordinates"
-
-    def _check_depot(self) -> None:
-        if np.isnan(self.distances.km(self.depot.place)).any():
-            lack = (
-                "is not in the distances"
-                if isinstance(self.distances, DistanceTable)
-                else "has no coordinates"
-            )
-            raise InputError(f"{self.table.name}: the depot {self.depot.place.ids[0]!r} {lack}; add it")
-
-    def _check_size(self, date: datetime.date | None, stops: int, vehicles: int) -> None:
-        if stops > MAX_STOPS or vehicles > MAX_VEHICLES:
-            raise InputError(
-                f"{self.table.name}, {date or 'the day'}: {stops:,} stops and {vehicles:,} vehicles are over "
-                f"the limits of {MAX_STOPS:,} and {MAX_VEHICLES:,}; split the area"
-            )
-
-    def _check_pairs(self, places: Places) -> None:
-        if isinstance(self.distances, DistanceTable):
-            for origin, target in np.argwhere(np.isnan(self.distances.km(places)))[:1]:
-                pair = f"{places.ids[origin]!r} and {places.ids[target]!r}"
-                raise InputError(f"the distances lack the way between {pair}; add a row for it")
+    def _set_aside(self, rows: Ints) -> dict[str, SetAside]:
+        demands: defaultdict[str, float] = defaultdict(float)
+        for name, demand in zip(self.ids[rows], np.nan_to_num(self.demands[rows]).tolist(), strict=True):
+            demands[name] += demand
+        return {name: SetAside(demand, self._why_not) for name, demand in demands.items()}

@@ -1,7 +1,7 @@
 """A table of stops to plan, as days."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, isnan
 
 import numpy as np
@@ -16,7 +16,7 @@ from drivelike.formats.fleet.cells import amounts
 from drivelike.formats.fleet.columns import STOPS
 from drivelike.formats.fleet.depot import find_depot
 from drivelike.formats.fleet.rows import StopRows, stop_coordinates
-from drivelike.formats.fleet.vehicles import Roster
+from drivelike.formats.fleet.vehicles import Roster, unlimited_if_blank
 from drivelike.formats.tables.depots import look_swapped
 from drivelike.formats.tables.moments import Dates, dates
 from drivelike.formats.tables.reading import TableSource, read_table
@@ -57,12 +57,12 @@ def read_stops(
     table.reject(swapped, "lat", "is far from the history: latitude and longitude look swapped", notes)
     places[swapped] = np.nan
     depot = find_depot(table, places, settings, known.select(np.arange(1)))
-    days = _dates(table, date, ~depot.rows)
+    days = _dates(table, date or settings.tables.date, ~depot.rows)
 
     # A plan that guessed at a load could overload a vehicle, so a demand must be readable.
     for position in np.flatnonzero(np.isnan(amounts(table, "demand")) & ~depot.rows & ("demand" in table)):
         notes[int(position)] = "has no demand; counted as 0"
-    rows = StopRows.read(table, days, places, depot, distances, notes)
+    rows = StopRows(table, days, places, depot, distances, notes)
 
     listed = []
     for day in np.unique(days[~depot.rows]):
@@ -109,4 +109,4 @@ def _vehicles(
                 f"{table.name} gives demands, but vehicle {vehicle.name} has no capacity; give one in the "
                 "vehicles' table or with --capacity, which takes 'inf' for no limit"
             )
-    return tuple(replace(v, capacity=inf) if isnan(v.capacity) else v for v in vehicles)
+    return tuple(map(unlimited_if_blank, vehicles))

@@ -1,8 +1,8 @@
 """The vehicles at a planner's disposal. Until a day is put together, NaN stands for what was not given."""
 
 import datetime
-from dataclasses import dataclass, field
-from math import nan
+from dataclasses import dataclass, field, replace
+from math import inf, isnan, nan
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from drivelike.domain.errors import InputError
 from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_VEHICLES
 from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.fleet.cells import amounts, periods
+from drivelike.formats.fleet.cells import amounts, check_local, day_numbers
 from drivelike.formats.fleet.columns import VEHICLES
-from drivelike.formats.tables.moments import Dates, dates
+from drivelike.formats.tables.moments import Dates, dates, moments
 from drivelike.formats.tables.reading import TableSource, read_table
+from drivelike.formats.tables.spelling import DAY
 from drivelike.formats.tables.table import Table
 
 
@@ -40,6 +41,10 @@ class Roster:
 def in_counting_order(name: str) -> tuple[int, str]:
     """Van 9 comes before Van 10."""
     return len(name), name
+
+
+def unlimited_if_blank(vehicle: Vehicle) -> Vehicle:
+    return replace(vehicle, capacity=inf) if isnan(vehicle.capacity) else vehicle
 
 
 def read_roster(source: int | TableSource | None, capacity: float | None, settings: TableSettings) -> Roster:
@@ -70,7 +75,10 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
 
 def equipment(table: Table, days: Dates) -> Floats:
     """Each row's capacity, shift start and shift end."""
-    capacities, shifts = amounts(table, "capacity"), periods(table, "shift", days)
+    capacities = amounts(table, "capacity")
+    check_local(table, shift := {column: moments(table, column) for column in ("shift_start", "shift_end")})
+    starts, ends = (edge.since(day_numbers(days)) for edge in shift.values())
+    ends = np.where(starts - ends >= DAY / 2, ends + DAY, ends)  # A night shift.
     table.reject(capacities == 0, "capacity", "holds nothing; correct it or remove the vehicle")
-    table.reject(shifts[:, 1] <= shifts[:, 0], "shift_end", "is not after the shift's start; correct it")
-    return np.column_stack((capacities, shifts))
+    table.reject(ends <= starts, "shift_end", "is not after the shift's start; correct it")
+    return np.column_stack((capacities, starts, ends))
