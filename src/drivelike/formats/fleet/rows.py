@@ -50,6 +50,8 @@ class StopRows:
         self._shifts = Shifts(table, self._windows, self._service)
         self._id_ranks = pd.factorize(self.ids, sort=True)[0]
         self._usable, self._why_not = reachable(distances, Places(tuple(self.ids), places), depot.place)
+        # A few such stops are set aside. When most are like that, the table is at fault.
+        table.reject(~self._usable & ~depot.rows, "stop_id", f"{self._why_not}; add what is missing", {})
 
     def day(
         self, positions: Ints, date: datetime.date | None, vehicles: tuple[Vehicle, ...]
@@ -79,7 +81,9 @@ class StopRows:
             by_node(np.maximum, self._windows[:, 0], 0.0),
             by_node(np.minimum, self._windows[:, 1], inf),
         )
-        service = by_node(np.add, self._service, 0.0)
+        # Rows that all give the same service time give the stop's, and others each their own parcel's.
+        longest, total = (by_node(combine, self._service, 0.0) for combine in (np.maximum, np.add))
+        service = np.where(by_node(np.minimum, self._service, inf) < longest, total, longest)
         day = FleetDay(
             date,
             places,

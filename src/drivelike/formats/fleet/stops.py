@@ -12,7 +12,7 @@ from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import FleetDay
 from drivelike.domain.fleet_places import Distances, Places
 from drivelike.domain.settings import Settings
-from drivelike.formats.fleet.cells import amounts
+from drivelike.formats.fleet.cells import amounts, reject_totals
 from drivelike.formats.fleet.columns import STOPS
 from drivelike.formats.fleet.depot import find_depot
 from drivelike.formats.fleet.rows import StopRows, stop_coordinates
@@ -60,7 +60,8 @@ def read_stops(
     days = _dates(table, date or settings.tables.date, ~depot.rows)
 
     # A plan that guessed at a load could overload a vehicle, so a demand must be readable.
-    for position in np.flatnonzero(np.isnan(amounts(table, "demand")) & ~depot.rows & ("demand" in table)):
+    reject_totals(table, "stop_id", demands := amounts(table, "demand"))
+    for position in np.flatnonzero(np.isnan(demands) & ~depot.rows & ("demand" in table)):
         notes[int(position)] = "has no demand; counted as 0"
     rows = StopRows(table, days, places, depot, distances, notes)
 

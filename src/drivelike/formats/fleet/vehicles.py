@@ -11,7 +11,7 @@ from drivelike.domain.errors import InputError
 from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_VEHICLES
 from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.fleet.cells import amounts, check_local, day_numbers
+from drivelike.formats.fleet.cells import amounts, check_local, day_numbers, reject_totals
 from drivelike.formats.fleet.columns import VEHICLES
 from drivelike.formats.tables.moments import Dates, dates, moments
 from drivelike.formats.tables.reading import TableSource, read_table
@@ -33,6 +33,11 @@ class Roster:
     def completed(self, given: Vehicle, date: datetime.date | None) -> Vehicle:
         """What a history row leaves blank comes from the roster."""
         listed = self.by_date.get(date, {}).get(given.name) or self.by_date.get(None, {}).get(given.name)
+        if self.by_date and not listed and isnan(self.capacity) and isnan(given.capacity):
+            raise InputError(
+                f"vehicle {given.name!r} drove on {date}, but is not among the vehicles; "
+                "add it, or give --capacity for those that are not listed"
+            )
         spare = (listed.capacity, listed.start, listed.end) if listed else (self.capacity, nan, nan)
         own = given.capacity, given.start, given.end
         return Vehicle(given.name, *np.where(np.isnan(own), spare, own).tolist())
@@ -64,6 +69,7 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
     table, roster = read_table(source, VEHICLES, settings, "the vehicles"), Roster(default)
     table.log_unused()
     days, names = dates(table, "date"), table.text("vehicle")
+    reject_totals(table, "vehicle", amounts(table, "capacity"))
     table.reject(names == "", "vehicle", "is blank; give each vehicle a name")
     rows = zip(names, days.tolist(), equipment(table, days).tolist(), strict=True)
     for position, (name, date, own) in enumerate(rows):

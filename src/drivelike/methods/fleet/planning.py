@@ -40,12 +40,16 @@ def plan_day(model: FleetModel, day: FleetDay, settings: Settings) -> FleetPlan:
 
 
 def _familiarity(preferences: Preferences) -> Floats:
-    """For each vehicle and stop, the weight of the past days on which the one served the other."""
+    """For each vehicle and stop, a weighted count of the past days on which the one served the other."""
     precedents, vehicles = preferences.precedents, preferences.day.vehicles
-    rows = {vehicle.name: row for row, vehicle in enumerate(vehicles)}
+    rows = {_folded(vehicle.name): row for row, vehicle in enumerate(vehicles)}
     familiarity = np.zeros((len(vehicles), precedents.size))
     for past, walk, weight in zip(preferences.model.days, precedents.walks, precedents.weights, strict=True):
         for name, route in zip(past.vehicles, unchain(walk.chain[walk.chain != UNKNOWN]), strict=True):
-            if name in rows:
-                familiarity[rows[name], route] += weight
+            if (row := rows.get(_folded(name))) is not None:
+                familiarity[row, route] += weight**2  # So that the closest days outvote many others.
     return familiarity
+
+
+def _folded(name: str) -> str:
+    return "".join(name.casefold().split())

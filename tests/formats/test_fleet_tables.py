@@ -1,0 +1,200 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from drivelike import fleet
+from drivelike.domain.errors import InputError
+from drivelike.domain.fleet_day import MAX_STOPS
+from drivelike.domain.settings import Settings
+from drivelike.domain.settings.tables import TableSettings
+from drivelike.synthetic.fleet import Firm
+
+FIRM = Firm(vans=2, stops_per_van=4, days=4, new_share=0)
+HISTORY, STOPS = FIRM.history(), FIRM.stops().reset_index(drop=True)
+QUICK = Settings(fleet=fleet.FleetSettings(iterations=30))
+MODEL = fleet.build(HISTORY)
+
+
+def remembered(model):
+    return [
+        (day.date, day.vehicles, [model.places.ids[p] for p in day.chain[day.chain > 0]])
+        for day in model.days
+    ]
+
+
+def plan(stops=STOPS, vehicles=2, capacity=20, model=MODEL, **options):
+    return fleet.plan(model, stops, vehicles, capacity=capacity, settings=QUICK, **options)
+
+
+def changed(table, row, **cells):
+    table = table.astype(object)
+    table.loc[row, list(cells)] = list(cells.values())
+    return table
+
+
+def test_a_history_as_a_european_spreadsheet_saves_it(tmp_path):
+    headers = ["Delivery Date", "VAN", "Seq.", "Customer ID", "Latitude", "Longitude", "Qty"]
+    table = HISTORY.assign(date=[f"{day:%d.%m.%Y}" for day in HISTORY["date"]]).set_axis(headers, axis=1)
+    text = table.sample(frac=1, random_state=0).to_csv(
+        sep=";", decimal=",", index=False, lineterminator="\r\n"
+    )
+    (path := tmp_path / "history.csv").write_bytes(f"\ufeffRoutes in March\r\n\r\n{text}\r\n".encode())
+    with pytest.raises(InputError, match="day-first or month-first"):
+        fleet.build(path)
+    settings = Settings(tables=TableSettings(day_first=True))
+    assert remembered(fleet.build(path, settings=settings)) == remembered(MODEL)
+
+
+@pytest.mark.parametrize(
+    ("table", "settings"),
+    [
+        (HISTORY.replace("depot", "HQ"), Settings()),
+        (HISTORY.query("sequence > 0"), Settings(tables=TableSettings(depot=(45, 5)))),
+        (pd.concat([HISTORY, HISTORY.query("sequence == 0").assign(sequence=99)]), Settings()),
+        (
+            pd.concat([HISTORY.query("sequence > 0"), STOPS[:1].assign(stop="0", date=None)]),
+            Settings(fleet=fleet.FleetSettings(depot_id="0")),
+        ),
+        (
+            HISTORY.assign(arrival=[f"{8 + turn}:00" for turn in HISTORY["sequence"]]).drop(
+                columns="sequence"
+            ),
+            Settings(),
+        ),
+        (pd.concat([HISTORY, HISTORY[2:3]]), Settings()),
+        (changed(HISTORY, 1, lat=None, lon=None), Settings()),
+    ],
+    ids=[
+        "common start",
+        "no depot rows",
+        "return rows",
+        "one depot row",
+        "arrivals",
+        "two parcels",
+        "blank place",
+    ],
+)
+def test_ways_to_write_the_same_history(table, settings):
+    assert remembered(fleet.build(table, settings=settings)) == remembered(MODEL)
+
+
+def test_a_vehicle_that_reloads_drives_two_routes():
+    day = HISTORY[:10].assign(vehicle="Van 1", sequence=range(10))
+    assert fleet.build(day).days[0].vehicles == ("Van 1", "Van 1")
+
+
+@pytest.mark.parametrize(
+    "cells", [{"sequence": "x"}, {"sequence": 3}, {"sequence": None}, {"demand": -1}, {"lat": 95.0}]
+)
+def test_a_faulty_row_costs_only_its_route(cells, caplog):
+    model = fleet.build(changed(HISTORY, 2, **cells))
+    assert model.days[0].vehicles == ("Van 2",)
+    assert remembered(model)[1:] == remembered(MODEL)[1:]
+    assert "Skipped a route: the history, row" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (HISTORY.query("sequence > 0"), "no row is the depot"),
+        (changed(HISTORY, 0, lat=46.0), "second depot"),
+        (HISTORY.drop(columns="sequence"), "no column for sequence or arrival"),
+        (HISTORY.drop(columns="lat"), "lat or lng"),
+        (HISTORY.query("sequence == 0"), "no usable route"),
+    ],
+)
+def test_a_history_that_cannot_be_used_says_why(table, message):
+    with pytest.raises(InputError, match=message):
+        fleet.build(table)
+
+
+@pytest.mark.parametrize("place", [(None, None), (0, 0), ("?!", 5), (5, 45)])
+def test_a_stop_without_a_place_stays_flagged_and_the_others_are_ordered_as_usual(place):
+    planned = plan(changed(STOPS, 3, lat=place[0], lon=place[1]))
+    flagged = planned[planned["note"] != ""]
+    assert flagged["stop"].tolist() == [STOPS["stop"][3]]
+    assert flagged["vehicle"].notna().all()
+    assert planned.drop(flagged.index)["stop"].tolist() == plan(STOPS.drop(3))["stop"].tolist()
+
+
+def test_a_flagged_stop_overloads_no_vehicle():
+    table = changed(STOPS[:4].assign(demand=[0, 3, 3, 2]), 3, lat=None)
+    last = plan(table, capacity=4).iloc[-1]
+    assert pd.isna(last["vehicle"])
+    assert "no vehicle has room" in last["note"]
+
+
+def test_rows_at_one_stop_are_one_visit_unless_their_windows_exclude_it():
+    twice = pd.concat([STOPS, STOPS[1:2]], ignore_index=True)
+    visits = plan(twice).query(f"stop == '{STOPS['stop'][1]}'")
+    assert len(visits) == 2
+    assert len(visits[["vehicle", "sequence"]].drop_duplicates()) == 1
+    planned = plan(twice.assign(window=["", "09:00-10:00", *[""] * 7, "15:00-16:00"]))
+    assert sorted(planned.query("window > ''")["arrival"].str[:2]) == ["09", "15"]
+
+
+def test_ids_stay_text_and_other_columns_are_carried(tmp_path, caplog):
+    caplog.set_level("INFO")
+    table = STOPS.assign(stop=["depot", "007", "NA", "=1+1", *"abcde"], remark=list("_ABCDEFGH"), km=1)
+    table.to_csv(tmp_path / "stops.csv", index=False)
+    plan(tmp_path / "stops.csv", out=tmp_path / "plan.csv")
+    written = pd.read_csv(tmp_path / "plan.csv", dtype=str, keep_default_na=False).set_index("stop")
+    assert written.loc[["007", "NA", "'=1+1"], "remark"].tolist() == ["A", "B", "C"]
+    assert "km (input)" in written
+    assert "columns not used: 'remark'" in caplog.text
+
+
+def test_a_plan_can_be_read_back_as_history(tmp_path):
+    planned = plan(out=tmp_path / "plan.xlsx")
+    assert (
+        remembered(fleet.build(tmp_path / "plan.xlsx"))[0][2]
+        == planned.query("sequence > 0")["stop"].tolist()
+    )
+
+
+def vans(**columns):
+    return pd.DataFrame({"vehicle": ["A", "B"], **columns})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"stops": changed(STOPS, 2, demand="lots")}, "row 2, column 'demand': 'lots' is not a number"),
+        ({"stops": STOPS.rename(columns={"demand": "crates"})}, "no column for demand"),
+        ({"stops": STOPS.rename(columns={"lat": "lon", "lon": "lat"})}, "look swapped"),
+        ({"stops": STOPS.assign(lat=None)}, "no usable coordinates"),
+        ({"stops": STOPS[:1]}, "no stops"),
+        ({"stops": changed(STOPS, 9, stop="Total", demand=STOPS["demand"].sum())}, "adds up the others"),
+        ({"capacity": None}, "vehicle 1 has no capacity"),
+        ({"capacity": np.nan}, "must be above 0"),
+        ({"vehicles": 0}, "from 1 to 1,000"),
+        ({"vehicles": 10**9}, "from 1 to 1,000"),
+        ({"vehicles": vans(vehicle=["A", "A"])}, "twice"),
+        ({"vehicles": vans(vehicle=["A", "Total"], capacity=30)}, "adds up the others"),
+        ({"vehicles": vans(shift_start="10:00", shift_end="09:00")}, "not after the shift's start"),
+        ({"vehicles": vans(date="2030-01-01")}, "no vehicle is listed for 2025-03-07"),
+    ],
+)
+def test_a_day_that_cannot_be_used_says_why(arguments, message):
+    with pytest.raises(InputError, match=message):
+        plan(**arguments)
+
+
+def test_too_many_stops_are_refused_before_any_matrix_is_made():
+    lat = np.linspace(45, 45.1, MAX_STOPS + 1)
+    with pytest.raises(InputError, match="10,001 stops and 2 vehicles; the limits are"):
+        plan(pd.DataFrame({"stop": range(len(lat)), "lat": lat, "lon": 5, "demand": 0}))
+
+
+def test_a_table_of_distances_stands_in_for_coordinates():
+    ids = sorted(set(HISTORY["stop"]) | set(STOPS["stop"]))
+    legs = pd.DataFrame([(a, b) for a in ids for b in ids if a < b], columns=["from", "to"]).assign(
+        km=2, minutes=7
+    )
+    model = fleet.build(HISTORY.drop(columns=["lat", "lon"]), distances=legs)
+    stops = changed(STOPS.drop(columns=["lat", "lon"]).assign(service="1 min"), 1, stop="stranger")
+    planned = plan(stops, model=model, distances=legs)
+    assert planned.iloc[2][["km", "arrival"]].tolist() == [4, "08:15:00"]
+    assert "has no distance" in planned.set_index("stop").loc["stranger", "note"]
+    with pytest.raises(InputError, match="lack the way between"):
+        plan(stops, model=model, distances=legs.query("to == 'depot'"))

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from drivelike.metrics.fleet import arc_difference, route_difference
+
+
+def routing(*routes):
+    return tuple(np.array(route, dtype=int) for route in routes)
+
+
+DRIVEN = routing([1, 2, 3], [4, 5])
+
+
+@pytest.mark.parametrize(
+    ("planned", "arcs", "stops"),
+    [
+        (routing([4, 5], [], [1, 2, 3]), 0, 0),
+        (routing([3, 2, 1], [4, 5]), 4 / 7, 0),
+        (routing([1, 2], [3, 4, 5]), 3 / 7, 1 / 6),
+        (routing([1, 2, 3, 4, 5]), 2 / 7, 2 / 6),
+    ],
+)
+def test_differences_worked_by_hand(planned, arcs, stops):
+    assert arc_difference(planned, DRIVEN) == pytest.approx(arcs)
+    assert route_difference(planned, DRIVEN) == pytest.approx(stops)
+
+
+def test_an_arc_or_stop_that_was_driven_twice_counts_once():
+    driven, planned = routing([1, 3], [2, 3]), routing([1, 3], [2])
+    assert arc_difference(planned, driven) == pytest.approx(1 / 5)
+    assert route_difference(planned, driven) == pytest.approx(1 / 4)
+
+
+def test_equally_alike_routes_pair_up_by_their_first_stops():
+    driven = routing([3], [1, 2])
+    assert route_difference(routing([2], [1], [3]), driven) == route_difference(
+        routing([1], [3], [2]), driven
+    )

@@ -1,0 +1,108 @@
+from math import inf
+
+import numpy as np
+import pytest
+from pyvrp.constants import MAX_VALUE
+
+from drivelike.domain.fleet import FleetProblem, Timing, Vehicle, routes_in, routing_arcs, routing_cost
+from drivelike.domain.geography import distances
+from drivelike.solvers.fleet import FleetSolver, NoRoutingError
+from drivelike.solvers.fleet_integers import DEAREST_ARC, IntegerProblem
+
+
+def small_day(seed, timed=False, use_all=True, stops=7):
+    rng = np.random.default_rng(seed)
+    points, demands = rng.random((stops + 1, 2)), np.array([0, *rng.integers(5, 30, stops) / 10])
+    km, timing, shifts = distances(points, points), None, [(0, inf)] * 3
+    if timed:
+        windows = np.tile([0, inf], (stops + 1, 1))
+        windows[1:5] = rng.integers(1000, 4000, (4, 1)) + np.array([0, 1500])
+        timing = Timing(np.ceil(1000 * km), windows, np.array([0, *[200.0] * stops]))
+        shifts = [(0, 6000), (0, 8000), (2000, 9000)]
+    capacities = np.array([0.3, 0.45, 0.6]) * demands.sum()
+    vehicles = tuple(Vehicle(str(k), capacities[k], *shifts[k]) for k in range(3))
+    return FleetProblem(demands, vehicles, use_all, timing), km + rng.normal(0, 0.2, km.shape)
+
+
+def alike(demands, capacity, count, use_all=True):
+    return FleetProblem(
+        np.array([0.0, *demands]), tuple(Vehicle(str(k), capacity) for k in range(count)), use_all
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize("use_all", [False, True])
+def test_the_search_finds_the_optimum_of_a_small_day(seed, timed, use_all):
+    pytest.importorskip("ortools")
+    from drivelike.solvers.fleet_exact import optimal_routing
+
+    problem, costs = small_day(seed, timed, use_all)
+    best, found = optimal_routing(problem, costs), FleetSolver(problem, 1000).solve(costs)
+    assert problem.allows(best)
+    assert problem.allows(found)
+    assert routing_cost(costs, found) == pytest.approx(routing_cost(costs, best), abs=1e-5)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e15])
+def test_the_scale_of_the_costs_plays_no_part(scale):
+    problem, costs = small_day(0)
+    usual, scaled = (FleetSolver(problem, 300).solve(costs * factor) for factor in (1, scale))
+    assert routing_cost(costs, scaled) == pytest.approx(routing_cost(costs, usual))
+
+
+@pytest.mark.parametrize(
+    ("demands", "capacity"), [([0.1, 0.2] * 2, 0.3), ([4e11, 6e11] * 2, 1e12), ([1e-7, 2e-7] * 2, 3e-7)]
+)
+def test_an_exact_fit_is_found_in_any_unit(demands, capacity):
+    problem = alike(demands, capacity, 2)
+    assert problem.allows(FleetSolver(problem, 50).solve(np.ones((5, 5))))
+
+
+def test_a_fixed_number_of_vehicles_all_go_out_and_a_maximum_need_not():
+    costs = np.zeros((6, 6))
+    costs[0] = costs[:, 0] = 1e3
+    assert routes_in(FleetSolver(alike([1] * 5, inf, 4), 50).solve(costs)) == 4
+    assert routes_in(FleetSolver(alike([1] * 5, inf, 4, use_all=False), 50).solve(costs)) == 1
+    assert routes_in(FleetSolver(alike([1] * 5, inf, 9), 50).solve(costs)) == 5
+
+
+@pytest.mark.parametrize("stops", [0, 1, 2])
+def test_days_with_hardly_any_stops(stops):
+    routing = FleetSolver(alike([1] * stops, 5, 2), 10).solve(np.zeros((stops + 1, stops + 1)))
+    assert sorted(np.concatenate(routing)) == list(range(1, stops + 1))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("demands", [[6, 6, 6], [5, 5, 5, 5.000001]])
+def test_an_infeasible_result_is_never_returned(demands):
+    with pytest.raises(NoRoutingError):
+        FleetSolver(alike(demands, 10, 2), 50).solve(np.ones((len(demands) + 1,) * 2))
+
+
+def test_a_deadline_ends_an_endless_search_with_a_feasible_routing():
+    problem, costs = small_day(0)
+    assert problem.allows(FleetSolver(problem, 10**12, deadline=0).solve(costs))
+
+
+def test_a_seed_repeats_its_shortlist_which_is_cheapest_first():
+    problem, costs = small_day(1, stops=20)
+    first, second = (FleetSolver(problem, 100, seed=2**31 - 1).shortlist(costs, 5) for _ in range(2))
+    assert [routing_arcs(r).tolist() for r in first] == [routing_arcs(r).tolist() for r in second]
+    assert len(first) == 5
+    assert (np.diff([routing_cost(costs, routing) for routing in first]) > -1e-5).all()
+
+
+def test_the_forward_problem_is_never_dearer_than_what_was_observed():
+    problem, costs = small_day(2)
+    observed = routing_arcs(FleetSolver(problem, 500).solve(costs))
+    rival = FleetSolver(problem, 1, seed=5).cheapest_arcs(costs, observed)
+    assert costs[*rival.T].sum() <= costs[*observed.T].sum() + 1e-5
+
+
+def test_whole_numbers_stay_inside_pyvrps_range():
+    timing = Timing(np.full((3, 3), 1e18), np.tile([0, inf], (3, 1)), np.full(3, 1e18))
+    whole = IntegerProblem.of(FleetProblem(np.array([0, 1e12, 1 / 3]), (Vehicle("a"),), timing=timing))
+    assert max(whole.travel.max(), whole.windows.max(), 3 * DEAREST_ARC + 1) <= MAX_VALUE
+    worst_violation = int(whole.demands.sum()) + 10_000 * int(whole.travel.max() + whole.service.max())
+    assert 10 * DEAREST_ARC * worst_violation < 2**63

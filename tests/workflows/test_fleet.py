@@ -1,0 +1,206 @@
+import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from drivelike import fleet
+from drivelike.domain.errors import InputError
+from drivelike.domain.settings import Settings
+from drivelike.synthetic.fleet import Firm
+
+FIRM = Firm(vans=3, stops_per_van=6, days=15, window_share=0.3)
+METHODS = ["precedent", "markov", "inverse", "distance"]
+MONDAY = datetime.date(2025, 3, 3)
+KM = 1 / 111.2
+SQUARE = {"depot": (0, 0), "a": (5, 5), "b": (5, -5), "c": (-5, -5), "d": (-5, 5), "e": (6, 5), "f": (-6, -5)}
+CROSSWISE = {"Ann": "acf", "Bob": "bde"}
+"""Far longer than need be, so only history can explain it."""
+
+
+def quick(**options):
+    return Settings(jobs=1, fleet=fleet.FleetSettings(**{"iterations": 100, "inverse_epochs": 4, **options}))
+
+
+def stops(names="abcdef", places=SQUARE, **columns):
+    lat, lon = (1 + KM * np.array([places[name] for name in names])).T
+    return pd.DataFrame({"stop": list(names), "lat": lat, "lon": lon, "demand": 1, **columns})
+
+
+def history(*days):
+    return pd.concat(
+        stops(
+            ["depot", *route],
+            date=MONDAY + datetime.timedelta(k),
+            vehicle=van,
+            sequence=range(len(route) + 1),
+        )
+        for k, routes in enumerate(days)
+        for van, route in routes.items()
+    )
+
+
+def routes(plan):
+    return plan[plan["sequence"] > 0].groupby("vehicle")["stop"].sum().to_dict()
+
+
+def plan(model, table, vehicles=("Ann", "Bob"), capacity=4, date=MONDAY, **options):
+    roster = vehicles if isinstance(vehicles, pd.DataFrame) else pd.DataFrame({"vehicle": vehicles})
+    return fleet.plan(model, table, roster, capacity=capacity, date=date, settings=quick(**options))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fleet.build(history(*[CROSSWISE] * 4))
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+def test_a_habit_is_learned_and_each_driver_keeps_their_stops(method):
+    learned = fleet.build(
+        history(*[CROSSWISE] * 4), capacity=4, settings=quick(method=method, inverse_epochs=10)
+    )
+    assert routes(plan(learned, stops(), beta=1)) == CROSSWISE
+    assert sorted(map(sorted, routes(plan(learned, stops(), beta=0)).values())) != sorted(
+        map(sorted, CROSSWISE.values())
+    )
+
+
+def test_the_weekday_picks_the_habit():
+    usual = {"Ann": "aed", "Bob": "bcf"}
+    weekly = fleet.build(history(*([CROSSWISE] + [usual] * 6) * 2))
+    assert routes(plan(weekly, stops(), date=MONDAY + datetime.timedelta(14))) == CROSSWISE
+    assert routes(plan(weekly, stops(), date=MONDAY + datetime.timedelta(15))) == usual
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+def test_a_new_address_stands_in_for_a_nearby_past_stop(method):
+    learned = fleet.build(
+        history(*[CROSSWISE] * 4), capacity=4, settings=quick(method=method, inverse_epochs=10)
+    )
+    moved_in = stops("ABCDEF", {name.upper(): (y + 0.1, x) for name, (y, x) in SQUARE.items()})
+    assert routes(plan(learned, moved_in, beta=1)) == {"Ann": "ACF", "Bob": "BDE"}
+
+
+def test_a_new_neighbour_joins_the_route_and_a_remote_address_goes_by_distance(model):
+    places = {**SQUARE, "n": (-5, 5.1), "r": (-40, -40)}
+    planned = routes(plan(model, stops("abcdefnr", places), capacity=5))
+    assert planned["Bob"] in ("bdne", "bnde")
+    assert planned["Ann"] in ("acfr", "acrf")
+
+
+def test_ids_that_name_other_places_are_matched_by_place(model):
+    renamed = stops().assign(stop=list("cdabfe"))
+    assert routes(plan(model, renamed)) == {"Ann": "cae", "Bob": "dbf"}
+
+
+def test_plans_keep_to_capacity_unless_an_overload_is_allowed():
+    learned = fleet.build(history(*[{"Ann": "acfb", "Bob": "de"}] * 3))
+    assert plan(learned, stops(), capacity=3)["load"].max() == 3
+    assert routes(plan(learned, stops(), capacity=3, overload_percent=34))["Ann"] == "acfb"
+
+
+@pytest.mark.parametrize(
+    ("demands", "message"),
+    [
+        ([2, 2, 2, 2, 1, 1], "need 10 and the 2 vehicles carry 8, which is 2 short"),
+        ([5, 1, 1, 0, 0, 0], "stop a needs 5 and the largest vehicle carries 4"),
+        ([2.5, 2.5, 2.5, 0, 0, 0], r"no plan for 6 stops and 2 vehicles.*loads vehicle \w+ with 5 of 4"),
+    ],
+)
+def test_demand_that_the_fleet_cannot_carry_is_refused_with_the_numbers(model, demands, message):
+    with pytest.raises(fleet.FleetError, match=message):
+        plan(model, stops(demand=demands))
+
+
+def test_a_day_that_cannot_be_planned_costs_no_other_day(model):
+    planned = plan(
+        model, pd.concat([stops(date="2025-04-07"), stops(date="2025-04-08", demand=3)]), date=None
+    )
+    fine, overfull = (rows for _, rows in planned.groupby("date"))
+    assert routes(fine) == CROSSWISE
+    assert sorted(overfull["stop"]) == list("abcdef")
+    assert overfull["note"].str.contains("10 short").all()
+
+
+def test_windows_shifts_and_service_times_are_kept(model):
+    vans = pd.DataFrame(
+        {"vehicle": ["Ann", "Bob"], "shift_start": ["13:00", "6:00"], "shift_end": ["18:00", "11:00"]}
+    )
+    table = stops(window=["07:00-08:00", "14:00-15:00", "02:00-03:00", "", "", ""], service="10 min")
+    planned = plan(model, table, vans).set_index("stop")
+    assert planned.loc["a", ["vehicle", "arrival"]].tolist() == ["Bob", "07:00:00"]
+    assert planned.loc["b", "vehicle"] == "Ann"
+    assert "14:00:00" <= planned.loc["b", "arrival"] <= "15:00:00"
+    assert planned.loc["c", "note"] == "no vehicle can meet its time window"
+
+
+def test_windows_that_exclude_each_other_are_explained(model):
+    with pytest.raises(fleet.FleetError, match=r"is late at stop.*widen the windows"):
+        plan(model, stops("abc", window="09:00-09:05"))
+
+
+def test_a_vehicle_that_can_carry_nothing_must_be_allowed_to_stay(model):
+    vans = pd.DataFrame({"vehicle": ["Ann", "Bike"], "capacity": [9, 0.5]})
+    with pytest.raises(fleet.FleetError, match="--at-most"):
+        plan(model, stops(), vans)
+    assert list(routes(plan(model, stops(), vans, use_all=False))) == ["Ann"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_saved_model_plans_as_before_whatever_the_order_of_the_rows(method, tmp_path):
+    built = fleet.build(
+        FIRM.history(), vehicles=FIRM.vehicles(), settings=quick(method=method, inverse_epochs=1)
+    )
+    fleet.save(built, tmp_path)
+    before = fleet.plan(built, FIRM.stops(), FIRM.vehicles(), settings=quick())
+    after = fleet.plan(fleet.load(tmp_path), FIRM.stops()[::-1], FIRM.vehicles()[::-1], settings=quick())
+    pd.testing.assert_frame_equal(before, after)
+    assert sorted(before["stop"][before["sequence"] > 0]) == sorted(FIRM.stops()["stop"][1:])
+
+
+def test_a_model_of_format_1_still_opens_and_plans():
+    """It was built by 'inverse' from four days of `CROSSWISE`. Never build it again."""
+    old = fleet.load(Path(__file__).parent / "fleet_model_format_1")
+    assert routes(plan(old, stops())) == CROSSWISE
+    assert old.losses[-1] < old.losses[0]
+
+
+def test_a_large_day_starts_from_history_and_is_feasible():
+    firm = Firm(vans=8, stops_per_van=30, days=8)
+    planned = fleet.plan(
+        fleet.build(firm.history()), firm.stops(), firm.vehicles(), settings=quick(iterations=20)
+    )
+    both = planned[planned["sequence"] > 0].merge(firm.driven(firm.days), on="stop")
+    assert len(both) == 240
+    assert (both["vehicle_x"] == both["vehicle_y"]).mean() > 0.7
+    assert (
+        planned.groupby("vehicle")["load"].max() <= firm.vehicles().set_index("vehicle")["capacity"]
+    ).all()
+
+
+def test_the_backtest_trades_kilometres_for_likeness():
+    result = fleet.backtest(FIRM.history(), days=3, betas=[0, 0.97], capacity=16, settings=quick())
+    shortest, alike, distance = result.summary.itertuples()
+    assert shortest.km == pytest.approx(distance.km, rel=0.02)
+    assert alike.km > shortest.km
+    assert alike.arc_difference < 0.7 * distance.arc_difference
+
+
+def test_the_backtest_never_sees_the_day_that_it_plans():
+    changed = history(CROSSWISE, CROSSWISE, {"Ann": "fca", "Bob": "edb"})
+    assert fleet.backtest(changed, settings=quick()).days["arc_difference"][::2].tolist() == [0, 100]
+
+
+def test_the_backtest_counts_overloads_revisits_and_days_beyond_the_fleet():
+    days = history(CROSSWISE, {"Ann": "abcdef"}, {"Ann": "acfba", "Bob": "de"})
+    result = fleet.backtest(days, capacity=4, settings=quick())
+    assert len(result.left_out) == 1
+    assert "overloads 2 of 5 routes, on 2 of 3 days: by 38% at the median and 50% at worst" in str(result)
+    with pytest.raises(InputError, match="an earlier one"):
+        fleet.backtest(history(CROSSWISE))
+
+
+def test_the_strongest_habit_is_the_longest_detour(model):
+    habit = fleet.strongest_habits(model)[0]
+    assert (habit.origin, habit.chosen, habit.nearest, habit.days, habit.share) == ("a", "c", "e", 4, 1)
