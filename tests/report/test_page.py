@@ -14,7 +14,7 @@ from msgspec import structs
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_model import Habit
 from drivelike.domain.geography import metres_between
-from drivelike.domain.route import Route, RouteKey
+from drivelike.domain.route import NO_DEPOT, Route, RouteKey
 from drivelike.report.content import Learned, Report
 from drivelike.report.page import Tiles, render
 from drivelike.report.routes import faulty_row, route_row
@@ -125,6 +125,14 @@ def test_each_map_numbers_its_own_order_and_the_depot_does_not_squash_it(show, l
     )
     viewer.page.click("#fit-depot")
     assert "Depot" in [text for text, *_ in viewer.painted("driven")["texts"]]
+
+
+@pytest.mark.parametrize(("size", "depot"), [(1, "D"), (2, NO_DEPOT)])
+def test_draws_routes_of_one_stop_or_none(show, size, depot):
+    route = street(stops=(depot, *"abcdef")).select(FORWARDS[:size])
+    viewer = show(route_row(route, FORWARDS[:size], FORWARDS[:size], None))
+    assert list(viewer.spots("proposed")) == [1] * (size - 1)
+    assert viewer.page.is_enabled("#fit-depot") == (depot != NO_DEPOT)
 
 
 def test_maps_pan_and_zoom_together(show):

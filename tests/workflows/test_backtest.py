@@ -12,7 +12,8 @@ from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table
 from drivelike.workflows.backtest import backtest
-from drivelike.workflows.challenge import apply_folder, build_folder
+from drivelike.workflows.challenge import apply_folder
+from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 from drivelike.workflows.score import score_folder
 
@@ -50,7 +51,7 @@ class Quickest:
 
 def test_scores_as_build_apply_and_score_do_on_the_same_split(result, tmp_path):
     write_data_tree(tmp_path, EARLIER, LATER)
-    build_folder(tmp_path, SETTINGS, Pool(SETTINGS))
+    build_into(tmp_path / "model_build_outputs", tmp_path, SETTINGS, Pool(SETTINGS))
     apply_folder(tmp_path, SETTINGS, Pool(SETTINGS))
     scores = {trial.key.id: trial.outcomes["inverse"].score for trial in result.trials}
     assert scores == pytest.approx(score_folder(tmp_path).route_scores)

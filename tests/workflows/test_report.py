@@ -9,6 +9,7 @@ from base64 import b64decode
 import pandas as pd
 import pytest
 
+import drivelike
 from drivelike.cli.main import main
 from drivelike.domain.errors import InputError
 from drivelike.domain.settings import Settings
@@ -120,7 +121,7 @@ def tables(tmp_path_factory):
 def test_a_plan_table_shows_the_plans_own_order_and_late_stops(tables, with_model):
     run("report", tables / "plan.csv", *("--model", tables / "model") * with_model)
     rows, plan = (
-        content(tables / "plan.html")["rows"],
+        content(tables / "plan-report.html")["rows"],
         pd.read_csv(tables / "plan.csv", keep_default_na=False),
     )
     late = pd.to_numeric(plan["lateness_minutes"]).gt(0).groupby(plan["route_id"]).sum()
@@ -128,6 +129,15 @@ def test_a_plan_table_shows_the_plans_own_order_and_late_stops(tables, with_mode
     assert [row.get("flagged", 0) for row in rows] == [1, 0, 0]
     own = plan[plan["route_id"] == IDS[1]].sort_values("sequence")
     assert order(rows[1], "proposed") == own["stop_id"].tolist()[1:]
+
+
+def test_takes_the_objects_of_the_python_api(tables, tmp_path):
+    model = drivelike.load(tables / "model")
+    plans = drivelike.plan(model, tables / "stops.csv")
+    from_files = report(tables / "plan.csv", tmp_path / "files.html", SETTINGS, model=tables / "model")
+    from_objects = drivelike.write_report(plans, tmp_path / "objects.html", SETTINGS, model=model)
+    assert content(from_objects) == content(from_files) | {"title": "Plan"}
+    assert "3 of 3 routes the same" in str(drivelike.compare(plans, tables / "plan.csv"))
 
 
 def test_late_stops_are_the_plans_even_by_travel_times_that_the_report_lacks(tmp_path):

@@ -79,6 +79,10 @@ class Learned(_Content, frozen=True):
     habits: Mapping[str, Sequence[Habit]]
     losses: Mapping[str, Sequence[float]]
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.losses or any(self.habits.values()))
+
 
 class Report(_Content, frozen=True):
     title: str

@@ -22,12 +22,10 @@ def fleet_rows(plan: PlannedDay, driven: DrivenDay | None, distances: Distances)
     day = _Day(plan, places, distances)
     theirs = tuple(numbers[1][route] for route in driven.routing) if driven else ()
     total = day.row("All vehicles", np.arange(1, len(plan.places)), plan.routing, theirs)
-    arcs, routes = differences(plan, driven.day.places, driven.routing) if driven else (None, None)
-    rows = [
-        replace(
-            total, is_total=True, load=float(plan.loads.sum()), arc_difference=arcs, route_difference=routes
-        )
-    ]
+    if driven:
+        arcs, routes = differences(plan, driven.day.places, driven.routing)
+        total = replace(total, arc_difference=arcs, route_difference=routes)
+    rows = [replace(total, is_total=True, load=float(plan.loads.sum()))]
     for name, route, load in zip(plan.vehicles, plan.routing, plan.loads.tolist(), strict=True):
         in_common = [np.isin(other, route).sum() for other in theirs]
         likest = (theirs[int(np.argmax(in_common))],) if any(in_common) else ()

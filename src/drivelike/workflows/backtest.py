@@ -71,16 +71,18 @@ def backtest(
     methods: Iterable[str | OwnMethod] | None = None,
     days: int | None = None,
     curves: bool = False,
+    matrix: "Data | None" = None,
     workers: Workers | None = None,
 ) -> Backtest:
     """Hold out the last `days` dates of an rc-cli data folder or a table; by default, a fifth of them.
 
-    `methods` defaults to all that are built in. The shortest tour always takes part.
+    `methods` defaults to all that are built in. The shortest tour always takes part. `matrix` is a
+    table of travel times.
     """
     settings = settings or Settings()
     workers = workers or Pool(settings)
     entrants = _entrants(methods or dict.fromkeys((settings.method, *BUILT_IN)))
-    opened = open_history(history, settings)
+    opened = open_history(history, settings, matrix=matrix)
     earlier, later = _split([route.key for route in opened.routes], days)
     # A table's travel and service times are learned too, so they must not see the held-out days either.
     routes = sorted(opened.learning_pace(earlier).routes, key=lambda route: route.key.chronologically())

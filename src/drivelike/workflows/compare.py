@@ -10,10 +10,10 @@ import numpy as np
 
 from drivelike.domain.arrays import positions
 from drivelike.domain.errors import InputError
+from drivelike.domain.planned_day import PlannedDay
 from drivelike.domain.route import RouteKey
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Workers
-from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.fleet.plan_reading import read_fleet_plan
 from drivelike.metrics.outcome import shared_legs
 from drivelike.metrics.standings import Standing, Trial, standings
@@ -21,10 +21,11 @@ from drivelike.report.standings import standings_text
 from drivelike.report.verdict import closeness
 from drivelike.workflows.backtest_trials import run_trials
 from drivelike.workflows.compare_fleet import FleetComparison, compare_fleets
-from drivelike.workflows.history import Data, as_folder
+from drivelike.workflows.history import Data
 from drivelike.workflows.matching import counterparts
 from drivelike.workflows.orders import driven_routes, is_json, orders_in
 from drivelike.workflows.parallel import Pool
+from drivelike.workflows.plans import Plans
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,8 @@ class Comparison:
 
 
 def compare(
-    a: Data,
-    b: Data,
+    a: "Plans | Data",
+    b: "Plans | Data",
     data: "Data | None" = None,
     settings: Settings | None = None,
     *,
@@ -90,9 +91,7 @@ def compare(
     serves a fleet's history that has no coordinates.
     """
     settings = settings or Settings()
-    a, b = (DataFolder(root).proposals if (root := as_folder(given)) else given for given in (a, b))
-    first, second = (None if is_json(plan) else read_fleet_plan(plan, settings.tables) for plan in (a, b))
-    if first and second:
+    if (first := _fleet_plan(a, settings)) and (second := _fleet_plan(b, settings)):
         return compare_fleets(first, second, data, distances, settings)
     ours, theirs = orders_in(a, settings), orders_in(b, settings)
     orders = {
@@ -119,6 +118,10 @@ def compare(
     if not (scored := tuple(trial for trial in trials if "A" in trial.outcomes and "B" in trial.outcomes)):
         raise InputError("none of the proposed routes is among the driven ones, with the same stops")
     return Comparison(gaps, scored)
+
+
+def _fleet_plan(source: "Plans | Data", settings: Settings) -> list[PlannedDay] | None:
+    return None if isinstance(source, Plans) or is_json(source) else read_fleet_plan(source, settings.tables)
 
 
 def _detail(key: RouteKey) -> int:

@@ -32,10 +32,7 @@ def likeness(
     plans: "Plans | Data", driven: Data, settings: Settings, workers: Workers, matrix: "Data | None" = None
 ) -> Likeness:
     """A planned stop that was not driven, such as a cancelled one, is passed over."""
-    if isinstance(plans, Plans):
-        orders: Mapping[RouteKey, Sequence[str]] = {plan.key: plan.stops for plan in plans.routes}
-    else:
-        orders = orders_in(plans, settings)
+    orders = orders_in(plans, settings)
     routes = (
         driven_routes(driven, settings)
         if as_folder(driven)

@@ -14,16 +14,21 @@ from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.results import read_sequences
 from drivelike.formats.challenge.routes import read_new_routes
 from drivelike.workflows.history import Data, as_folder, open_history, open_plan
+from drivelike.workflows.plans import Plans
 
 log = logging.getLogger(__name__)
 
 
-def is_json(source: Data) -> TypeGuard[str | PathLike[str]]:
+def is_json(source: object) -> TypeGuard[str | PathLike[str]]:
     return isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json"
 
 
-def orders_in(source: Data, settings: Settings) -> dict[RouteKey, Sequence[str]]:
+def orders_in(source: "Plans | Data", settings: Settings) -> dict[RouteKey, Sequence[str]]:
     """Each route's stops, the depot first."""
+    if isinstance(source, Plans):
+        return {plan.key: plan.stops for plan in source.routes}
+    if root := as_folder(source):
+        source = DataFolder(root).proposals
     orders: dict[RouteKey, Sequence[str]] = {}
     if is_json(source):
         if not any((sequences := read_sequences(Path(source), "proposed")).values()):

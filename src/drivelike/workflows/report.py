@@ -3,7 +3,7 @@
 import logging
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from drivelike.domain.errors import InputError
 from drivelike.domain.fleet_model import FleetModel
@@ -16,9 +16,12 @@ from drivelike.formats.snapshot import MANIFEST, load_model
 from drivelike.report.content import Learned, Report
 from drivelike.report.habits import zone_habits
 from drivelike.report.page import Tiles, render
-from drivelike.workflows.history import Data, open_history, open_plan
+from drivelike.workflows.history import Data
 from drivelike.workflows.parallel import Pool
 from drivelike.workflows.report_routes import folder_rows, table_rows
+
+if TYPE_CHECKING:
+    from drivelike.workflows.plans import Plans
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +32,7 @@ _FILE_NAME = "report.html"
 
 
 def report(
-    plans: Data,
+    plans: "Plans | Data",
     out: Location | None = None,
     settings: Settings | None = None,
     *,
@@ -44,32 +47,28 @@ def report(
     `driven` is a history table. `distances` is the table that a fleet's plan was made with.
     """
     settings = settings or Settings()
-    workers, path = workers or Pool(settings), Path(plans) if isinstance(plans, str | PathLike) else None
+    workers = workers or Pool(settings)
+    path = Path(plans) if isinstance(plans, str | PathLike) else None
     if path and path.is_dir():
         if driven is not None:
-            raise InputError(
-                f"{path} is a data folder, whose driven routes are in model_score_inputs; drop --driven"
-            )
+            raise InputError(f"{path} has its driven routes in model_score_inputs; leave out --driven")
         return report_folder(path, workers, model=model, out=out, tiles=tiles)
 
-    from drivelike.formats.fleet.plan_reading import read_fleet_plan  # A data folder needs no pandas.
+    # A data folder needs no pandas, which these import.
+    from drivelike.formats.fleet.plan_reading import read_fleet_plan
+    from drivelike.workflows.plans import Plans
+    from drivelike.workflows.report_fleet import fleet_report
 
-    title, page = (
-        path.name if path else "Plan",
-        _page_path(out, path.with_suffix(".html") if path else Path(_FILE_NAME)),
-    )
-    if days := read_fleet_plan(plans, settings.tables):
-        from drivelike.workflows.report_fleet import fleet_report
-
-        return _write(
-            fleet_report(title, days, driven, _loaded(model, FleetModel), distances, settings), page, tiles
-        )
-    snapshot = _loaded(model, Snapshot)
-    planned = open_plan(plans, settings, snapshot.pace if snapshot else None)
-    if planned.pace is None:  # The plan's own arrival times tell at what pace it was made.
-        planned = planned.learning_pace()
-    rows = table_rows(planned, None if driven is None else open_history(driven, settings), workers)
-    return _write(Report(title=title, rows=rows, learned=_learned(snapshot)), page, tiles)
+    table, title = plans.table if isinstance(plans, Plans) else plans, path.name if path else "Plan"
+    # Not plan.html, which may be the drivers' printable sheets.
+    page = _page_path(out, path.with_name(f"{path.stem}-{_FILE_NAME}") if path else Path(_FILE_NAME))
+    if days := read_fleet_plan(table, settings.tables):
+        content = fleet_report(title, days, driven, _loaded(model, FleetModel), distances, settings)
+    else:
+        snapshot = _loaded(model, Snapshot)
+        rows = table_rows(table, driven, snapshot.pace if snapshot else None, settings, workers)
+        content = Report(title=title, rows=rows, learned=_learned(snapshot))
+    return _write(content, page, tiles)
 
 
 def report_folder(

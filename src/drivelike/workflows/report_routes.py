@@ -8,14 +8,16 @@ import numpy as np
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, RouteError
+from drivelike.domain.geography import Pace
 from drivelike.domain.route import DrivenRoute, Route, Source
+from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Workers
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.results import read_sequences, read_summary
 from drivelike.formats.challenge.routes import read_new_routes
 from drivelike.report.content import Row
 from drivelike.report.routes import faulty_row, route_row
-from drivelike.workflows.history import History
+from drivelike.workflows.history import Data, open_history, open_plan
 from drivelike.workflows.matching import counterparts
 
 log = logging.getLogger(__name__)
@@ -37,10 +39,15 @@ def folder_rows(data: DataFolder, workers: Workers) -> list[Row]:
     return list(workers.map(_FolderEntry.row, entries, "Drawing routes", batch=64))
 
 
-def table_rows(plans: History, history: History | None, workers: Workers) -> list[Row]:
-    driven = {route.key: route for route in history.routes} if history else {}
+def table_rows(
+    table: Data, history: "Data | None", pace: Pace | None, settings: Settings, workers: Workers
+) -> list[Row]:
+    plans = open_plan(table, settings, pace)
+    if pace is None:  # The plan's own arrival times tell at what pace it was made.
+        plans = plans.learning_pace()
+    driven = {} if history is None else {route.key: route for route in open_history(history, settings).routes}
     found = counterparts([route.key for route in plans.routes], driven)
-    if history and not found:
+    if driven and not found:
         log.warning(
             "None of the planned routes is among the driven ones. Do their ids, dates and depots agree?"
         )

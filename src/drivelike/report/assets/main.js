@@ -52,8 +52,7 @@ function showTotals(rows) {
 }
 
 function showLearned() {
-  if (!report.learned) return;
-  showHabits(report.learned.habits, $("#depot").value);
+  if ($("#habits")) showHabits(report.learned.habits, $("#depot").value);
   if ($("#losses")) showLosses(report.learned.losses, $("#depot").value);
 }
 
