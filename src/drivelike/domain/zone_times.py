@@ -41,6 +41,6 @@ class ZoneTimes:
 @dataclass(frozen=True, eq=False)
 class DrivenZones:
     times: ZoneTimes
-    """Its zones are numbered by place, as a new route's are. In driven order, ties would betray the answer."""
+    """Its zones are numbered by place, as a new route's are, or ties would betray the answer."""
     order: Tour
     """The depot and the zones as they were driven."""

@@ -24,14 +24,14 @@ from drivelike.learning.zone_weights import ZoneWeightLearner
 from drivelike.methods.inverse import Inverse
 from drivelike.methods.protocol import Lesson, Planner, Proposal
 from drivelike.planning.stop_costs import felt_costs
+from drivelike.planning.zone_route import order_stops_strictly
 from drivelike.solvers import tour_solver
-from drivelike.solvers.chain import Chain
 from drivelike.solvers.protocol import TourSolver
 
 THETA_EPOCHS = 10
 """At most. As one feature among many, θ gains nothing from more."""
 GAP_COST = 64.0
-"""What a leg pays, in nats, for the share of the route that the driver is expected to put between its ends."""
+TIME_COST = 0.01
 TRUSTED_LESSONS = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
 
@@ -105,15 +105,17 @@ class ContextPlanner:
         features, zoning = self.memory.features(route.key, times), times.zoning
         prediction = consult(self.model.networks, features.pairs, features.nodes)
         order = self.solver.solve(self._zone_costs(prediction, times)).tour
-        tours, _ = Chain.of(felt_costs(route), zoning.nodes).tours(order[None])
-        return Proposal(tours[0], _confidence(prediction, order, zoning.shares))
+        tour = order_stops_strictly(self.solver, felt_costs(route), zoning, order[1:] - 1)
+        return Proposal(tour, _confidence(prediction, order, zoning.shares))
 
     def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
+        """In nats: how surprising a leg would be, how far apart the driver would put its ends, and its time."""
+        surprise = -(prediction.successor + prediction.predecessor) / 2
         gaps = _probability(prediction.gap)
         gaps[0] = gaps[:, 0] = 0.0
-        costs = GAP_COST * gaps - (prediction.successor + prediction.predecessor) / 2
-        np.fill_diagonal(costs, 0.0)
-        return costs + TRUSTED_LESSONS / self.model.lessons * log_seconds(times.least + times.mean)
+        seconds = times.least + times.reach + times.reach.T
+        doubt = TRUSTED_LESSONS / self.model.lessons
+        return surprise + GAP_COST * gaps + TIME_COST * seconds + doubt * log_seconds(seconds)
 
 
 def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:

@@ -1,84 +1,59 @@
-"""Tours that take groups of nodes one at a time, in a given order.
+"""The tour that takes groups of nodes one at a time, in a given order.
 
-Each group's crossings, from gate to gate, are worked out once. Any order of the groups then costs
-one short dynamic programme, so hundreds of orders can be compared stop by stop.
+Each small group is crossed from each of its gates to each other, and a dynamic programme picks the
+gates. That finds the far-reaching changes that a local search over the whole tour is slow to find.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix
+from drivelike.domain.arrays import Floats, Ints, Matrix, Tour
 from drivelike.domain.kernel import in_place, kernel
 
 GATES = 8
 """How many of a group's nodes may be its way in or out."""
+LARGEST_GROUP = 60
+"""Beyond this, a search over the whole tour is quicker."""
 LONGEST_SHIFT = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Chain:
-    costs: Matrix
-    starts: Ints
-    """Group g takes up places starts[g] to starts[g + 1] of each row of `paths`."""
-    paths: Ints
-    """[a, b]: every group's nodes, each group from its gate a to its gate b."""
-    crossings: Floats
-    """[g, a, b]: the cost of that path through group g."""
-
-    @classmethod
-    def of(cls, costs: Matrix, group_of: Ints) -> "Chain":
-        """Group 0 must be node 0 alone."""
-        members = np.argsort(group_of, kind="stable")
-        starts = np.concatenate(([0], np.cumsum(np.bincount(group_of))))
-        return cls(costs, starts, *_cross_groups(costs, members, starts))
-
-    def tours(self, orders: Ints) -> tuple[Ints, Floats]:
-        """The cheapest tour, and its cost, for each row: an order of the groups from group 0."""
-        return _link(self.costs, self.starts, self.paths, self.crossings, orders)
+def chained_tour(costs: Matrix, turns: Ints) -> Tour:
+    """`turns` numbers each node's group in visiting order. Group 0 is node 0 alone."""
+    starts = np.concatenate(([0], np.cumsum(np.bincount(turns))))
+    return _link(costs, starts, *_cross_groups(costs, np.argsort(turns, kind="stable"), starts))
 
 
 @kernel
-def _link(costs: Matrix, starts: Ints, paths: Ints, crossings: Floats, orders: Ints) -> tuple[Ints, Floats]:
-    count, groups = orders.shape
-    tours, totals = np.zeros((count, len(costs)), np.int64), np.empty(count)
-    gates = np.zeros((groups, GATES), np.int64)
+def _link(costs: Matrix, starts: Ints, paths: Ints, crossings: Floats) -> Tour:
+    groups = len(crossings)
     widths = np.minimum(starts[1:] - starts[:-1], GATES)
-    for group in range(groups):
-        for gate in range(widths[group]):
-            gates[group, gate] = paths[gate, (gate + 1) % widths[group], starts[group]]
-    arriving, leaving = np.empty(GATES), np.empty(GATES)
+    arriving, leaving = np.full((groups + 1, GATES), np.inf), np.full((groups + 1, GATES), np.inf)
     came_from, entered_by = np.zeros((groups + 1, GATES), np.int64), np.zeros((groups + 1, GATES), np.int64)
-    for row in range(count):
-        order, leaving[0] = orders[row], 0.0
-        for turn in range(1, groups + 1):
-            previous, group = order[turn - 1], order[turn % groups]
-            for gate in range(widths[group]):
-                best, choice = np.inf, 0
-                for other in range(widths[previous]):
-                    cost = leaving[other] + costs[gates[previous, other], gates[group, gate]]
-                    if cost < best:
-                        best, choice = cost, other
-                arriving[gate], came_from[turn, gate] = best, choice
-            for gate in range(widths[group]):
-                best, choice = np.inf, 0
-                for other in range(widths[group]):
-                    cost = arriving[other] + crossings[group, other, gate]
-                    if cost < best:
-                        best, choice = cost, other
-                leaving[gate], entered_by[turn, gate] = best, choice
-        totals[row], way_out, end = leaving[0], came_from[groups, 0], len(costs)
-        for turn in range(groups - 1, 0, -1):
-            group, way_in = order[turn], entered_by[turn, way_out]
-            for place in range(starts[group + 1] - 1, starts[group] - 1, -1):
-                end -= 1
-                tours[row, end] = paths[way_in, way_out, place]
-            way_out = came_from[turn, way_in]
-    return tours, totals
+    leaving[0, 0] = 0.0
+    for turn in range(1, groups + 1):
+        previous, group = turn - 1, turn % groups
+        for way_in in range(widths[group]):
+            head = paths[way_in, (way_in + 1) % widths[group], starts[group]]
+            for way_out in range(widths[previous]):
+                tail = paths[way_out, (way_out + 1) % widths[previous], starts[previous]]
+                cost = leaving[previous, way_out] + costs[tail, head]
+                if cost < arriving[turn, way_in]:
+                    arriving[turn, way_in], came_from[turn, way_in] = cost, way_out
+            for way_out in range(widths[group]):
+                cost = arriving[turn, way_in] + crossings[group, way_in, way_out]
+                if cost < leaving[turn, way_out]:
+                    leaving[turn, way_out], entered_by[turn, way_out] = cost, way_in
+    tour, way_out = np.zeros(len(costs), np.int64), came_from[groups, 0]
+    for group in range(groups - 1, 0, -1):
+        way_in = entered_by[group, way_out]
+        for place in range(starts[group], starts[group + 1]):
+            tour[place] = paths[way_in, way_out, place]
+        way_out = came_from[group, way_in]
+    return tour
 
 
 @kernel
 def _cross_groups(costs: Matrix, members: Ints, starts: Ints) -> tuple[Ints, Floats]:
+    """paths[a, b] holds every group's nodes from its gate a to its gate b, at a cost of crossings[:, a, b]."""
     paths = np.zeros((GATES, GATES, len(costs)), np.int64)
     crossings = np.full((len(starts) - 1, GATES, GATES), np.inf)
     for group in range(len(starts) - 1):
