@@ -104,6 +104,8 @@ def _learned(snapshot: Snapshot | None) -> Learned | None:
     if snapshot is None:
         return None
     losses = {depot: own.losses for depot, own in sorted(snapshot.weights.items()) if own.losses}
+    if snapshot.context:
+        losses = {"Networks": snapshot.context.losses, **losses}
     return Learned(method=snapshot.method, habits=zone_habits(snapshot), losses=losses)
 
 

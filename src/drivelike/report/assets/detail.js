@@ -24,7 +24,8 @@ class Detail {
     if (row !== this.#row) return; // Another was chosen meanwhile.
     const scene = (this.#scene = drawing ? sceneOf(drawing, this.#isFleet) : null);
 
-    $("#route-name").textContent = $("#route-name").title = [row.name, row.depot, row.date].filter(Boolean).join(" · ");
+    const title = [row.name, row.depot, row.date].filter(Boolean).join(" · ");
+    Object.assign($("#route-name"), { title, textContent: title });
     $("#proposed span").textContent = figures(row.seconds, row.km, row.late, row.sharedLegs);
     $("#driven span").textContent = figures(row.drivenSeconds, row.drivenKm, row.drivenLate);
     $("#driven").hidden = $("#differs").hidden = !drawing?.driven.length;
@@ -64,7 +65,7 @@ function figures(seconds, km, late, sharedLegs) {
     seconds != null && `${hours(seconds)} driving`,
     km != null && distance(km),
     late != null && `${late} late`,
-    sharedLegs != null && `${percent(sharedLegs)} of legs as driven`,
+    sharedLegs != null && `${percent(sharedLegs)} same legs`,
   ].filter(Boolean).join(" · ");
 }
 

@@ -42,7 +42,7 @@ function showTotals(rows) {
   $("#totals").replaceChildren(
     tile("Routes", count(routes.length), plural(total("stops", routes), "stop")),
     mean("Mean score", "score", (score) => score.toFixed(4)),
-    mean("Legs as driven", "sharedLegs", percent),
+    mean("Same legs", "sharedLegs", percent),
     mean("Arc difference", "arcDifference", percent),
     mean("Route difference", "routeDifference", percent),
     beside("Driving", "seconds", "drivenSeconds", (seconds) => `${count(seconds / 3600)} h`, ofDriven),
