@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from drivelike.domain.settings.tables import TableSettings
     from drivelike.domain.snapshot import Snapshot
     from drivelike.formats.config import read_settings
+    from drivelike.report.page import Tiles
     from drivelike.workflows.backtest import Backtest, backtest
     from drivelike.workflows.backtest_methods import CostMethod, SequenceMethod
     from drivelike.workflows.compare import Comparison, compare
@@ -32,6 +33,7 @@ _NAMES_IN = {
     "domain.settings": ("RoadSettings", "Settings", "TableSettings"),
     "domain.snapshot": ("Snapshot",),
     "formats.config": ("read_settings",),
+    "report.page": ("Tiles",),
     "workflows.backtest": ("Backtest", "backtest"),
     "workflows.backtest_methods": ("CostMethod", "SequenceMethod"),
     "workflows.compare": ("Comparison", "compare"),
@@ -56,6 +58,7 @@ __all__ = [
     "Settings",
     "Snapshot",
     "TableSettings",
+    "Tiles",
     "backtest",
     "compare",
     "fit",

@@ -88,7 +88,7 @@ def test_a_bad_stop_costs_only_itself_and_a_bad_route_only_itself(history, caplo
     expected = as_listed(history.drop([1, 2]))
     history.loc[1, "lat"], history.loc[2, "sequence"] = None, None
     assert orders(history) == expected
-    assert "left out 2 stops" in caplog.text
+    assert "coordinates or an order: 2." in caplog.text
     history.loc[history.index[-8:], "sequence"] = 1
     assert len(drivelike.fit(history, SETTINGS).history) == len(expected) - 1
     assert "share the sequence 1" in caplog.text

@@ -92,6 +92,9 @@ SAVED = {
         .drop(columns="service_seconds")
         .to_csv(index=False)
     ),
+    "a depot typed in two ways": lambda stops: stops.assign(
+        depot=stops.depot.where(stops.index != 3, "dep1.")
+    ).to_csv(index=False),
     "no type": lambda stops: stops.drop(columns="type").to_csv(index=False),
 }
 
@@ -176,6 +179,15 @@ def test_a_stop_without_a_place_is_flagged_and_the_rest_are_ordered_as_usual(
     assert flagged.sequence > 0
     assert pd.isna(flagged.arrival)
     pd.testing.assert_frame_equal(result.drop(flagged.name).reset_index()[RESULT], clean[RESULT])
+
+
+@pytest.mark.parametrize("kinds", [["depot"], ["depot", "stop"]])
+def test_one_swapped_route_is_flagged_and_costs_no_other(kinds, stops, plan, clean):
+    odd = line("a", "b", "c", depot="DEP2", date="2025-12-31", departure="8:00")
+    odd.loc[odd.type.isin(kinds), ["lat", "lng"]] = odd[odd.type.isin(kinds)][["lng", "lat"]].to_numpy()
+    result = plan(pd.concat((stops, odd)))
+    pd.testing.assert_frame_equal(result.head(len(clean))[RESULT], clean[RESULT])
+    assert result.flag.tail(4).str.contains("look swapped").all()
 
 
 def test_a_row_without_a_route_stays_in_the_plan(stops, plan):

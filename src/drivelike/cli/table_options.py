@@ -58,7 +58,7 @@ def add_table_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("what a table lacks")
     group.add_argument("--date", dest="table_date", metavar="YYYY-MM-DD", help="the day of the routes")
     group.add_argument("--service-minutes", type=float, metavar="N", help="time at a stop (default: learned)")
-    roads = parser.add_argument_group("travel times (default: estimated from coordinates)")
+    roads = parser.add_argument_group("a table's travel times (default: estimated from coordinates)")
     source = roads.add_mutually_exclusive_group()
     source.add_argument("--matrix", metavar="FILE", help="a table of travel times between stop ids")
     source.add_argument("--osrm", metavar="URL", help="an OSRM server, which is sent the coordinates")

@@ -1,7 +1,7 @@
 """A route as a table lists it, before it has travel times."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,9 @@ class ListedRoute:
     last: str | None
     set_aside: Mapping[str, str]
     faults: tuple[str, ...]
+
+    def with_fault(self, fault: str) -> "ListedRoute":
+        return replace(self, faults=(*self.faults, fault))
 
     def timed(self, times: Matrix, pace: Pace) -> Route:
         service = np.where(np.isnan(self.service), pace.service_seconds, self.service) + pace.parking_seconds

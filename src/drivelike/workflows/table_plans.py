@@ -102,6 +102,5 @@ def _with_departures(listing: RouteTable) -> RouteTable:
             raise InputError(f"{listing.table.name} has time windows but no departure time; {remedy}")
         log.info("For arrival times, the departure time is needed: %s.", remedy)
     for number in lacking:
-        fault = "it has no departure time, so its time windows were not used"
-        routes[number] = replace(routes[number], faults=(*routes[number].faults, fault))
+        routes[number] = routes[number].with_fault("it has no departure time, so its windows were not used")
     return replace(listing, routes=routes)

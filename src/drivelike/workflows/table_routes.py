@@ -107,7 +107,9 @@ def open_driven(
         listing = at_known_depots(listing, model)
     drives = dict(zip((route.key for route in listing.routes), read_drives(listing), strict=True))
     if unusable := listing.windows_without_departure():
-        log.warning("%d routes have no departure time, so their time windows are not used.", len(unusable))
+        log.warning(
+            "Routes whose time windows are not used, for want of a departure time: %d.", len(unusable)
+        )
     routes = TableRoutes(listing.routes, settings, matrix)
 
     def timed_by(pace: Pace | None) -> list[DrivenTableRoute]:

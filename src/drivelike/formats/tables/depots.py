@@ -12,6 +12,7 @@ from drivelike.formats.tables.table import Table, Texts
 from drivelike.formats.tables.visits import DEPOT_ID, SAME_PLACE_METRES, Visits
 
 _FAR_METRES = 300_000.0
+_NEAR_DEGREES = 1.5
 
 
 class Depots:
@@ -59,6 +60,12 @@ def depot_rows(visits: Visits) -> Ints:
 def look_swapped(places: Floats, centre: Floats) -> Bools:
     """Far from where they should be, and near it with latitude and longitude exchanged."""
     apart = metres_apart(places, centre)
-    if not (far := apart > _FAR_METRES).any():
-        return far
-    return far & (metres_apart(places[..., ::-1], centre) < np.minimum(apart / 3, _FAR_METRES))
+    return (apart > _FAR_METRES) & (
+        metres_apart(places[..., ::-1], centre) < np.minimum(apart / 3, _FAR_METRES)
+    )
+
+
+def are_close_together(places: Floats) -> bool:
+    """A quick way to know that none of them `look_swapped`."""
+    spans = np.fmax.reduce(places, initial=-np.inf) - np.fmin.reduce(places, initial=np.inf)
+    return bool((spans < _NEAR_DEGREES).all())

@@ -47,9 +47,7 @@ def read_drives(listing: RouteTable) -> list[Drive]:
         if isinstance(drive.sequence, tuple) and route.stops[0] != NO_DEPOT
     )
     if left_out:
-        log.warning(
-            "%s: left out %d stops that lack coordinates or a place in the order.", table.name, left_out
-        )
+        log.warning("%s: stops left out for want of coordinates or an order: %d.", table.name, left_out)
     return drives
 
 

@@ -54,6 +54,11 @@ def plain(text: str) -> str:
     return "".join(_words(text))
 
 
+def name_key(name: str) -> str:
+    """The same for 'North', 'NORTH' and 'north.', but not for '1.1' and '11'."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
 def _spellings(header: str) -> tuple[str, ...]:
     bare = re.sub(r"[(\[].*", "", header, flags=re.DOTALL)
     without_unit = "".join(_words(bare)[:-1]) if unit_in(bare) else plain(bare)

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import isnan
 
-import numpy as np
 import pandas as pd
 
 from drivelike.domain.geography import on_earth
@@ -31,7 +31,7 @@ def itineraries(listing: RouteTable, plans: Sequence[Plan], rows: pd.DataFrame) 
 
     def call(stop: str, own: list[int], place: tuple[float, float] | None, window: str) -> Call:
         row, details = own[0], {header: _joined(cells, own) for header, cells in others.items()}
-        step = None if np.isnan(sequence[row]) else int(sequence[row])
+        step = None if isnan(sequence[row]) else int(sequence[row])
         late = lateness[row] if lateness[row] > 0 else 0.0
         return Call(step, stop, place, clock(arrival[row])[:5], window, late, _joined(flag, own), details)
 

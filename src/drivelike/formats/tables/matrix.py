@@ -50,10 +50,12 @@ def read_matrix(source: TableSource, routes: Sequence[ListedRoute], settings: Ta
     if isinstance(source, pd.DataFrame) and set(source.index) == set(source.columns):
         source = source.rename_axis("stop_id")
     table = read_table(source, _COLUMNS, settings, "the matrix")
-    if "from" not in table or "to" not in table:
+    if "to" not in table:
         table = _unfolded(table)
     elif "travel_time" not in table:
         raise InputError(f"{table.name} has no column for the travel time; call it 'seconds' or 'minutes'")
+    for end in ("from", "to"):
+        table.reject(table.text(end) == "", end, "is blank or missing; give the stop's id")
     table.log_unused()
     origins, targets, nodes = _numbered(table, routes)
     size = int(max(origins.max(), targets.max())) + 2

@@ -1,6 +1,7 @@
 """A plan as a table: the input's rows in driving order, with the plan's columns added."""
 
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def plan_frame(listing: RouteTable, rows: pd.DataFrame) -> pd.DataFrame:
 
 def clock(seconds: float) -> str:
     """The time of day, or blank."""
-    if not np.isfinite(seconds):
+    if not isfinite(seconds):
         return ""
     minutes, second = divmod(round(seconds) % DAY, 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"

@@ -18,13 +18,14 @@ from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, needs_extra
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.tables.headers import Column, match
-from drivelike.formats.tables.table import Table, as_text
+from drivelike.formats.tables.table import Table, as_text, factorized
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
+_HEADER_CHARACTERS = 500_000
 
 
 def read_table(
@@ -101,12 +102,12 @@ class _Reader:
                 f"{self.name} is not text in the expected encoding ({error}); save it as 'CSV UTF-8' "
                 'or .xlsx, or set tables.encoding, such as to "cp1252" or "utf-16"'
             ) from error
-        lines = io.StringIO(text[:1_000_000], newline=None).readlines()
+        lines = io.StringIO(text[:_HEADER_CHARACTERS], newline="").readlines()
         try:
             headers = {mark: self._header(csv.reader(lines, delimiter=mark)) for mark in _DELIMITERS}
             delimiter, header = max(headers.items(), key=lambda option: option[1].fit())
             self._find(header.cells)  # A wrong file is best told by its header.
-            body = _read_rows(text, delimiter, header)
+            body = _read_rows(text, lines, delimiter, header)
         except (csv.Error, pd.errors.ParserError) as error:
             cause = re.sub(r"^.*C error: ", "", str(error)).strip()
             raise InputError(f"{self.name} is not a whole table ({cause}); check its quotes") from error
@@ -175,14 +176,15 @@ def _sheet_rows(book: CalamineWorkbook, name: str, has_merged_cells: bool) -> li
     return rows
 
 
-def _read_rows(text: str, delimiter: str, header: _Header) -> pd.DataFrame:
+def _read_rows(text: str, top_lines: list[str], delimiter: str, header: _Header) -> pd.DataFrame:
     """With one column more than the header has, to catch rows that run over."""
-    lines = io.StringIO(text, newline=None)
-    for _ in islice(csv.reader(lines, delimiter=delimiter), header.row + 1):
+    records = csv.reader(top_lines, delimiter=delimiter)
+    for _ in islice(records, header.row + 1):
         pass
+    below = text[sum(map(len, top_lines[: records.line_num])) :]
     spare = delimiter * len(header.cells) + "\n"  # pandas takes the width from the first line.
     return pd.read_csv(
-        io.BytesIO((spare + lines.read()).encode()),
+        io.BytesIO((spare + below).encode()),
         sep=delimiter,
         header=None,
         usecols=range(len(header.cells) + 1),
@@ -197,8 +199,8 @@ def _filled(body: pd.DataFrame, headers: list[str]) -> Ints:
     """The rows that are neither blank nor the header again, as in files that were pasted together."""
     suspects = np.arange(len(body))
     for place, header in enumerate(headers):
-        codes, cells = pd.factorize(body.iloc[suspects, place], use_na_sentinel=False)
-        suspects = suspects[np.array([as_text(cell) in ("", header) for cell in cells.tolist()], bool)[codes]]
+        codes, cells = factorized(body.iloc[suspects, place])
+        suspects = suspects[np.array([as_text(cell) in ("", header) for cell in cells], bool)[codes]]
     return np.delete(np.arange(len(body)), suspects)
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from drivelike.domain.arrays import Bools, Floats
+from drivelike.formats.tables.headers import name_key
 from drivelike.formats.tables.moments import Moments, dates
 from drivelike.formats.tables.spelling import EPOCH
-from drivelike.formats.tables.table import Faults, Table, as_series
+from drivelike.formats.tables.table import Faults, Table, Texts, as_series
 
 _REST_SECONDS = 8 * 3600
 """A gap this long lies between two days' routes rather than within a night's."""
@@ -14,7 +15,7 @@ _REST_SECONDS = 8 * 3600
 
 def route_keys(table: Table, times: dict[str, Moments], faults: Faults) -> pd.DataFrame:
     """For each row: `id`, `depot`, `day`, and the number of its `route`, which is -1 if it has none."""
-    route_id, depot = table.text("route_id"), table.text("depot")
+    route_id, depot = table.text("route_id"), _depot_names(table)
     table.reject(route_id == "", "route_id", "is blank; give every row its route", faults)
     keys = pd.DataFrame({"id": as_series(route_id), "depot": as_series(depot)})
     keys["day"] = _days(table, keys, times, faults)
@@ -27,6 +28,14 @@ def route_keys(table: Table, times: dict[str, Moments], faults: Faults) -> pd.Da
     keys["depot"] = keys["depot"].fillna("")
     routes = keys.groupby(["day", "depot", "id"], dropna=False).ngroup()
     return keys.assign(route=np.where(strays, -1, routes))
+
+
+def _depot_names(table: Table) -> Texts:
+    """Each in its commonest spelling, so that a slip in typing does not split a route."""
+    codes, names = table.distinct("depot")
+    rarest_first = sorted(zip(np.bincount(codes).tolist(), names, strict=True))
+    usual = {name_key(name): name for _, name in rarest_first}
+    return np.array([usual[name_key(name)] for name in names], dtype=object)[codes]
 
 
 def _fill_in(keys: pd.DataFrame, field: str, other: str) -> Bools:

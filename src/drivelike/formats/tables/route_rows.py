@@ -66,7 +66,9 @@ def read_service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
         too_many_minutes = pd.Series(bare).groupby(routes).sum().median() * 60 > DAY * 0.6
         return "seconds" if typical > 20 and too_many_minutes else None
 
-    return durations(table, "service_time", faults, evident_unit)
+    seconds = durations(table, "service_time", faults, evident_unit)
+    table.reject(seconds > DAY, "service_time", "is more than a day; check its unit", faults)
+    return np.where(seconds > DAY, np.nan, seconds)
 
 
 def default_departure(table: Table) -> float:

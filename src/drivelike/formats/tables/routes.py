@@ -14,7 +14,7 @@ from drivelike.domain.geography import metres_apart
 from drivelike.domain.listed_route import ListedRoute
 from drivelike.domain.route import NO_DEPOT, RouteKey, check_size
 from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.tables.depots import Depots, depot_rows, look_swapped
+from drivelike.formats.tables.depots import Depots, are_close_together, depot_rows, look_swapped
 from drivelike.formats.tables.headers import Column
 from drivelike.formats.tables.reading import TableSource, read_table
 from drivelike.formats.tables.route_rows import FIRST, LAST, default_departure, read_rows
@@ -65,22 +65,23 @@ def read_routes(source: TableSource, columns: Sequence[Column], settings: TableS
     ids, names, days = (rows[column].to_numpy()[visits.row] for column in ("id", "depot", "day"))
     depots, departure = Depots(table, visits, names), default_departure(table)
 
-    routes, drop_offs = [], []
+    routes: list[ListedRoute] = []
+    drop_offs, renamed = [], dict[tuple[int, str], str]()
     numbers, starts = np.unique(visits.route, return_index=True)
     for start, end in pairwise([*starts[numbers >= 0].tolist(), len(ids)]):
         date = None if np.isnan(days[start]) else EPOCH + datetime.timedelta(days[start])
         key = RouteKey(names[start], date, ids[start])
         check_size(key, end - start)
         route, served, aliases = _route(key, depots.visits[start:end], depots, departure)
-        if aliases:
-            own = np.flatnonzero(rows["route"].to_numpy() == visits.route[start])
-            stop_of_row[[row for row in own.tolist() if stop_of_row[row] in aliases]] = route.stops[0]
+        renamed |= {(len(routes), alias): route.stops[0] for alias in aliases}
         routes.append(route)
         drop_offs.append(served)
     if not routes:
         raise InputError(f"{table.name} holds no route: {next(iter(faults.values()), 'only depots')}")
-    _refuse_swapped_depots(table, routes)
+    routes = _without_swapped_depots(table, routes)
     route_of_row = np.searchsorted(numbers[numbers >= 0], rows["route"].to_numpy(), "right") - 1
+    for row in np.flatnonzero(rows["is_depot"]).tolist():
+        stop_of_row[row] = renamed.get((route_of_row[row], stop_of_row[row]), stop_of_row[row])
     return RouteTable(table, routes, drop_offs, route_of_row, stop_of_row, faults)
 
 
@@ -106,8 +107,8 @@ def _route(
     while depot in served.stop.tolist():
         depot += " (depot)"
 
-    located = served.place[~np.isnan(served.place[:, 0])]
-    if len(located) > 2 and (swapped := look_swapped(served.place, np.median(located, axis=0))).any():
+    if not are_close_together(served.place):
+        swapped = look_swapped(served.place, np.nanmedian(np.vstack((place, served.place)), axis=0))
         set_aside |= dict.fromkeys(served.stop[swapped].tolist(), _SWAPPED)
         served = served[~swapped]
 
@@ -148,11 +149,17 @@ def _windows(by_clock: Floats, departure: float) -> Floats:
     return np.where(np.isnan(windows), [-np.inf, np.inf], windows)
 
 
-def _refuse_swapped_depots(table: Table, routes: list[ListedRoute]) -> None:
-    for route in routes:
-        if len(route.stops) > 1 and look_swapped(route.coordinates[1:], route.coordinates[0]).all():
-            latitude, longitude = route.coordinates[0]
-            raise InputError(
-                f"{table.name}, route {route.key}: the depot at {latitude:g}, {longitude:g} is far from "
-                "every stop; latitude and longitude look swapped, for the depot or for the stops"
-            )
+def _without_swapped_depots(table: Table, routes: list[ListedRoute]) -> list[ListedRoute]:
+    """A few such routes are planned as if their depot had no coordinates. More are the table's fault."""
+
+    def is_swapped(places: Floats) -> bool:
+        return not are_close_together(places) and look_swapped(places[1:], places[0]).mean() > 0.5
+
+    problem = "the depot is far from the stops: latitude and longitude look swapped, for it or for them"
+    swapped = [number for number, route in enumerate(routes) if is_swapped(route.coordinates)]
+    if len(swapped) > len(routes) / 2:
+        raise InputError(f"{table.name}, route {routes[swapped[0]].key}: {problem}")
+    for number in swapped:
+        routes[number].coordinates[0] = np.nan
+        routes[number] = routes[number].with_fault(problem)
+    return routes

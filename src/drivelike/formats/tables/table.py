@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -78,9 +79,11 @@ class Table:
         if column not in self:
             return np.zeros(len(self), dtype=np.int64), [""]
         if column not in self._distinct:
-            codes, cells = pd.factorize(self.frame[self.headers[column]], use_na_sentinel=False)
-            merged, texts = pd.factorize(np.array(list(map(as_text, cells.tolist())), dtype=object))
-            self._distinct[column] = merged[codes], texts.tolist()
+            codes, texts = factorized(self.frame[self.headers[column]])
+            if not _are_clean(texts):
+                merged, distinct = pd.factorize(np.array(list(map(as_text, texts)), dtype=object))
+                codes, texts = merged[codes], distinct.tolist()
+            self._distinct[column] = codes, texts
         return self._distinct[column]
 
     def error(self, position: int, column: str, problem: str) -> InputError:
@@ -104,6 +107,13 @@ class Table:
             faults.setdefault(position, self.describe(position, column, problem))
 
 
+def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
+    """Which of the different cells each one is. Missing ones come last, as None."""
+    codes, distinct = pd.factorize(cells.array if cells.dtype != object else cells.to_numpy())
+    missing = codes < 0
+    return np.where(missing, len(distinct), codes), [*distinct.tolist(), *[None] * bool(missing.any())]
+
+
 def as_series(texts: Texts) -> "pd.Series[str]":
     """Saves pandas converting each text to a string type of its own."""
     return pd.Series(texts, dtype=object)
@@ -112,7 +122,7 @@ def as_series(texts: Texts) -> "pd.Series[str]":
 def as_text(cell: object) -> str:
     """A cell of any type, as a clean CSV file would hold it."""
     if isinstance(cell, str):
-        text = cell.strip() if cell.isascii() else _INVISIBLE.sub("", cell).strip()
+        text = cell.strip() if cell.isascii() else normalize("NFC", _INVISIBLE.sub("", cell)).strip()
         return _unguarded(text) if text.startswith(("'", "=")) else text
     if cell is None or cell is pd.NA or cell != cell:
         return ""
@@ -122,6 +132,19 @@ def as_text(cell: object) -> str:
         minutes, seconds = divmod(round(cell.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell)
+
+
+def _are_clean(cells: list[Any]) -> bool:
+    """Whether `as_text` would leave them all as they are, found without calling it on each."""
+    if set(map(type, cells)) != {str}:
+        return False
+    joined = "\n".join(["", *cells])
+    return (
+        joined.isascii()
+        and "\n'" not in joined
+        and "\n=" not in joined
+        and cells == list(map(str.strip, cells))
+    )
 
 
 def _unguarded(text: str) -> str:

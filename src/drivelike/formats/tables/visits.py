@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.arrays import Bools, Floats, Ints, positions
 from drivelike.domain.geography import metres_apart, on_earth
-from drivelike.formats.tables.table import Texts
+from drivelike.formats.tables.table import Texts, as_series, factorized
 
 SAME_PLACE_METRES = 200.0
 DEPOT_ID = "depot"
@@ -89,8 +89,9 @@ def _at(latitude: float, longitude: float) -> str:
 
 class _Groups:
     def __init__(self, route: Ints, stop: Texts) -> None:
-        codes, names = pd.factorize(stop, sort=True)
-        keys = route * len(names) + codes
+        codes, names = factorized(as_series(stop))
+        ranks = positions(np.array(sorted(range(len(names)), key=names.__getitem__)))
+        keys = route * len(names) + ranks[codes]
         self._order = np.argsort(keys, kind="stable")
         starts = np.diff(keys[self._order], prepend=keys.min() - 1) != 0
         self._starts = np.flatnonzero(starts)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from drivelike.domain.errors import InputError, OutputError, needs_extra
 from drivelike.formats.tables.numbers import decimal_mark
-from drivelike.formats.tables.table import FORMULA_STARTS, Table, as_text
+from drivelike.formats.tables.table import FORMULA_STARTS, Table, as_text, factorized
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _EXCEL_ROWS = 1_048_575
@@ -68,8 +68,8 @@ def _csv_cells(cells: "pd.Series[Any]", delimiter: str, decimal: str) -> list[st
             text = f"'{text}"
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return np.array(list(map(written, distinct.tolist())), dtype=object)[codes].tolist()
+    codes, distinct = factorized(cells)
+    return np.array(list(map(written, distinct)), dtype=object)[codes].tolist()
 
 
 def _workbook(frame: pd.DataFrame, path: Path) -> bytes:

@@ -1,0 +1,104 @@
+"""Every example in the manual runs, page by page, on the synthetic city.
+
+A block with `title="NAME"` is a file. `<!-- not run -->` before a block skips it.
+An example that holds a network address is never run.
+"""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+
+from drivelike.cli.main import main
+from drivelike.domain.settings.context import ContextSettings
+from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.methods.context import Context
+from drivelike.synthetic.city import City
+from tests.sample_tables import history_table, stops_table
+
+ROOT = Path(__file__).resolve().parents[1]
+BLOCK = re.compile(r'(<!-- not run -->\s*)?^```(\w*)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"(?:\$ )?(?:uv run )?((?:drivelike|cp) .*)")
+CITY = City(depots=1, days=6, new_days=1, routes_per_day=2, zones_per_route=5, stops_per_zone=2)
+
+PAGE_FILES = {}
+"""By a page's name, a function that writes more files for it into the working folder."""
+
+
+def examples(page):
+    """(kind, text) pairs, where the kind is 'python', 'command', or the name of a file."""
+    for skipped, language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if skipped:
+            continue
+        if title:
+            yield title, text
+        elif language == "python" and "://" not in text:
+            yield "python", text
+        elif language in ("sh", "bash", "console"):
+            lines = map(COMMAND.fullmatch, text.replace("\\\n", " ").splitlines())
+            yield from (("command", line[1]) for line in lines if line and "://" not in line[1])
+
+
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if any(examples(page))]
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    history, new = history_table(CITY.history()), list(CITY.new_routes())
+    is_latest = history.date == history.date.max()
+    history[~is_latest].to_csv(folder / "history.csv", index=False)
+    history[is_latest].to_csv(folder / "yesterday.csv", index=False)
+    history_table(new).to_csv(folder / "driven.csv", index=False)
+    stops_table(new).to_csv(folder / "stops.csv", index=False)
+    pd.concat(map(times_table, new)).to_csv(folder / "times.csv", index=False)
+    write_data_tree(folder / "data", CITY.history(), new)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for command in (
+            "build data --method inverse",
+            "apply data",
+            "build history.csv --model model --method inverse",
+            "apply stops.csv --model model --out plan.csv",
+        ):
+            assert main([*command.split(), "--jobs", "1"]) == 0
+    shutil.copytree(folder / "data", folder, dirs_exist_ok=True)
+    return folder
+
+
+def times_table(driven):
+    route = driven.route
+    ids = [route.key.depot, *route.stops[1:]]
+    pairs = pd.DataFrame(route.times, ids, ids).stack().rename_axis(["from", "to"])
+    return pairs.reset_index(name="seconds").assign(route_id=history_table([driven]).route_id[0])
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    def begin(self, settings):
+        self.settings = replace(settings, context=ContextSettings(networks=1, epochs=1, width=8, blocks=1))
+
+    monkeypatch.setattr(Context, "__init__", begin)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, desk, brief_training, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
+    monkeypatch.setitem(sys.modules, "example", namespace := ModuleType("example"))
+    if page.name in PAGE_FILES:
+        PAGE_FILES[page.name]()
+    for kind, text in examples(page):
+        if kind == "python":
+            exec(compile(text, page.name, "exec"), vars(namespace))
+        elif kind == "command":
+            program, *words = shlex.split(text, comments=True)
+            assert shutil.copy(*words) if program == "cp" else main(words) == 0, text
+        else:
+            Path(kind).write_text(text, encoding="utf-8")
