@@ -21,7 +21,7 @@ Results = Callable[[Sequence[Run]], dict[str, list[Outcome]]]
 
 METHODS = {name: Run(name, Settings(method=name)) for name in ("context", "inverse", "markov", "shortest")}
 ONE_NETWORK = Settings(context=ContextSettings(networks=1))
-"""For the side studies: a third of the default's cost, and a little worse."""
+"""For the side studies: a quarter of the default's cost, and a little worse."""
 WITH_WINDOWS = ("DBO1", "DSE2")
 HELD_OUT = ("DBO2", "DCH1", "DLA7")
 

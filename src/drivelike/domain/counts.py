@@ -23,8 +23,11 @@ class Counts:
     def __add__(self, other: "Counts") -> "Counts":
         return Counts.of(np.concatenate((self.keys, other.keys)), np.vstack((self.totals, other.totals)))
 
+    def __mul__(self, factor: float) -> "Counts":
+        return Counts(self.keys, self.totals * factor)
+
     def __sub__(self, other: "Counts") -> "Counts":
-        return self + Counts(other.keys, -other.totals)
+        return self + other * -1
 
     def at(self, keys: Ints) -> Floats:
         """The row of each key; zeros for one that was never counted."""

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Ints, positions
+from drivelike.domain.arrays import Floats, Ints, positions
 from drivelike.domain.route import DrivenRoute, Rating, RouteKey
 from drivelike.domain.zones import Zoning
+
+HALF_LIFE_DAYS = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,16 @@ class PastRoute:
 
     def _details(self) -> tuple[RouteKey, Rating | None, list[str]]:
         return self.key, self.rating, [self.zoning.names[zone] for zone in self.zoning.zone_of]
+
+
+def latest_day(history: Iterable[PastRoute]) -> int:
+    """As an ordinal; 0 if no route has a date."""
+    return max((past.key.date.toordinal() for past in history if past.key.date), default=0)
+
+
+def faded(days: Floats | int) -> Floats:
+    """What is left of a route's weight after this long."""
+    return np.exp2(-np.asarray(days) / HALF_LIFE_DAYS)
 
 
 def by_depot(history: Iterable[PastRoute]) -> dict[str, list[PastRoute]]:

@@ -47,6 +47,8 @@ class ContextModel:
     """How pairs of ids were driven, by their pattern."""
     networks: tuple[dict[str, Floats], ...]
     """Each member's weights by name."""
+    losses: tuple[float, ...]
+    """The networks' mean training loss in each epoch."""
     lessons: int
     """How many routes the networks learned from."""
 

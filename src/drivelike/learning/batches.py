@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,10 @@ class Batches:
             for index in rng.permutation(len(epoch)):
                 yield self._pad(*epoch[index], rng)
 
+    @cached_property
+    def _best_weight(self) -> float:
+        return max(past.weight for past in self.routes)
+
     def _pad(self, size: int, chosen: Ints, rng: np.random.Generator) -> Batch:
         first, count = self.features[0], len(chosen)
         pairs = np.zeros((count, size, size, first.pairs.shape[-1]), np.float16)
@@ -75,7 +80,7 @@ class Batches:
             past, own = self.routes[route], self.features[route]
             end = len(own.nodes)
             pairs[row, :end, :end], nodes[row, :end, :-1] = own.pairs, own.nodes
-            nodes[row, :end, -1] = 3 * (1 - past.weight)  # Plans ask for the best rating: zero.
+            nodes[row, :end, -1] = 3 * (self._best_weight - past.weight)
             present[row, :end], shares[row, :end] = True, past.zoning.shares
 
         def kept(features: int) -> Floats:

@@ -39,6 +39,7 @@ def initial_parameters(
 
     parameters = {name: layer(pairs, width, 0.55) for name in ("pair", "reverse")}
     parameters |= {name: layer(nodes, width, 0.45) for name in ("tail", "head")}
+    parameters["tail"][-1] = parameters["head"][-1] = 0.0  # Ratings count only once they have varied.
     for block in range(blocks):
         parameters |= {
             f"{block}.pair": layer(width, width, 0.7),
@@ -73,8 +74,12 @@ def predict(parameters: Parameters, pairs: Array, nodes: Array, present: Array) 
 
 
 def consult(networks: Sequence[Parameters], pairs: Floats, nodes: Floats) -> Prediction:
-    """The networks' mean prediction for one route, if it were driven well."""
-    well_rated = np.hstack((nodes, np.zeros((len(nodes), 1), nodes.dtype)))
+    """The networks' mean prediction for one route, if it were driven well.
+
+    The last node feature says how far a route's rating falls short of the best. Asking for a notch
+    better than the best plays down the drivers' slips.
+    """
+    well_rated = np.hstack((nodes, np.full((len(nodes), 1), -1.0, nodes.dtype)))
     present = np.ones((1, len(nodes)), np.bool_)
     each = [predict(parameters, pairs[None], well_rated[None], present) for parameters in networks]
     return Prediction(*np.array(each, np.float64)[:, :, 0].mean(axis=0))

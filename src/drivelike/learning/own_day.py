@@ -51,10 +51,12 @@ class OtherDays:
     memory: Memory
     weights_without: Sequence[Mapping[str, DepotWeights]]
     """For each fold, θ learned on the other folds."""
+    today: int
+    """The day as of which the memory's id patterns were counted."""
 
     def features(self, day: Day) -> list[Features]:
         own, whole = [past for past, _ in day.routes], self.memory
-        id_counts = whole.id_counts - count_patterns(own, whole.scheme)
+        id_counts = whole.id_counts - count_patterns(own, whole.scheme, self.today)
         memory = replace(whole, id_counts=id_counts, weights=self.weights_without[day.fold])
         hidden = {
             depot: np.array([day_of(past) == day_of(own[0]) for past in whole.history[depot]])

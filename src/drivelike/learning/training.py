@@ -27,7 +27,9 @@ from jax.flatten_util import ravel_pytree
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.05
 LEAST_STEPS = 100
+"""A short history gets more epochs than the settings ask for."""
 _STEPS_PER_ROUND = 20
+_USUAL_LEGS = 22
 
 
 def train(
@@ -36,13 +38,16 @@ def train(
     settings: ContextSettings,
     seed: int,
     workers: Workers,
-) -> tuple[Parameters, ...]:
+) -> tuple[tuple[Parameters, ...], tuple[float, ...]]:
+    """The networks, and their mean loss in each epoch."""
     batches = Batches.of(routes, features, settings.without, passes=settings.epochs * settings.networks)
     rounds = -(-max(settings.epochs * batches.per_epoch, LEAST_STEPS) // _STEPS_PER_ROUND)
     rngs = np.random.default_rng(seed).spawn(settings.networks)
     trainees = [_Trainee(batches, settings, rounds * _STEPS_PER_ROUND, rng) for rng in rngs]
     workers.in_rounds([trainee.practise for trainee in trainees], rounds, "Training networks")
-    return tuple(trainee.parameters() for trainee in trainees)
+    by_step = np.mean([trainee.losses for trainee in trainees], axis=0)
+    losses = tuple(float(epoch.mean()) for epoch in np.array_split(by_step, settings.epochs))
+    return tuple(trainee.parameters() for trainee in trainees), losses
 
 
 class _Trainee:
@@ -59,11 +64,12 @@ class _Trainee:
         self._vector, self._unravel = ravel_pytree(start)
         self._state = _OPTIMIZER.init(self._vector)
         self._lessons = zip(batches.forever(rng), _rates(steps), strict=False)
+        self.losses: list[float] = []
 
     def practise(self) -> None:
         for batch, rate in islice(self._lessons, _STEPS_PER_ROUND):
-            self._vector, self._state = _step(self._unravel, self._vector, self._state, batch, rate)
-        self._vector.block_until_ready()
+            self._vector, self._state, loss = _step(self._unravel, self._vector, self._state, batch, rate)
+            self.losses.append(float(loss))
 
     def parameters(self) -> Parameters:
         return {name: np.array(value) for name, value in self._unravel(self._vector).items()}
@@ -81,11 +87,11 @@ _OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.9
 @partial(jax.jit, static_argnums=0)
 def _step(
     unravel: Callable[[Array], Parameters], vector: Array, state: Array, batch: Batch, rate: float
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, Array]:
     """On one flat vector, which compiles in a fraction of the time that a tree of weights takes."""
-    gradient = ravel_pytree(jax.grad(_loss)(unravel(vector), batch))[0]
-    change, state = _OPTIMIZER.update(gradient, state, vector)
-    return vector + rate * change, state
+    loss, gradient = jax.value_and_grad(_loss)(unravel(vector), batch)
+    change, state = _OPTIMIZER.update(ravel_pytree(gradient)[0], state, vector)
+    return vector + rate * change, state, loss
 
 
 def _loss(parameters: Parameters, batch: Batch) -> Array:
@@ -99,7 +105,7 @@ def _loss(parameters: Parameters, batch: Batch) -> Array:
     ahead = done[:, None] - done[:, :, None]
     weight = batch.shares[:, None] * batch.shares[:, :, None] * (1 - jnp.eye(size))
     losses = (
-        -driven * (prediction.successor + prediction.predecessor) / 44
+        -driven * (prediction.successor + prediction.predecessor) / (2 * _USUAL_LEGS)
         + 2 * weight * optax.sigmoid_binary_cross_entropy(prediction.earlier, ahead > 0)
         + 4 * weight * optax.sigmoid_binary_cross_entropy(prediction.gap, abs(ahead))
     )

@@ -1,5 +1,6 @@
 """The default method: networks that read each pair of zones in the context of its route and history."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from msgspec import structs
 
 from drivelike.domain.arrays import Floats, Matrix, Tour
 from drivelike.domain.errors import ModelError
-from drivelike.domain.history import PastRoute, by_depot
+from drivelike.domain.history import PastRoute, by_depot, faded, latest_day
 from drivelike.domain.id_scheme import IdScheme
 from drivelike.domain.route import DrivenRoute, Route
 from drivelike.domain.snapshot import ContextModel, DepotWeights, Snapshot
@@ -28,8 +29,11 @@ from drivelike.planning.zone_route import order_stops_strictly
 from drivelike.solvers import tour_solver
 from drivelike.solvers.protocol import TourSolver
 
+log = logging.getLogger(__name__)
+
+OUTGROWN = 3
 THETA_EPOCHS = 10
-"""At most. As one feature among many, θ gains nothing from more."""
+"""At most, since θ is learned four times over and is one feature among many."""
 GAP_COST = 64.0
 TIME_COST = 0.01
 TRUSTED_LESSONS = 10
@@ -48,14 +52,16 @@ class Context(Inverse):
         brief = structs.replace(blank.inverse, epochs=min(blank.inverse.epochs, THETA_EPOCHS))
         snapshot = replace(blank, inverse=brief)
         weights, *weights_without = self._cross_fit(snapshot, workers)
-        scheme = IdScheme.of(past.zoning.names for past in blank.history)
-        memory = Memory(scheme, count_patterns(blank.history, scheme), weights, by_depot(blank.history))
+        scheme, today = IdScheme.of(past.zoning.names for past in blank.history), latest_day(blank.history)
+        memory = Memory(
+            scheme, count_patterns(blank.history, scheme, today), weights, by_depot(blank.history)
+        )
         days = by_day([(lesson.past, lesson.measured) for lesson in lessons if lesson.measured])
-        described = workers.map(OtherDays(memory, weights_without).features, days, "Describing days")
+        described = workers.map(OtherDays(memory, weights_without, today).features, days, "Describing days")
         features = [own for day in described for own in day]
         routes = [past for day in days for past, _ in day.routes]
-        networks = train(routes, features, self.settings.context, self.settings.seed, workers)
-        model = ContextModel(scheme, memory.id_counts, networks, len(routes))
+        networks, losses = train(routes, features, self.settings.context, self.settings.seed, workers)
+        model = ContextModel(scheme, memory.id_counts, networks, losses, len(routes))
         return replace(snapshot, weights=weights, context=model)
 
     def update(
@@ -63,9 +69,11 @@ class Context(Inverse):
     ) -> Snapshot:
         """The networks stay: they read the new routes through their features."""
         model = _context_of(grown)
-        counts = (
-            model.id_counts + count_patterns(added, model.scheme) - count_patterns(replaced, model.scheme)
-        )
+        if len(grown.history) > OUTGROWN * model.lessons:
+            log.info("The networks learned from %d routes; a new build would learn more.", model.lessons)
+        today, last_counted = latest_day(grown.history), latest_day({*grown.history, *replaced} - {*added})
+        counts = model.id_counts * float(faded(today - last_counted if last_counted else 0))
+        counts += count_patterns(added, model.scheme, today) - count_patterns(replaced, model.scheme, today)
         return replace(
             super().update(grown, added, replaced, workers), context=replace(model, id_counts=counts)
         )
@@ -109,7 +117,7 @@ class ContextPlanner:
         return Proposal(tour, _confidence(prediction, order, zoning.shares))
 
     def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
-        """In nats: how surprising a leg would be, how far apart the driver would put its ends, and its time."""
+        """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
         surprise = -(prediction.successor + prediction.predecessor) / 2
         gaps = _probability(prediction.gap)
         gaps[0] = gaps[:, 0] = 0.0

@@ -6,9 +6,11 @@ from drivelike.domain.arrays import Matrix
 from drivelike.domain.geography import metres_between
 from drivelike.domain.route import Route
 
-REVERSE_SHARE = 0.35
-SECONDS_PER_METRE = 0.06
-OUTLOOK_SHARE = 0.3
+SHORTER_WAY_SHARE = 0.36
+REVERSE_SHARE = 0.09
+STRAIGHT_LINE_SECONDS = 1.3
+"""For each root of a metre: among near stops, a few steps matter."""
+OUTLOOK_SHARE = 0.27
 
 
 def felt_costs(route: Route) -> Matrix:
@@ -18,8 +20,9 @@ def felt_costs(route: Route) -> Matrix:
     else: those lie on one stretch of road, and on one side of it.
     """
     times = route.times
-    costs = (1 - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
-    costs += SECONDS_PER_METRE * metres_between(route.coordinates)
+    costs = (1 - SHORTER_WAY_SHARE - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
+    costs += SHORTER_WAY_SHARE * np.minimum(times, times.T)
+    costs += STRAIGHT_LINE_SECONDS * np.sqrt(metres_between(route.coordinates) + 60)
     between_stops = times[1:, 1:]
     costs[1:, 1:] += OUTLOOK_SHARE * (_unlikeness(between_stops) + _unlikeness(between_stops.T))
     return costs

@@ -26,7 +26,7 @@ def unmeetable_windows(route: Route) -> Bools:
 
 
 def repair_windows(route: Route, tour: Tour) -> Tour:
-    """A tour near this one with fewer late stops, or this one if the search finds none."""
+    """A tour near this one that is more punctual, or this one if the search finds none."""
     learned = schedule(route, tour)
     if not learned.late_stops:
         return tour
@@ -43,12 +43,13 @@ def repair_windows(route: Route, tour: Tour) -> Tour:
     movable = range(1 + len(pins.first), len(tour) - len(pins.last))
     problem = TimedPath(_departure_costs(times), times, route.service[closed], windows, movable)
 
-    best, fewest = tour, learned.late_stops
+    best, least = tour, (learned.late_stops, learned.lateness[~hopeless].sum())
     for start in (np.arange(len(closed)), _by_deadline(problem)):
-        repaired = closed[problem.most_punctual(start)[:-1]]
-        if (late := schedule(route, repaired).late_stops) < fewest:
-            best, fewest = repaired, late
-        if fewest <= hopeless.sum():
+        path = problem.most_punctual(start)[:-1]
+        timing = schedule(route, tour[path])
+        if (harm := (timing.late_stops, timing.lateness[~hopeless[path]].sum())) < least:
+            best, least = tour[path], harm
+        if least[0] <= hopeless.sum():
             break
     return best
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from drivelike.domain.arrays import Ints, Matrix, Tour, positions
 from drivelike.domain.zones import Zoning
-from drivelike.solvers.chain import LARGEST_GROUP, chained_tour
 from drivelike.solvers.open_tours import open_tour
 from drivelike.solvers.protocol import TourSolver
 
@@ -25,8 +24,6 @@ def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: I
 def order_stops_strictly(solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints) -> Tour:
     """The round trip from the depot that finishes each zone before the next."""
     turns = _turns(zoning, zone_order)
-    if zoning.sizes.max() <= LARGEST_GROUP:
-        return chained_tour(costs, turns)
     prohibitive = len(costs) * (costs.max() + 1)
     return solver.solve(costs + prohibitive * _out_of_turn(turns), np.argsort(turns, kind="stable")).tour
 

@@ -16,6 +16,8 @@ LONGEST_SHIFT = 8
 """Stops that move together."""
 REACH = 250
 """How many places from the trouble a move may start or end."""
+GRACES = (300.0, 900.0, 2700.0, 8100.0)
+"""Seconds of lateness to try for the windows that must be missed."""
 WARP_COST = 1e4
 _NEVER = 1e8
 _NOISE = 1e-2
@@ -31,17 +33,22 @@ class TimedPath:
     """The places in the path that may change. The path leaves its first node at time 0."""
 
     def most_punctual(self, start: Ints) -> Ints:
-        """Where windows conflict, those missed by most are given up, so that the rest are kept."""
-        path, windows = start.copy(), self.windows.clip(0.0, _NEVER)
-        windows[path[0]] = 0.0
-        while True:
-            windows[:, 0] = windows.min(axis=1)
-            problem = _Problem(self.costs, self.times, self.service, windows)
-            warps = _descend(problem, path, self.movable.start, self.movable.stop)
-            if not (late := np.count_nonzero(warps > 1e-6)):
-                return path
-            # Dropping a share at a time keeps a hopeless day from taking one search for each stop.
-            windows[path[np.argsort(-warps)[: 1 + late // 4]], 1] = _NEVER
+        """Where windows conflict, those missed by most give way, and are then missed by little."""
+        path, grace = start.copy(), np.zeros(len(start))
+        while late := np.count_nonzero(warps := self._search(path, grace)):
+            # A share at a time, or a hopeless day would take one search for each stop.
+            grace[path[np.argsort(-warps)[: 1 + late // 4]]] = np.inf
+        for seconds in GRACES if grace.any() else ():
+            if not self._search(sooner := path.copy(), grace.clip(max=seconds)).any():
+                return sooner
+        return path
+
+    def _search(self, path: Ints, grace: Floats) -> Floats:
+        closes = (self.windows[:, 1] + grace).clip(0.0, _NEVER)
+        closes[path[0]] = 0.0
+        windows = np.stack((self.windows[:, 0].clip(0.0, closes), closes), axis=1)
+        problem = _Problem(self.costs, self.times, self.service, windows)
+        return _descend(problem, path, self.movable.start, self.movable.stop).round(6)
 
 
 class _Problem(NamedTuple):

@@ -12,7 +12,7 @@ FeatureGroup: TypeAlias = Literal[
 
 
 class ContextSettings(Group, frozen=True):
-    networks: Count = 3
+    networks: Count = 4
     """Trained apart, and averaged."""
     epochs: Count = 12
     width: Annotated[int, Meta(ge=4, le=512)] = 32

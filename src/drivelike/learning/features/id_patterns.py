@@ -11,7 +11,7 @@ import numpy as np
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.counts import Counts
-from drivelike.domain.history import PastRoute
+from drivelike.domain.history import PastRoute, faded
 from drivelike.domain.id_scheme import IdScheme, ParsedIds
 from drivelike.domain.zone_times import ZoneTimes
 from drivelike.learning.features.block import Block, nearness, offsets_in
@@ -25,7 +25,8 @@ _PRIOR_WEIGHT = np.array([3.0, 10.0, 3.0])
 _ROUTES_AT_ONCE = 200
 
 
-def count_patterns(history: Sequence[PastRoute], scheme: IdScheme) -> Counts:
+def count_patterns(history: Sequence[PastRoute], scheme: IdScheme, today: int) -> Counts:
+    """Each route counts by its rating, and by its age on the day `today`, an ordinal."""
     counts = Counts.of(np.empty(0, np.int64), np.empty((0, _OUTCOMES)))
     for start in range(0, len(history), _ROUTES_AT_ONCE):
         keys, outcomes = [], []
@@ -35,8 +36,9 @@ def count_patterns(history: Sequence[PastRoute], scheme: IdScheme) -> Counts:
             ahead = heads - tails
             outcome = (np.ones(len(ahead)), ahead == 1, np.sign(ahead), np.log(abs(ahead).clip(1)))
             own = _keys(ids, past.key.depot)[:, tails, heads]
+            weight = past.weight * faded(today - past.key.date.toordinal() if past.key.date else 0)
             keys.append(own.ravel())
-            outcomes.append(np.tile(past.weight * np.stack(outcome, axis=1), (len(own), 1)))
+            outcomes.append(np.tile(weight * np.stack(outcome, axis=1), (len(own), 1)))
         counts += Counts.of(np.concatenate(keys), np.concatenate(outcomes))
     return counts
 

@@ -8,7 +8,7 @@ import numpy as np
 from drivelike.domain.arrays import Bools, Floats, Ints
 from drivelike.domain.atlas import SAME_PLACE_METRES
 from drivelike.domain.geography import to_metres
-from drivelike.domain.history import PastRoute
+from drivelike.domain.history import PastRoute, faded
 from drivelike.domain.kernel import kernel
 from drivelike.domain.zones import UNNAMED, Zoning
 from drivelike.learning.features.block import Block
@@ -70,7 +70,7 @@ class Precedents:
         days_apart = np.nan_to_num(abs(self._days[routes] - day), nan=7.0)
         if len(routes):  # An old model keeps its history's worth: age counts from the nearest week.
             days_apart -= max(days_apart.min() - 7, 0.0)
-        weights = self._weights[routes] * (1 + np.exp(-days_apart / 7)) / 2
+        weights = self._weights[routes] * faded(days_apart) * (1 + np.exp(-days_apart / 7)) / 2
         best = np.argsort(-overlap[routes] * weights, kind="stable")[:CONSULTED]
         return routes[best], weights[best], days_apart[best]
 
