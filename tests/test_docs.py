@@ -20,6 +20,7 @@ from drivelike.domain.settings.context import ContextSettings
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.methods.context import Context
 from drivelike.synthetic.city import City
+from drivelike.synthetic.fleet import Firm
 from tests.sample_tables import history_table, stops_table
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,7 +28,14 @@ BLOCK = re.compile(r'(<!-- not run -->\s*)?^```(\w*)(?: title="(.+?)")?\n(.*?)^`
 COMMAND = re.compile(r"(?:\$ )?(?:uv run )?((?:drivelike|cp) .*)")
 CITY = City(depots=1, days=6, new_days=1, routes_per_day=2, zones_per_route=5, stops_per_zone=2)
 
-PAGE_FILES = {}
+
+def write_fleet_tables():
+    firm = Firm(vans=2, stops_per_van=4, days=4)
+    for name in ("history", "stops", "vehicles"):
+        getattr(firm, name)().to_csv(f"{name}.csv", index=False)
+
+
+PAGE_FILES = {"fleets.md": write_fleet_tables}
 """By a page's name, a function that writes more files for it into the working folder."""
 
 

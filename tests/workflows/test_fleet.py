@@ -159,6 +159,20 @@ def test_a_saved_model_plans_as_before_whatever_the_order_of_the_rows(method, tm
     assert sorted(before["stop"][before["sequence"] > 0]) == sorted(FIRM.stops()["stop"][1:])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", METHODS)
+def test_the_smallest_and_oddest_days_keep_every_stop(method):
+    tiny = fleet.build(history({"Ann": "a"}), settings=quick(method=method))
+    for table in (
+        stops("a"),
+        stops("ab", service="1 min"),
+        stops(lat=1.0, lon=1.0),
+        stops("a", lat=None, service="1 min"),
+    ):
+        planned = plan(tiny, table, ("Ann", "Bob", "Cy"), iterations=5)
+        assert sorted(planned["stop"][planned["sequence"] > 0]) == sorted(table["stop"])
+
+
 def test_a_model_of_format_1_still_opens_and_plans():
     """It was built by 'inverse' from four days of `CROSSWISE`. Never build it again."""
     old = fleet.load(Path(__file__).parent / "fleet_model_format_1")
@@ -168,15 +182,12 @@ def test_a_model_of_format_1_still_opens_and_plans():
 
 def test_a_large_day_starts_from_history_and_is_feasible():
     firm = Firm(vans=8, stops_per_van=30, days=8)
-    planned = fleet.plan(
-        fleet.build(firm.history()), firm.stops(), firm.vehicles(), settings=quick(iterations=20)
-    )
+    vans = firm.vehicles().assign(capacity=70)
+    planned = fleet.plan(fleet.build(firm.history()), firm.stops(), vans, settings=quick(iterations=20))
     both = planned[planned["sequence"] > 0].merge(firm.driven(firm.days), on="stop")
     assert len(both) == 240
     assert (both["vehicle_x"] == both["vehicle_y"]).mean() > 0.7
-    assert (
-        planned.groupby("vehicle")["load"].max() <= firm.vehicles().set_index("vehicle")["capacity"]
-    ).all()
+    assert planned["load"].max() <= 70
 
 
 def test_the_backtest_trades_kilometres_for_likeness():

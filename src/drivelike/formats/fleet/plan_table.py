@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Floats
 from drivelike.domain.fleet_day import FleetError, FleetPlan
 from drivelike.formats.fleet.stops import ListedDay, StopList
 
 _COLUMNS = ("date", "vehicle", "sequence", "stop", "lat", "lon", "demand", "load", "km", "arrival", "note")
 _REWRITTEN = ("date", "stop_id", "lat", "lng", "demand")
-_NO_ROW = -1
 
 
 def plan_table(stops: StopList, plans: Sequence[FleetPlan | FleetError]) -> pd.DataFrame:
@@ -33,9 +31,8 @@ class _DayRows:
         """The table's rows at each node, and at each id that was set aside."""
         for position, node in zip(listed.positions.tolist(), listed.nodes.tolist(), strict=True):
             if node:
-                self._positions.setdefault(node if node > 0 else stops.rows.ids[position], []).append(
-                    position
-                )
+                stop = node if node > 0 else stops.rows.ids[position]
+                self._positions.setdefault(stop, []).append(position)
 
     def of(self, plan: FleetPlan | FleetError) -> list[dict[str, Any]]:
         if isinstance(plan, FleetError):
@@ -62,25 +59,23 @@ class _DayRows:
         return rows
 
     def _depot(self) -> dict[str, Any]:
-        places = self._day.places
-        return self._row(places.ids[0], places.coordinates[0], 0.0, "", _NO_ROW)
+        name, (lat, lon) = self._day.places.ids[0], self._day.places.coordinates[0]
+        return {"date": self._day.date, "stop": name, "lat": lat, "lon": lon, "demand": 0.0, "note": ""}
 
     def _visit(self, stop: int | str, note: str) -> list[dict[str, Any]]:
-        rows, notes = self._stops.rows, self._stops.notes
+        rows = self._stops.rows
         return [
-            self._row(
-                rows.ids[p],
-                rows.coordinates[p],
-                rows.demands[p],
-                "; ".join(filter(None, (notes.get(p), note))),
-                p,
-            )
-            for p in self._positions[stop]
+            {
+                "date": self._day.date,
+                "stop": rows.ids[position],
+                "lat": rows.coordinates[position, 0],
+                "lon": rows.coordinates[position, 1],
+                "demand": rows.demands[position],
+                "note": "; ".join(filter(None, (self._stops.notes.get(position), note))),
+                "position": position,
+            }
+            for position in self._positions[stop]
         ]
-
-    def _row(self, stop: str, place: Floats, demand: float, note: str, position: int) -> dict[str, Any]:
-        cells = {"date": self._day.date, "stop": stop, "lat": place[0], "lon": place[1], "demand": demand}
-        return cells | {"note": note, "position": position}
 
 
 def _clock(seconds: float) -> str:

@@ -47,7 +47,7 @@ def _familiarity(preferences: Preferences) -> Floats:
     for past, walk, weight in zip(preferences.model.days, precedents.walks, precedents.weights, strict=True):
         for name, route in zip(past.vehicles, unchain(walk.chain[walk.chain != UNKNOWN]), strict=True):
             if (row := rows.get(_folded(name))) is not None:
-                familiarity[row, route] += weight**2  # So that the closest days outvote many others.
+                familiarity[row, route] += weight
     return familiarity
 
 
