@@ -58,19 +58,21 @@ def measure(*command: str | Path) -> Usage:
     """Run a command to its end, silently. It must succeed."""
     import psutil
 
-    started, peak = time.perf_counter(), 0
+    started, peak, sampled_cpu = time.perf_counter(), 0, {}
     process = psutil.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         try:
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
+            sampled_cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
         except psutil.NoSuchProcess:
             continue
         time.sleep(min(0.2, 0.005 + (time.perf_counter() - started) / 200))
     _, status, usage = ended
     if status:
         raise SystemExit(f"failed: {' '.join(map(str, command))}")
-    cpu = usage.ru_utime + usage.ru_stime
+    # The exact figure leaves out workers that the process did not wait for; the samples do not.
+    cpu = max(usage.ru_utime + usage.ru_stime, sum(sampled_cpu.values()))
     return Usage(time.perf_counter() - started, cpu, peak)
 
 

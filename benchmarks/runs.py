@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
+from common import CACHE, FOLDS, fold
 from joblib import Parallel, delayed
 
-from benchmarks.common import CACHE, FOLDS, fold
 from drivelike.domain.geography import Pace
 from drivelike.domain.route import DrivenRoute, Route, RouteKey, Source
 from drivelike.domain.settings import Settings

@@ -1,7 +1,7 @@
 """How close each method comes to the drivers on the real folds, beside the challenge's winner.
 
-python -m benchmarks.scores                  every table: about an hour of CPU time
-python -m benchmarks.scores methods ablation
+python benchmarks/scores.py                  every table: about an hour of CPU time
+python benchmarks/scores.py methods ablation
 """
 
 from argparse import ArgumentParser
@@ -10,9 +10,9 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
+from common import print_table, winner_scores
+from runs import Outcome, Run, outcomes
 
-from benchmarks.common import print_table, winner_scores
-from benchmarks.runs import Outcome, Run, outcomes
 from drivelike.domain.settings import ContextSettings, Settings
 from drivelike.domain.settings.context import FeatureGroup
 from drivelike.metrics.intervals import paired_ratio

@@ -1,6 +1,6 @@
 """The default solver beside Gurobi and OR-Tools on real problems, and its gaps on TSPLIB.
 
-python -m benchmarks.solvers
+python benchmarks/solvers.py
 """
 
 import csv
@@ -9,8 +9,8 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from common import SHARED, fold, print_table
 
-from benchmarks.common import SHARED, fold, print_table
 from drivelike.domain.arrays import Matrix, Tour
 from drivelike.domain.route import Route
 from drivelike.domain.settings import Settings

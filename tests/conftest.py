@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -10,3 +11,13 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the real data in ../shared")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_found():
+    """The command line points logging at the stdout of whichever test ran it."""
+    handlers, level = logging.root.handlers[:], logging.getLogger("drivelike").level
+    yield
+    logging.root.handlers[:] = handlers
+    logging.getLogger("drivelike").setLevel(level)
+    logging.captureWarnings(False)

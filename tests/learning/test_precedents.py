@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from drivelike.domain.geography import distances, to_metres
+from drivelike.domain.zones import Zoning
+from drivelike.learning.features.precedents import NEAR_METRES, Precedents
+from drivelike.methods.shortest import Shortest
+from tests.sample_routes import CITY, settings_for
+
+DRIVEN = next(CITY.history())
+PAST = Shortest(settings_for("shortest")).study(DRIVEN).past
+DAY = PAST.key.date.toordinal()
+
+
+def test_matching_by_place_agrees_with_the_obvious_way():
+    jitter = np.random.default_rng(0).normal(0, 0.0007, PAST.zoning.coordinates.shape)
+    zoning = replace(PAST.zoning, coordinates=PAST.zoning.coordinates + jitter)
+    apart = distances(to_metres(zoning.coordinates), to_metres(PAST.zoning.coordinates))
+    strength, done = (
+        1 / (1 + (apart.min(axis=1) / NEAR_METRES) ** 2) ** 2,
+        (apart.argmin(axis=1) + 0.5) / len(apart),
+    )
+    zones = [zoning.zone_of == zone for zone in range(len(zoning.names))]
+    match = np.array([1, *(strength[own].mean() for own in zones)])
+    progress = np.array([0, *(np.average(done[own], weights=strength[own]) for own in zones)])
+    evidence = (
+        PAST.weight * (match @ zoning.shares) * np.outer(match, match) * ~np.eye(len(match), dtype=bool)
+    )
+
+    by_place, _ = Precedents([PAST]).features(zoning, DAY)
+    assert by_place.pairs[0] == pytest.approx(np.log1p(4 * evidence))
+    assert by_place.pairs[5] == pytest.approx((progress - progress[:, None]) * evidence / (evidence + 0.05))
+
+
+def test_a_repeated_route_shows_its_legs_by_id():
+    zoning = Zoning.of(DRIVEN.route)
+    order = np.append(0, zoning.order_in(DRIVEN.tour) + 1)
+    _, by_id = Precedents([PAST]).features(zoning, DAY)
+    assert np.array_equal(by_id.pairs[3].argmax(axis=1)[order], np.roll(order, -1))
+
+
+def test_the_same_ids_in_another_place_have_no_precedent():
+    elsewhere = replace(PAST.zoning, coordinates=PAST.zoning.coordinates + 0.5)
+    by_place, by_id = Precedents([PAST]).features(elsewhere, DAY)
+    assert not np.any([*by_place.pairs, *by_id.pairs])
+
+
+def test_a_recent_day_outweighs_an_old_one():
+    zoning = PAST.zoning
+    backwards = Zoning(
+        zoning.names[::-1], zoning.zone_of.max() - zoning.zone_of[::-1], zoning.coordinates[::-1]
+    )
+    later = replace(PAST, key=PAST.key._replace(date=PAST.key.date.replace(month=4)), zoning=backwards)
+    by_place, _ = Precedents([PAST, later]).features(zoning, later.key.date.toordinal() + 1)
+    assert by_place.pairs[2][1, -1] < -0.2  # The first zone is no longer taken before the last.

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from drivelike.domain.settings import ContextSettings
+from drivelike.learning import training
+from tests.sample_routes import CITY, city_model, mean_score, plan, settings_for, train
+
+HISTORY, NEW = list(CITY.history()), list(CITY.new_routes())
+
+
+def test_it_learns_the_drivers_habits_better_than_inverse_and_the_shortest_tour():
+    scores = [mean_score(city_model(method), NEW) for method in ("context", "inverse", "shortest")]
+    assert scores == sorted(scores)
+    assert scores[0] < 0.6 * scores[2]
+
+
+def test_it_serves_a_depot_and_a_place_that_it_never_saw():
+    def elsewhere(route):
+        return replace(route, key=route.key._replace(depot="NEW"), coordinates=route.coordinates + 1)
+
+    unseen = [replace(driven, route=elsewhere(driven.route)) for driven in NEW]
+    assert mean_score(city_model("context"), unseen) < mean_score(city_model("shortest"), unseen)
+
+
+def test_the_snapshot_holds_each_depots_theta():
+    weights = city_model("context").weights
+    assert set(weights) == {"DEP1", "DEP2"}
+    assert all(len(own.theta.values) and own.losses for own in weights.values())
+
+
+def test_it_is_less_sure_of_routes_without_history_or_ids():
+    routes = [driven.route for driven in NEW]
+    bare = [
+        replace(route, zones=(None,) * len(route.zones), coordinates=route.coordinates + 1)
+        for route in routes
+    ]
+    known, unknown = ([p.confidence for p in plan(city_model("context"), some)] for some in (routes, bare))
+    assert 0 < np.mean(unknown) < np.mean(known) <= 1
+
+
+def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
+    def features_on(day, history):
+        seen = {}
+
+        def spy(routes, features, *_):
+            for past, own in zip(routes, features, strict=True):
+                by_name = np.append(0, 1 + np.argsort(past.zoning.names))
+                seen[past.key] = own.pairs[by_name][:, by_name], own.nodes[by_name]
+            return (), ()
+
+        monkeypatch.setattr(training, "train", spy)
+        train(history, settings_for("context"))
+        return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
+
+    day, next_day = HISTORY[0].route.key.date, HISTORY[6].route.key.date
+    turned = [
+        replace(driven, tour=np.append(0, driven.tour[:0:-1])) if driven.route.key.date == day else driven
+        for driven in HISTORY
+    ]
+    assert features_on(day, turned) == pytest.approx(features_on(day, HISTORY), abs=2e-3)
+    assert abs(features_on(next_day, turned) - features_on(next_day, HISTORY)).max() > 0.5
+
+
+def test_features_left_out_of_training_count_for_nothing():
+    context = ContextSettings(networks=1, epochs=20, width=16, blocks=1, without=("theta",))
+    model = train(HISTORY, settings_for("context", context=context))
+    routes = [driven.route for driven in NEW]
+    with_theta, without = (plan(one, routes) for one in (model, replace(model, weights={})))
+    assert [p.confidence for p in with_theta] == [p.confidence for p in without]

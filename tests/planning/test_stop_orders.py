@@ -1,0 +1,40 @@
+from itertools import chain, permutations, product
+
+import numpy as np
+import pytest
+
+from drivelike.domain.zones import Zoning
+from drivelike.planning.zone_route import order_stops, order_stops_strictly, penalised_times
+from drivelike.solvers.compiled import CompiledSolver
+from drivelike.solvers.protocol import tour_cost
+from tests.sample_routes import scattered
+
+
+def test_the_penalties_are_those_of_equation_4_11():
+    zoning = Zoning(("A", "B", "C"), np.array([0, 0, 1, 2]), np.zeros((4, 2)))
+    costs = penalised_times(np.ones((5, 5)), zoning, np.array([1, 0, 2]), 1000)
+    assert costs[1, 2:].tolist() == [1, 1001, 501]
+    assert costs[0, 1:].tolist() == [1000, 1000, 500, 1000]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_strict_order_is_the_best_of_all_tours_that_keep_the_order(seed):
+    route = scattered(10, seed, zones=4)
+    zoning = Zoning.of(route)
+    order = np.random.default_rng(seed).permutation(len(zoning.names))
+    ways = product(*(permutations(np.flatnonzero(zoning.zone_of == zone) + 1) for zone in order))
+    best = min(tour_cost(route.times, np.array([0, *chain(*way)])) for way in ways)
+    tour = order_stops_strictly(CompiledSolver(), route.times, zoning, order)
+    assert tour_cost(route.times, tour) == pytest.approx(best)
+
+
+@pytest.mark.parametrize(("stops", "zones"), [(60, 8), (80, 3), (200, 2)])
+def test_every_zone_is_finished_before_the_next(stops, zones):
+    route, solver = scattered(stops, zones=zones), CompiledSolver()
+    zoning, order = Zoning.of(route), np.arange(zones)[::-1]
+    for tour in (
+        order_stops_strictly(solver, route.times, zoning, order),
+        order_stops(solver, route.times, zoning, order, penalty=1e5),
+    ):
+        assert sorted(tour) == list(range(stops + 1))
+        assert zoning.zone_of[tour[1:] - 1].tolist() == sorted(zoning.zone_of, reverse=True)

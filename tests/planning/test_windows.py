@@ -1,0 +1,92 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from drivelike.metrics.schedule import schedule
+from drivelike.planning.windows import repair_windows, unmeetable_windows
+from tests.sample_routes import city_model, plan, scattered
+
+
+def along_a_street(stops=20, **fields):
+    """Stop k is k × 10 seconds from the depot, and takes a minute."""
+    places = np.arange(stops + 1.0)
+    return scattered(stops, times=10 * abs(places - places[:, None]), **fields)
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_the_schedule_agrees_with_walking_the_route(waits):
+    route = replace(scattered(15), waits=waits)
+    route.windows[3], route.windows[9] = (2000, 3000), (0, 900)
+    clock, arrivals = 0.0, [0.0]
+    for tail, head in pairwise(range(16)):
+        clock = (
+            max(clock, route.windows[tail, 0] if waits else 0) + route.service[tail] + route.times[tail, head]
+        )
+        arrivals.append(clock)
+    timing = schedule(route, np.arange(16))
+    assert timing.arrivals == pytest.approx(arrivals)
+    assert timing.lateness[9] == pytest.approx(arrivals[9] - 900, abs=1e-3)
+    assert timing.late_stops == 1
+
+
+def test_a_late_stop_moves_no_further_than_it_must():
+    route = along_a_street()
+    route.windows[12, 1] = 12 * 10 + 10 * 60  # Time for ten stops before it, not eleven.
+    assert repair_windows(route, np.arange(21)).tolist() == [*range(11), 12, 11, *range(13, 21)]
+
+
+def test_a_route_on_time_is_left_alone():
+    route = along_a_street()
+    route.windows[:, 1], route.windows[4, 0] = 5000, 4000  # In challenge data nobody waits.
+    assert repair_windows(route, np.arange(21)).tolist() == list(range(21))
+
+
+def test_a_window_that_no_order_can_meet_is_reported_and_moves_nothing():
+    route = along_a_street()
+    route.windows[15, 1] = 149
+    assert np.flatnonzero(unmeetable_windows(route)).tolist() == [15]
+    assert repair_windows(route, np.arange(21)).tolist() == list(range(21))
+    (planned,) = plan(city_model("shortest"), [route])
+    assert planned.unmeetable == planned.late_stops == ("stop 14",)
+
+
+def test_of_two_windows_that_conflict_one_is_kept_and_so_are_the_rest():
+    route = along_a_street()
+    route.windows[[10, 11, 18], 1] = 110, 110, 500
+    assert schedule(route, repair_windows(route, np.arange(21))).late_stops == 1
+
+
+def test_windows_that_must_be_missed_are_missed_by_little():
+    route = along_a_street(60)
+    route.windows[50:55, 1] = 545
+    timing = schedule(route, repair_windows(route, np.arange(61)))
+    assert timing.late_stops == 4
+    assert timing.lateness.max() <= 300
+
+
+@pytest.mark.parametrize("waits", [False, True])
+@pytest.mark.parametrize("seed", range(15))
+def test_tight_windows_on_every_stop_are_met_when_they_can_be(seed, waits):
+    route = replace(scattered(30, seed), waits=waits)
+    hidden = np.append(0, np.random.default_rng(seed).permutation(30) + 1)
+    route.windows[hidden[1:]] = schedule(route, hidden).arrivals[1:, None] + (-600, 600)
+    repaired = repair_windows(route, np.arange(31))
+    assert sorted(repaired) == list(range(31))
+    assert schedule(route, repaired).late_stops == 0
+
+
+def test_pinned_stops_stay_put_through_a_repair():
+    route = along_a_street(first="stop 4", last="stop 2")
+    route.windows[[3, 17], 1] = 100, 400
+    (planned,) = plan(city_model("shortest"), [route])
+    assert (planned.stops[1], planned.stops[-1], planned.late_stops) == ("stop 4", "stop 2", ("stop 2",))
+
+
+def test_a_setting_turns_the_repair_off():
+    route = along_a_street()
+    route.windows[[1, 20], 1] = 20, 300
+    late = [plan(city_model("shortest"), [route], repair_windows=on)[0].late_stops for on in (True, False)]
+    assert late[0] == ()
+    assert late[1] != ()
