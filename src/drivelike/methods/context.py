@@ -114,7 +114,9 @@ class ContextPlanner:
         prediction = consult(self.model.networks, features.pairs, features.nodes)
         order = self.solver.solve(self._zone_costs(prediction, times)).tour
         tour = order_stops_strictly(self.solver, felt_costs(route), zoning, order[1:] - 1)
-        return Proposal(tour, _confidence(prediction, order, zoning.shares))
+        # Networks that have seen few routes know them by heart, and are surer than they should be.
+        trust = self.model.lessons / (self.model.lessons + TRUSTED_LESSONS)
+        return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, zoning.shares) - 0.5))
 
     def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
         """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
