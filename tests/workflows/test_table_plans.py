@@ -184,7 +184,9 @@ def test_a_stop_without_a_place_is_flagged_and_the_rest_are_ordered_as_usual(
 @pytest.mark.parametrize("kinds", [["depot"], ["depot", "stop"]])
 def test_one_swapped_route_is_flagged_and_costs_no_other(kinds, stops, plan, clean):
     odd = line("a", "b", "c", depot="DEP2", date="2025-12-31", departure="8:00")
-    odd.loc[odd.type.isin(kinds), ["lat", "lng"]] = odd[odd.type.isin(kinds)][["lng", "lat"]].to_numpy()
+    odd.loc[odd.type.isin(kinds), ["lat", "lng"]] = (
+        odd[odd.type.isin(kinds)][["lng", "lat"]].to_numpy().tolist()
+    )
     result = plan(pd.concat((stops, odd)))
     pd.testing.assert_frame_equal(result.head(len(clean))[RESULT], clean[RESULT])
     assert result.flag.tail(4).str.contains("look swapped").all()

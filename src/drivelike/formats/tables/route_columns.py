@@ -53,7 +53,7 @@ HISTORY_COLUMNS = (
     _column("rating route_score route_rating"),
 )
 
-PLAN_COLUMNS = (*STOP_COLUMNS, Column("arrival"), Column("confidence"))
+PLAN_COLUMNS = (*STOP_COLUMNS, *map(Column, ("arrival", "lateness_minutes", "confidence", "flag")))
 
 FROM = _column("from from_id from_stop from_stop_id origin origin_id source")
 TO = _column("to to_id to_stop to_stop_id destination destination_id target")
