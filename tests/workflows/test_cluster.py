@@ -38,8 +38,8 @@ class Cluster:
     def have_workers(self, count):
         for _ in range(count - sum(process.poll() is None for process in self.processes[1:])):
             self.add_worker()
-        with distributed.Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(count, timeout=60)
+        with distributed.Client(self.address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=120)
 
     def _start(self, *command):
         home = self.folder / str(len(self.processes))

@@ -43,7 +43,8 @@ def exclusive(folder: Path) -> Iterator[None]:
     """Be the only run that writes to this folder. The lock ends with the process, however that ends."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / _LOCK, blocking=False)
+    # The file stays, and the next run may be another user's, as in a container.
+    lock = FileLock(folder / _LOCK, blocking=False, mode=0o666)
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:

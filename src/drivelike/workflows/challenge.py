@@ -1,4 +1,4 @@
-"""Build and apply on an rc-cli data folder."""
+"""Apply on an rc-cli data folder."""
 
 import logging
 from pathlib import Path
@@ -9,23 +9,12 @@ from drivelike.domain.snapshot import Snapshot
 from drivelike.domain.workers import Workers
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.results import batch_digest, write_plans
-from drivelike.formats.challenge.routes import read_history, read_new_routes
+from drivelike.formats.challenge.routes import read_new_routes
 from drivelike.formats.files import exclusive
-from drivelike.formats.snapshot import load_model, save_model
+from drivelike.formats.snapshot import load_model
 from drivelike.workflows.apply import apply, log_summary
-from drivelike.workflows.build import build
 
 log = logging.getLogger(__name__)
-
-
-def build_folder(root: Path, settings: Settings, workers: Workers, model: Path | None = None) -> Snapshot:
-    data = DataFolder(root)
-    history, model = read_history(data), model or data.model
-    with exclusive(model):
-        snapshot = build(history, settings, workers)
-        save_model(snapshot, model)
-    log.info("Learned '%s' from %d routes: %s", snapshot.method, len(snapshot.history), model)
-    return snapshot
 
 
 def apply_folder(root: Path, settings: Settings, workers: Workers, model: Path | None = None) -> list[Plan]:
