@@ -111,3 +111,8 @@ assert "pandas" not in sys.modules
 
 def test_every_exported_name_exists():
     assert all(getattr(drivelike, name) for name in drivelike.__all__)
+
+
+def test_an_option_for_tables_is_not_ignored_on_a_data_folder(tmp_path, capsys):
+    assert main(["apply", str(tmp_path), "--matrix", "times.csv"]) == 1
+    assert "leave out the options for tables" in capsys.readouterr().err

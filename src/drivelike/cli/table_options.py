@@ -72,6 +72,11 @@ def table_settings_from(arguments: Namespace) -> "Settings":
     tables = {
         name: given[option] for option, name in _TABLE_SETTINGS.items() if given.get(option) is not None
     }
+    for_tables = tables or any(map(given.get, (*_ROAD_SOURCES, "column", "service_minutes")))
+    if for_tables and (data := given.get("history") or given.get("stops")) and data.is_dir():
+        raise InputError(
+            f"{data} is a data folder, which has its own times; leave out the options for tables"
+        )
     tables["columns"] = settings.tables.columns | dict(given.get("column") or ())
     roads: dict[str, Any] = {}
     if any(map(given.get, _ROAD_SOURCES)):  # One of them overrides any that the settings name.
