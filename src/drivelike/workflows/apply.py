@@ -1,6 +1,7 @@
 """From a model and new routes to plans."""
 
 import logging
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +34,9 @@ def apply(
     """One plan for each route, in their order. A route that cannot be read gets one without stops."""
     planner = method_named(snapshot.method, settings).planner(snapshot)
     dispatcher = Dispatcher(planner, settings.repair_windows, time.time() + settings.time_budget)
-    return list(workers.map(dispatcher.plan_source, routes, "Planning routes", batch=16))
+    plans = workers.map(dispatcher.plan_source, routes, "Planning routes", batch=16)
+    # Stop ids recur from route to route, and are most of a plan's memory.
+    return [replace(plan, stops=tuple(map(sys.intern, plan.stops))) for plan in plans]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Item, Result
 
-_MESSAGE_BYTES = 16 * 2**20
+_MESSAGE_BYTES = 2 * 2**20
 """A batch ends early past this size, so that long routes do not multiply the memory in use."""
 
 
@@ -48,6 +48,9 @@ class Pool:
         yield from self._tracked(results, label, total)
 
     def in_rounds(self, tasks: Sequence[Callable[[], None]], rounds: int, label: str) -> None:
+        from drivelike.workflows.processes import dismiss_workers
+
+        dismiss_workers()
         with ThreadPoolExecutor(self.settings.jobs or _cpus()) as threads:
             for _ in self._tracked(range(rounds), label, rounds):
                 list(threads.map(call, tasks))

@@ -1,6 +1,7 @@
 """Mapping on worker processes of this machine."""
 
 import logging
+import multiprocessing
 import os
 import pickle
 import signal
@@ -9,15 +10,17 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from secrets import token_hex
+from pathlib import Path
+from tempfile import NamedTemporaryFile, gettempdir
 from typing import Any
 
 import cloudpickle
-import numpy as np
 from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky.backend import resource_tracker
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from drivelike.domain.errors import DrivelikeError
+from drivelike.domain.errors import DrivelikeError, OutputError
 from drivelike.domain.workers import Result
 
 _current_task: dict[str, Callable[[bytes], Any]] = {}
@@ -27,8 +30,6 @@ _current_task: dict[str, Callable[[bytes], Any]] = {}
 def map_on_processes(
     task: Callable[[bytes], Result], messages: Iterable[bytes], jobs: int
 ) -> Iterator[Result]:
-    # joblib hands a large array to its workers once, as a memory map.
-    parcel, token = np.frombuffer(cloudpickle.dumps(task), dtype=np.uint8), token_hex(8)
     level = logging.getLogger("drivelike").getEffectiveLevel()
     with parallel_config("loky", inner_max_num_threads=1, initializer=_settle, initargs=(os.getpid(), level)):
         parallel = Parallel(jobs, return_as="generator", batch_size=1)
@@ -36,11 +37,33 @@ def map_on_processes(
         with _ignoring_ctrl_c():
             starting = parallel([delayed(os.getpid)()])
         list(starting)
-        yield from parallel(delayed(_run)(token, parcel, message) for message in messages)
+        with _parcel_of(task) as parcel:
+            yield from parallel(delayed(_run)(parcel, message) for message in messages)
     except TerminatedWorkerError as error:
         raise DrivelikeError(
             "a worker process was killed, most likely for memory; try fewer --jobs"
         ) from error
+
+
+def dismiss_workers() -> None:
+    """They wait for the next map, holding the last one's memory."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown()
+
+
+@contextmanager
+def _parcel_of(task: Callable[[bytes], Any]) -> Iterator[str]:
+    """A private file for each worker to read once, so that no process holds a model twice."""
+    try:
+        with NamedTemporaryFile(prefix="drivelike-", delete=False) as file:
+            resource_tracker.register(file.name, "file")  # It removes the file even if we are killed.
+            cloudpickle.dump(task, file)
+    except OSError as error:
+        raise OutputError(f"cannot write to {gettempdir()}: {error.strerror}; set TMPDIR") from error
+    try:
+        yield file.name
+    finally:
+        resource_tracker.maybe_unlink(file.name, "file")
 
 
 @contextmanager
@@ -70,8 +93,9 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(token: str, parcel: np.ndarray[Any, Any], message: bytes) -> Any:
-    if token not in _current_task:
+def _run(parcel: str, message: bytes) -> Any:
+    if parcel not in _current_task:
         _current_task.clear()
-        _current_task[token] = pickle.loads(parcel.data)
-    return _current_task[token](message)
+        with Path(parcel).open("rb") as file:
+            _current_task[parcel] = pickle.load(file)
+    return _current_task[parcel](message)

@@ -1,6 +1,6 @@
 """Features from the past routes that covered the same ground, matched by place and by id."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class _Stops(NamedTuple):
     zones: Ints
     """Numbered within each route."""
     names: Ints
-    """A number for the zone's id; negative if it has none, or one that history lacks."""
+    """The number of the new route's zone that has the same id; negative if there is none."""
     starts: Ints
 
 
@@ -34,15 +34,12 @@ class Precedents:
     """One depot's history, indexed by place."""
 
     def __init__(self, history: Sequence[PastRoute]) -> None:
-        zonings = [past.zoning for past in history]
-        names = dict.fromkeys(name for zoning in zonings for name in zoning.names if name != UNNAMED)
-        self._name_numbers = {name: number for number, name in enumerate(names)}
-        self._stops = self._join(zonings)
+        self._zonings = [past.zoning for past in history]
         self._weights = np.array([past.weight for past in history])
         self._days = np.array(
             [past.key.date.toordinal() if past.key.date else np.nan for past in history], float
         )
-        cells = [_cells(zoning.coordinates) for zoning in zonings]
+        cells = [_cells(zoning.coordinates) for zoning in self._zonings]
         joined = np.concatenate([np.empty(0, np.int64), *cells])
         by_cell = np.argsort(joined, kind="stable")
         self._cells = joined[by_cell]
@@ -51,7 +48,9 @@ class Precedents:
     def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
         """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
         routes, weights, days_apart = self._consult(zoning, day, hidden)
-        matches, covered = _match(self._join([zoning]), self._stops, routes)
+        numbers = {name: number for number, name in enumerate(zoning.names) if name != UNNAMED}
+        consulted = _join([self._zonings[route] for route in routes], numbers)
+        matches, covered = _match(_join([zoning], numbers), consulted)
         by_place, by_id = matches[:, :, 0] @ zoning.shares
         closest = (weights * by_place * (0.3 + covered)) ** 4
         closest *= by_place * covered / (closest.max(initial=0.0) + 1e-12)
@@ -74,17 +73,16 @@ class Precedents:
         best = np.argsort(-overlap[routes] * weights, kind="stable")[:CONSULTED]
         return routes[best], weights[best], days_apart[best]
 
-    def _join(self, zonings: Sequence[Zoning]) -> _Stops:
-        none = np.empty(0, np.int32)
-        names = (
-            np.array([self._name_numbers.get(n, -1) for n in z.names], np.int32)[z.zone_of] for z in zonings
-        )
-        return _Stops(
-            to_metres(np.vstack([np.empty((0, 2)), *(zoning.coordinates for zoning in zonings)])),
-            np.concatenate([none, *(zoning.zone_of.astype(np.int32) for zoning in zonings)]),
-            np.concatenate([none, *names]),
-            np.cumsum([0, *(len(zoning.zone_of) for zoning in zonings)]),
-        )
+
+def _join(zonings: Sequence[Zoning], numbers: Mapping[str, int]) -> _Stops:
+    none = np.empty(0, np.int64)
+    names = (np.array([numbers.get(name, -1) for name in own.names])[own.zone_of] for own in zonings)
+    return _Stops(
+        to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)])),
+        np.concatenate([none, *(own.zone_of for own in zonings)]),
+        np.concatenate([none, *names]),
+        np.cumsum([0, *(len(own.zone_of) for own in zonings)]),
+    )
 
 
 def _cells(coordinates: Floats) -> Ints:
@@ -98,20 +96,17 @@ def _means(views: Floats) -> Floats:
 
 
 @kernel
-def _match(ours: _Stops, past: _Stops, routes: Ints) -> tuple[Floats, Floats]:
+def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
     """Where each of our nodes falls in each past route, and how much of that route is near ours.
 
     The first result is indexed by (by place or by id, route, quantity, node). The quantities are how
     well the node matches, how far through the route it comes, and the turn of its zone there.
     """
-    nodes = ours.zones.max() + 2
-    matches, covered, sizes = (
-        np.zeros((2, len(routes), 3, nodes)),
-        np.zeros(len(routes)),
-        np.bincount(ours.zones),
-    )
-    for row, route in enumerate(routes):
-        first, count = past.starts[route], past.starts[route + 1] - past.starts[route]
+    nodes, routes = ours.zones.max() + 2, len(past.starts) - 1
+    matches, covered = np.zeros((2, routes, 3, nodes)), np.zeros(routes)
+    sizes = np.bincount(ours.zones)
+    for row in range(routes):
+        first, count = past.starts[row], past.starts[row + 1] - past.starts[row]
         zones, names = past.zones[first : first + count], past.names[first : first + count]
         x, y, z = past.points[first : first + count].T.copy()
         votes, nearest_ours = np.zeros((2, nodes, zones.max() + 1)), np.full(count, np.inf)
