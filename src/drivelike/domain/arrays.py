@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.floating[Any]]]
-Ints: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
 Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
 
 Matrix: TypeAlias = Floats

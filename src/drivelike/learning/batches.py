@@ -65,7 +65,8 @@ class Batches:
                 shape = -(-len(members) // _batch_size(size)), _batch_size(size)
                 epoch += [(size, chosen) for chosen in np.resize(rng.permutation(members), shape)]
             for index in rng.permutation(len(epoch)):
-                yield self._pad(*epoch[index], rng)
+                size, chosen = epoch[index]
+                yield self._pad(size, chosen, rng)
 
     @cached_property
     def _best_weight(self) -> float:
