@@ -15,6 +15,7 @@ from drivelike.domain.costs import ArcCosts, arc_keys
 from drivelike.domain.settings.inverse import InverseSettings
 from drivelike.solvers.protocol import ArcSolver
 
+_LOSS_DIGITS = 7  # A tie, broken either way, is no loss.
 _SMALLEST_WEIGHT = 1e-9  # An exponentiated step could never move a weight off zero.
 
 
@@ -58,7 +59,7 @@ def descend(
             subgradient = chosen[index] - _arc_counts(rival, size)
             step = settings.first_step / sqrt(next(iterations))
             if len(moved := subgradient.nonzero()[0]):
-                loss += float(costs[moved] @ subgradient[moved])
+                loss += round(float(costs[moved] @ subgradient[moved]), _LOSS_DIGITS)
                 weights.step(slots[index][moved], step * subgradient[moved])
         losses.append(loss)
     learned = weights.values != start

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from drivelike.domain.arrays import Matrix, Tour
 from drivelike.domain.history import PastRoute, by_depot
 from drivelike.domain.route import Route
 from drivelike.domain.snapshot import DepotWeights, Snapshot
 from drivelike.domain.workers import Workers
-from drivelike.domain.zones import Zoning
+from drivelike.domain.zone_times import ZoneTimes
 from drivelike.learning.zone_weights import ZoneWeightLearner
 from drivelike.methods.protocol import Lesson, Method, Planner, Proposal
 from drivelike.planning.zone_route import order_stops
 from drivelike.solvers import tour_solver
 from drivelike.solvers.open_tours import free_tour
-from drivelike.solvers.protocol import TourSolver
+from drivelike.solvers.protocol import TourSolver, tour_cost
 
 
 class Inverse(Method):
@@ -46,7 +49,15 @@ class InversePlanner:
     solver: TourSolver
 
     def propose(self, route: Route) -> Proposal:
-        zoning = Zoning.of(route)
+        times = ZoneTimes.of(route)
         weights = self.weights.get(route.key.depot) or DepotWeights.untrained()
-        zone_order = free_tour(self.solver, weights.costs(zoning))
-        return Proposal(order_stops(self.solver, route.times, zoning, zone_order, self.zone_penalty))
+        theta = weights.costs(times.zoning)
+        zone_order = _oriented(free_tour(self.solver, theta), theta, times)
+        return Proposal(order_stops(self.solver, route.times, times.zoning, zone_order, self.zone_penalty))
+
+
+def _oriented(zone_order: Tour, theta: Matrix, times: ZoneTimes) -> Tour:
+    """Distances are symmetric, so where θ has learned nothing, take the quicker way round."""
+    if abs((theta - theta.T)[zone_order[:-1], zone_order[1:]].sum()) > 1e-9:
+        return zone_order
+    return min(zone_order, zone_order[::-1], key=lambda order: tour_cost(times.mean, np.append(0, order + 1)))

@@ -7,6 +7,8 @@ import numpy as np
 from drivelike.domain.arrays import Arcs, Matrix, Tour, path_arcs
 from drivelike.solvers.protocol import TourSolver
 
+_TIE_BREAK = 1e-9
+
 
 def open_tour(solver: TourSolver, costs: Matrix, start: Tour | None = None) -> Tour:
     """A cheap path from node 0 that may end anywhere."""
@@ -28,10 +30,15 @@ class FreeTours:
     """`free_tour` as a learner's forward problem.
 
     It starts from the observed path, whose arcs come in order, so a heuristic never does worse than it.
+    Ties go against that path: weights under which its reverse is as cheap have not yet explained it.
     """
 
     solver: TourSolver
 
     def cheapest_arcs(self, costs: Matrix, observed: Arcs) -> Arcs:
-        path = np.concatenate((observed[:1, 0], observed[:, 1]))
-        return path_arcs(free_tour(self.solver, costs, path))
+        tails, heads = observed.T
+        path, handicapped = np.concatenate((tails[:1], heads)), costs.copy()
+        handicapped[tails, heads] += _TIE_BREAK
+        if (handicapped[heads, tails] - handicapped[tails, heads]).sum() < 0:
+            path = path[::-1]
+        return path_arcs(free_tour(self.solver, handicapped, path))

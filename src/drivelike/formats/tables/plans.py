@@ -65,7 +65,8 @@ def clock(seconds: float) -> str:
 
 def _rows_by_route(listing: RouteTable) -> list[Ints]:
     order = np.argsort(listing.route_of_row, kind="stable")
-    return np.split(order, np.searchsorted(listing.route_of_row[order], range(len(listing.routes))))[1:]
+    starts = np.searchsorted(listing.route_of_row[order], range(len(listing.routes)))
+    return [*np.split(order, starts)[1:]]
 
 
 def _flags(plan: Plan, stops: list[str]) -> list[str]:
