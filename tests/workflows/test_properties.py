@@ -89,3 +89,6 @@ def test_a_snapshot_of_format_1_still_opens_and_plans():
     model = load_model(Path(__file__).with_name("model_format_1"), Snapshot)
     assert (model.method, len(model.history), set(model.weights)) == ("context", 72, {"DEP1", "DEP2"})
     assert mean_score(model, NEW) < 0.6 * mean_score(city_model("shortest"), NEW)
+    # Any change to a feature, or to how the networks read them, shows here.
+    confidences = [planned.confidence for planned in plan(model, [driven.route for driven in NEW[:4]])]
+    assert confidences == pytest.approx([0.9304, 0.9313, 0.93, 0.9308], abs=2e-4)

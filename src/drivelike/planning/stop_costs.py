@@ -11,6 +11,8 @@ REVERSE_SHARE = 0.09
 STRAIGHT_LINE_SECONDS = 1.3
 """For each root of a metre: among near stops, a few steps matter."""
 OUTLOOK_SHARE = 0.27
+LANDMARKS = 256
+"""An outlook is over at most this many stops, or its cost would be cubic."""
 
 
 def felt_costs(route: Route) -> Matrix:
@@ -30,7 +32,8 @@ def felt_costs(route: Route) -> Matrix:
 
 def _unlikeness(rows: Matrix) -> Matrix:
     """The standard deviation of the difference between each two rows."""
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    products = centred @ centred.T / len(rows)
+    sample = rows[:, :: -(-len(rows) // LANDMARKS)]
+    centred = sample - sample.mean(axis=1, keepdims=True)
+    products = centred @ centred.T / sample.shape[1]
     own = products.diagonal()
     return np.sqrt((own[:, None] + own - 2 * products).clip(min=0.0))
