@@ -58,14 +58,18 @@ def methods(results: Results) -> None:
 
 
 def ablation(results: Results) -> None:
-    groups = [(group,) for group in get_args(FeatureGroup)] + [("history_by_id", "history_by_place", "theta")]
-    runs = [Run("Every feature", ONE_NETWORK, folds=(1,))] + [
-        Run(f"Without {', '.join(left)}", Settings(context=ContextSettings(networks=1, without=left)), (1,))
+    groups = [(), *zip(get_args(FeatureGroup)), ("history_by_id", "history_by_place", "theta")]
+    runs = [
+        Run(
+            f"Without {', '.join(left)}" if left else "Every feature",
+            Settings(context=ContextSettings(networks=1, epochs=6, without=left)),
+            folds=(1,),
+        )
         for left in groups
     ]
     found = results(runs)
     rows = [(name, mean_score(own), ratio(own, found[runs[0].name])) for name, own in found.items()]
-    print_table(("One network, fold 1", "Score", "Over every feature's"), rows)
+    print_table(("One network of 6 epochs, fold 1", "Score", "Over every feature's"), rows)
 
 
 def new_depots(results: Results) -> None:

@@ -27,7 +27,10 @@ class Counts:
         return Counts(self.keys, self.totals * factor)
 
     def __sub__(self, other: "Counts") -> "Counts":
-        return self + other * -1
+        """`other` must be part of what was counted here."""
+        totals = self.totals.copy()
+        totals[np.searchsorted(self.keys, other.keys)] -= other.totals
+        return Counts(self.keys, totals)
 
     def at(self, keys: Ints) -> Floats:
         """The row of each key; zeros for one that was never counted."""

@@ -14,7 +14,7 @@ from drivelike.learning.batches import Batch, Batches
 from drivelike.learning.features import Features
 from drivelike.learning.network import Array, Parameters, initial_parameters, predict
 
-# Each network gets one thread: these products are too small to share, and sums then round the same anywhere.
+# One thread: these products are too small to share, and sums then round the same for any number of jobs.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")
 os.environ.setdefault("PJRT_NPROC", "1")

@@ -73,7 +73,8 @@ class Context(Inverse):
             log.info("The networks learned from %d routes; a new build would learn more.", model.lessons)
         today, last_counted = latest_day(grown.history), latest_day({*grown.history, *replaced} - {*added})
         counts = model.id_counts * float(faded(today - last_counted if last_counted else 0))
-        counts += count_patterns(added, model.scheme, today) - count_patterns(replaced, model.scheme, today)
+        counts -= count_patterns(replaced, model.scheme, today)
+        counts += count_patterns(added, model.scheme, today)
         return replace(
             super().update(grown, added, replaced, workers), context=replace(model, id_counts=counts)
         )
