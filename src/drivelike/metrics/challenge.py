@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix, Tour
+from drivelike.domain.arrays import Matrix, Tour
 from drivelike.domain.kernel import kernel
 
 GAP_COST = 1000.0
@@ -10,32 +10,21 @@ GAP_COST = 1000.0
 
 def route_score(actual: Tour, proposed: Tour, times: Matrix) -> float:
     """Sequence deviation × edit distance per edit. Both tours start at the depot."""
-    return float(score_table(np.array([actual]), np.array([proposed]), normalised(times))[0, 0])
-
-
-def normalised(times: Matrix) -> Matrix:
-    """What it costs to put one stop in another's place."""
-    return (times - times.min()) / (float(times.std()) or 1.0)
+    substitution = (times - times.min()) / (float(times.std()) or 1.0)
+    return _score(np.ascontiguousarray(actual), np.ascontiguousarray(proposed), substitution)
 
 
 @kernel
-def score_table(actuals: Ints, proposals: Ints, substitution: Matrix) -> Floats:
-    """The score of each proposal (column) if each tour in `actuals` (row) had been driven."""
-    scores = np.zeros((len(actuals), len(proposals)))
-    drop_offs = actuals.shape[1] - 1
-    place = np.empty(drop_offs + 1, np.int64)
-    for row in range(len(actuals)):
-        actual = actuals[row]
-        for step in range(len(actual)):
-            place[actual[step]] = step
-        for column in range(len(proposals)):
-            proposed, skipped = proposals[column], 0
-            for step in range(2, len(proposed)):
-                skipped += abs(place[proposed[step]] - place[proposed[step - 1]]) - 1
-            if skipped:
-                deviation = 2 * skipped / (drop_offs * (drop_offs - 1))
-                scores[row, column] = deviation * _cost_per_edit(actual, proposed, substitution)
-    return scores
+def _score(actual: Tour, proposed: Tour, substitution: Matrix) -> float:
+    drop_offs, place, skipped = len(actual) - 1, np.empty(len(actual), np.int64), 0
+    for step in range(len(actual)):
+        place[actual[step]] = step
+    for step in range(2, len(proposed)):
+        skipped += abs(place[proposed[step]] - place[proposed[step - 1]]) - 1
+    if not skipped:
+        return 0.0
+    deviation = 2 * skipped / (drop_offs * (drop_offs - 1))
+    return deviation * _cost_per_edit(actual, proposed, substitution)
 
 
 @kernel
