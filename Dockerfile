@@ -21,20 +21,22 @@ RUN groupadd --gid 1000 app \
     && install -d -o app -g app /opt/cache /home/app/data
 
 # rc-cli mounts its own src/ over ours, so the package runs from there and its caches live elsewhere.
-# Kernels are compiled for any CPU, since the image may run on another machine than built it.
+# Kernels are compiled for any CPU, since the image may run on another machine than built it. JAX has no such
+# choice: on another kind of CPU, it passes over its cache.
 ENV PATH=/home/app:/opt/venv/bin:$PATH \
     PYTHONPATH=/home/app/src \
     PYTHONDONTWRITEBYTECODE=1 \
     PYTHONUNBUFFERED=1 \
     NUMBA_CACHE_DIR=/opt/cache/numba \
     NUMBA_CPU_NAME=generic \
+    JAX_COMPILATION_CACHE_DIR=/opt/cache/jax \
     MPLCONFIGDIR=/opt/cache/matplotlib
 
 USER app
 WORKDIR /home/app
 COPY --chown=app:app src src
-COPY --chown=app:app model_build.sh model_apply.sh scripts/warm_kernels.py ./
+COPY --chown=app:app model_build.sh model_apply.sh scripts/warm_caches.py ./
 # Numba passes over a cache that it cannot write to, which `docker run --user` would make of this one.
-RUN chmod 755 model_build.sh model_apply.sh && python warm_kernels.py && chmod -R a+rwX /opt/cache
+RUN chmod 755 model_build.sh model_apply.sh && python warm_caches.py && chmod -R a+rwX /opt/cache
 
 CMD ["/bin/bash"]

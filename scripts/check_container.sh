@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the image and runs it as rc-cli does: uid 1000, one mount for each folder, and no network.
-# Fails on any byte on stderr, on a kernel compiled at run time, or on an image of 1.5 GB or more.
+# Fails on any byte on stderr, on anything compiled at run time, or on an image of 1.5 GB or more.
 #
 #   [ENGINE=docker|podman|buildah] scripts/check_container.sh [OPTION FOR THE BUILD]...
 set -euo pipefail
@@ -37,8 +37,8 @@ contained() {
 cleanly() {
     echo "== $1"
     # The umask lets the host's user, whoever that is, delete the results.
-    contained "umask 0 && touch /tmp/started && $1 && find \$NUMBA_CACHE_DIR -type f -newer /tmp/started \
-        -printf 'compiled at run time: %f\n' >&2" "${@:2}" 2>"$work/stderr" || fail "$(cat "$work/stderr")"
+    contained "umask 0 && touch /tmp/started && $1 && find \$NUMBA_CACHE_DIR \$JAX_COMPILATION_CACHE_DIR \
+        -type f -newer /tmp/started -printf 'compiled at run time: %f\n' >&2" "${@:2}" 2>"$work/stderr" || fail "$(cat "$work/stderr")"
     [ ! -s "$work/stderr" ] || fail "stderr is not empty: $(cat "$work/stderr")"
 }
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from drivelike.domain.settings import ContextSettings
-from drivelike.learning import training
 from tests.sample_routes import CITY, city_model, mean_score, plan, settings_for, train
 
 HISTORY, NEW = list(CITY.history()), list(CITY.new_routes())
@@ -50,7 +49,7 @@ def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
                 seen[past.key] = own.pairs[by_name][:, by_name], own.nodes[by_name]
             return (), ()
 
-        monkeypatch.setattr(training, "train", spy)
+        monkeypatch.setattr("drivelike.methods.context.train", spy)
         train(history, settings_for("context"))
         return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
 

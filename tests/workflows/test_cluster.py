@@ -13,14 +13,18 @@ from pathlib import Path
 import pytest
 
 from drivelike.domain.errors import DrivelikeError, InputError
-from drivelike.domain.settings import Settings
+from drivelike.domain.settings import ContextSettings, Settings
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
+from drivelike.workflows.backtest import backtest
 from drivelike.workflows.challenge import apply_folder
 from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
 
 distributed = pytest.importorskip("distributed")
+
+HERE = Path("/proc/self/cwd" if sys.platform == "linux" else ".")
+"""Another folder for each process, so that a worker cannot find our files."""
 
 
 class Cluster:
@@ -71,9 +75,9 @@ def cluster(running):
 def outputs_of(pool, root):
     city = City(days=3, new_days=9, zones_per_route=5, stops_per_zone=2)
     write_data_tree(root, city.history(), city.new_routes())
-    with chdir(root):  # Workers cannot find the files from these relative paths.
-        build_into(Path("model_build_outputs"), Path(), pool.settings, pool)
-        apply_folder(Path(), pool.settings, pool)
+    with chdir(root):
+        build_into(HERE / "model_build_outputs", HERE, pool.settings, pool)
+        apply_folder(HERE, pool.settings, pool)
     return {path.name: path.read_bytes() for path in root.glob("*_outputs/*.json")}
 
 
@@ -81,6 +85,16 @@ def test_the_output_is_that_of_one_process(cluster, tmp_path):
     alone = outputs_of(Pool(Settings(method="inverse", jobs=1)), tmp_path / "alone")
     assert outputs_of(cluster.pool, tmp_path / "cluster") == alone
     assert {"model.json", "proposed_sequences.json"} <= alone.keys()
+
+
+def test_a_backtest_of_the_default_method_is_that_of_one_process(cluster, tmp_path):
+    city = City(depots=1, days=5, new_days=1, zones_per_route=5, stops_per_zone=2)
+    write_data_tree(tmp_path, city.history(), city.new_routes())
+    small = {"context": ContextSettings(networks=1, width=16, blocks=1), "jobs": 1}
+    with chdir(tmp_path):
+        alone, shared = (backtest(HERE, Settings(**small, scheduler=at)) for at in (None, cluster.address))
+    assert shared.trials == alone.trials
+    assert "context" in shared.standings()
 
 
 def test_the_task_goes_to_each_worker_once_and_leaves_with_the_map(cluster):

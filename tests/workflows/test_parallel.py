@@ -1,5 +1,7 @@
 import os
 import signal
+import tempfile
+import time
 import warnings
 
 import joblib
@@ -7,7 +9,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from drivelike.domain.errors import DrivelikeError, InputError
+from drivelike.domain.errors import DrivelikeError, InputError, OutputError
 from drivelike.domain.settings import Settings
 from drivelike.workflows.parallel import Pool
 
@@ -28,6 +30,29 @@ def test_results_keep_the_order_of_the_items(jobs, count):
 def test_a_batch_of_large_items_is_split():
     sizes = [9 * 2**20 + number for number in range(5)]
     assert mapped(len, map(bytes, sizes), batch=4) == sizes
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_rounds_hand_each_state_on_and_can_read_the_stash(jobs):
+    pool = Pool(Settings(jobs=jobs))
+    with pool.stash(letter * 2 for letter in "abc") as stash:
+        states = pool.in_rounds(lambda text: text + stash[len(text) // 2], ["", "x", "y"], 3, "Testing")
+    assert states == ["aabbcc", "xaabbcc", "yaabbcc"]
+
+
+def test_a_stash_without_room_gives_a_clear_error(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    with pytest.raises(OutputError, match="set TMPDIR"), Pool(Settings()).stash([0]):
+        pass
+
+
+def test_a_worker_that_takes_on_a_large_model_is_not_restarted():
+    def work(_, held=[]):  # noqa: B006
+        held[:] = held or [np.ones(50_000_000)]
+        time.sleep(0.6)
+        return os.getpid()
+
+    assert len(set(mapped(work, range(8)))) <= 2
 
 
 def test_a_cpu_quota_of_one_starts_no_workers(monkeypatch):

@@ -4,6 +4,8 @@ rc-cli takes any byte on stderr for a failure, so only errors go there. Each com
 what it needs when it runs, which keeps `--help` quick.
 """
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -18,8 +20,7 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _tune_the_process()
     arguments = _parser().parse_args(argv)
     logging.basicConfig(stream=sys.stdout, format="%(message)s", force=True)
     logging.getLogger("drivelike").setLevel(logging.INFO)
@@ -33,6 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("drivelike: interrupted", file=sys.stderr)
         return INTERRUPTED
     return 0
+
+
+def _tune_the_process() -> None:
+    # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching imports and a model for garbage, at the start and at exit, is a fifth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def _parser() -> ArgumentParser:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints
+from drivelike.domain.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,12 @@ class Counts:
         return cls(distinct, np.stack(columns, axis=1).astype(np.float32))
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts.of(np.concatenate((self.keys, other.keys)), np.vstack((self.totals, other.totals)))
+        """Merges them, since sorting both again would take many times their memory."""
+        new = other.keys[~self._find(other.keys)[1]] if len(self.keys) else other.keys
+        places = np.searchsorted(self.keys, new)
+        keys, totals = np.insert(self.keys, places, new), np.insert(self.totals, places, 0.0, axis=0)
+        totals[np.searchsorted(keys, other.keys)] += other.totals
+        return Counts(keys, totals)
 
     def __mul__(self, factor: float) -> "Counts":
         return Counts(self.keys, self.totals * factor)
@@ -36,5 +41,10 @@ class Counts:
         """The row of each key; zeros for one that was never counted."""
         if not len(self.keys):
             return np.zeros((*keys.shape, self.totals.shape[1]), np.float32)
-        found = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return self.totals[found] * (self.keys[found] == keys)[..., None]
+        distinct, which = np.unique(keys, return_inverse=True)  # In order, they are found far sooner.
+        rows, counted = self._find(distinct)
+        return (self.totals.take(rows, axis=0) * counted[:, None]).take(which, axis=0)
+
+    def _find(self, keys: Ints) -> tuple[Ints, Bools]:
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return rows, self.keys[rows] == keys

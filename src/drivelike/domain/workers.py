@@ -1,6 +1,7 @@
 """What lower layers may ask of the parallel map."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -11,10 +12,15 @@ class Workers(Protocol):
     def map(
         self, task: Callable[[Item], Result], items: Iterable[Item], label: str, batch: int = 1
     ) -> Iterator[Result]:
-        """Results in the order of `items`, which are read lazily, `batch` to a message.
+        """Results in the order of `items`, which are read lazily. A `batch` is a third of a second's work.
 
         `task` may hold a large model: each worker receives it once.
         """
 
-    def in_rounds(self, tasks: Sequence[Callable[[], None]], rounds: int, label: str) -> None:
-        """Call every task once a round, on threads of this process: for work that shares much memory."""
+    def stash(self, items: Iterable[Item]) -> AbstractContextManager[Sequence[Item]]:
+        """The items on disk instead of in memory, for `in_rounds` to read."""
+
+    def in_rounds(
+        self, task: Callable[[Item], Item], states: Sequence[Item], rounds: int, label: str
+    ) -> list[Item]:
+        """Put each state through `task` again and again, on this machine, where the stash is."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,11 @@ import numpy as np
 from drivelike.domain.arrays import Bools, Floats, Ints
 from drivelike.domain.history import PastRoute
 from drivelike.domain.settings.context import FeatureGroup
+from drivelike.domain.zones import MAX_ZONES
 from drivelike.learning.features import Features
 
+SIZES = (*range(8, 32, 2), 32, 36, 40, 48, 56, 64, 80, 96, 128, 160, 200, 256, 320, MAX_ZONES + 1)
+"""The numbers of nodes that routes are padded to. They are few, so that an image can hold all compiled."""
 ROUTES_PER_BATCH = 8
 PAIRS_PER_BATCH = 8 * 50**2
 COMPILE_PAIRS = 1_500_000
@@ -23,24 +25,32 @@ HISTORY_DROPOUT = 0.1
 _HISTORY: tuple[FeatureGroup, ...] = ("history_by_place", "history_by_id", "theta")
 
 
-class Batch(NamedTuple):
-    """Each route's nodes are in driven order, which the network cannot see: it has no notion of position."""
+class Example(NamedTuple):
+    """One route, or a batch of them along a first axis.
+
+    The nodes are in driven order, which the network cannot see: it has no notion of position.
+    """
 
     pairs: Floats
     nodes: Floats
     pair_scale: Floats
-    """What dropout multiplies each route's pair features by."""
+    """What dropout multiplies the pair features by."""
     present: Bools
     shares: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    routes: Sequence[PastRoute]
     features: Sequence[Features]
-    without: Sequence[FeatureGroup]
+    shares: Sequence[Floats]
+    shortfalls: Floats
+    """How far each route's rating is below the best."""
     shapes: list[tuple[int, Ints]]
     """Each padded size, and the routes that take it."""
+    unused: tuple[Bools, Bools]
+    """The pair and the node features to train without."""
+    of_history: Bools
+    """The pair features that a new depot lacks."""
 
     @classmethod
     def of(
@@ -50,47 +60,40 @@ class Batches:
         without: Sequence[FeatureGroup],
         passes: int,
     ) -> "Batches":
-        sizes = np.array([len(own.nodes) for own in features])
+        shares, weights = [past.zoning.shares for past in routes], np.array([past.weight for past in routes])
+        sizes = np.take(SIZES, np.searchsorted(SIZES, [len(own) for own in shares]))
         groups = _split_by_size(np.argsort(sizes, kind="stable"), sizes, passes)
-        return cls(routes, features, without, [(int(sizes[group[-1]]), group) for group in groups])
+        shapes = [(int(sizes[group[-1]]), group) for group in groups]
+        unused, of_history = features[0].belonging_to(without), features[0].belonging_to(_HISTORY)[0]
+        return cls(features, shares, 3 * (weights.max() - weights), shapes, unused, of_history)
 
     @property
-    def per_epoch(self) -> int:
+    def per_pass(self) -> int:
         return sum(-(-len(members) // _batch_size(size)) for size, members in self.shapes)
 
-    def forever(self, rng: np.random.Generator) -> Iterator[Batch]:
-        while True:
-            epoch: list[tuple[int, Ints]] = []
-            for size, members in self.shapes:
-                shape = -(-len(members) // _batch_size(size)), _batch_size(size)
-                epoch += [(size, chosen) for chosen in np.resize(rng.permutation(members), shape)]
-            for index in rng.permutation(len(epoch)):
-                size, chosen = epoch[index]
-                yield self._pad(size, chosen, rng)
+    def shuffled(self, rng: np.random.Generator) -> Iterator[Example]:
+        """One pass over the routes. Some come twice, to fill a size's last batch."""
+        drawn: list[tuple[int, Ints]] = []
+        for size, members in self.shapes:
+            shape = -(-len(members) // _batch_size(size)), _batch_size(size)
+            drawn += [(size, chosen) for chosen in np.resize(rng.permutation(members), shape)]
+        for index in rng.permutation(len(drawn)):
+            size, chosen = drawn[index]
+            examples = [self._example(route, size, rng) for route in chosen]
+            yield Example(*map(np.stack, zip(*examples, strict=True)))
 
-    @cached_property
-    def _best_weight(self) -> float:
-        return max(past.weight for past in self.routes)
+    def _example(self, route: int, size: int, rng: np.random.Generator) -> Example:
+        def kept(unused: Bools) -> Floats:
+            return (~unused & (rng.random(len(unused)) > FEATURE_DROPOUT)) / np.float32(1 - FEATURE_DROPOUT)
 
-    def _pad(self, size: int, chosen: Ints, rng: np.random.Generator) -> Batch:
-        first, count = self.features[0], len(chosen)
-        pairs = np.zeros((count, size, size, first.pairs.shape[-1]), np.float16)
-        nodes = np.zeros((count, size, first.nodes.shape[-1] + 1), np.float32)
-        present, shares = np.zeros((count, size), np.bool_), np.zeros((count, size), np.float32)
-        for row, route in enumerate(chosen):
-            past, own = self.routes[route], self.features[route]
-            end = len(own.nodes)
-            pairs[row, :end, :end], nodes[row, :end, :-1] = own.pairs, own.nodes
-            nodes[row, :end, -1] = 3 * (self._best_weight - past.weight)
-            present[row, :end], shares[row, :end] = True, past.zoning.shares
-
-        def kept(features: int) -> Floats:
-            return (rng.random((count, features)) > FEATURE_DROPOUT) / np.float32(1 - FEATURE_DROPOUT)
-
-        unused_pairs, unused_nodes = first.belonging_to(self.without)
-        forgotten = first.belonging_to(_HISTORY)[0] & (rng.random((count, 1)) < HISTORY_DROPOUT)
-        nodes[..., :-1] *= (kept(len(unused_nodes)) * ~unused_nodes)[:, None]
-        return Batch(pairs, nodes, kept(len(unused_pairs)) * ~(unused_pairs | forgotten), present, shares)
+        own, (unused_pairs, unused_nodes) = self.features[route], self.unused
+        end = len(own.nodes)
+        pairs = np.zeros((size, size, len(unused_pairs)), np.float16)
+        nodes, shares = np.zeros((size, len(unused_nodes) + 1), np.float32), np.zeros(size, np.float32)
+        pairs[:end, :end], shares[:end] = own.pairs, self.shares[route]
+        nodes[:end, :-1], nodes[:end, -1] = own.nodes * kept(unused_nodes), self.shortfalls[route]
+        forgotten = self.of_history & (rng.random() < HISTORY_DROPOUT)
+        return Example(pairs, nodes, kept(unused_pairs | forgotten), np.arange(size) < end, shares)
 
 
 def _batch_size(nodes: int) -> int:

@@ -56,21 +56,19 @@ def initial_parameters(
 
 
 def predict(parameters: Parameters, pairs: Array, nodes: Array, present: Array) -> Prediction:
-    """For a batch of routes' features. `present` is False for the nodes that only pad the batch."""
+    """From one route's features. `present` is False for nodes that are only padding."""
     xp = pairs.__array_namespace__()
-    real = present[:, :, None] & present[:, None, :] & ~xp.eye(present.shape[1], dtype=bool)
-    mask = xp.astype(real, xp.float32)[..., None]
-    ends = _dense(nodes, parameters["tail"])[:, :, None] + _dense(nodes, parameters["head"])[:, None]
+    real = present[:, None] & present & ~xp.eye(len(present), dtype=bool)
+    mask = xp.astype(real, xp.float32)
+    ends = _dense(nodes, parameters["tail"])[:, None] + _dense(nodes, parameters["head"])
     hidden = _dense(pairs, parameters["pair"]) + _reversed(_dense(pairs, parameters["reverse"]))
     hidden = xp.maximum(hidden + ends, 0.0)
     for block in range(sum(name.endswith(".out") for name in parameters)):
         own = {name.partition(".")[2]: value for name, value in parameters.items() if name[0] == str(block)}
         hidden = hidden + _block(own, _normalised(hidden), mask)
-    heads = _dense(_normalised(hidden), parameters["heads"])
-    arcs, earlier, gap = xp.where(real, 2 * heads[..., 0], _NEVER), heads[..., 1], heads[..., 2]
-    return Prediction(
-        _log_softmax(arcs, 2), _log_softmax(arcs, 1), earlier - _reversed(earlier), gap + _reversed(gap)
-    )
+    arcs, earlier, gap = _planes(_normalised(hidden), parameters["heads"])
+    arcs = xp.where(real, 2 * arcs, _NEVER)
+    return Prediction(_log_softmax(arcs, 1), _log_softmax(arcs, 0), earlier - earlier.T, gap + gap.T)
 
 
 def consult(networks: Sequence[Parameters], pairs: Floats, nodes: Floats) -> Prediction:
@@ -80,30 +78,30 @@ def consult(networks: Sequence[Parameters], pairs: Floats, nodes: Floats) -> Pre
     better than the best plays down the drivers' slips.
     """
     well_rated = np.hstack((nodes, np.full((len(nodes), 1), -1.0, nodes.dtype)))
-    present = np.ones((1, len(nodes)), np.bool_)
-    each = [predict(parameters, pairs[None], well_rated[None], present) for parameters in networks]
-    return Prediction(*np.array(each, np.float64)[:, :, 0].mean(axis=0))
+    present = np.ones(len(nodes), np.bool_)
+    each = [predict(parameters, pairs, well_rated, present) for parameters in networks]
+    return Prediction(*np.array(each, np.float64).mean(axis=0))
 
 
 def _block(weights: Parameters, hidden: Array, mask: Array) -> Array:
     """Mix each pair with its reverse, its row, its column, and the two-step paths between its ends."""
     xp = hidden.__array_namespace__()
-    routes, nodes = hidden.shape[:2]
 
     def pooled(values: Array, scores: Array, out: Array) -> Array:
-        attention = xp.exp(_log_softmax(xp.matrix_transpose(scores), -1))
-        return _dense(xp.reshape(attention @ values, (routes, nodes, -1)), out)
+        attention = xp.exp(scores - scores.max(axis=-1, keepdims=True))
+        attention = (attention / attention.sum(axis=-1, keepdims=True)).swapaxes(0, 1)
+        return (attention @ values).reshape(len(values), -1) @ out
 
-    scores = _dense(hidden, weights["attend"]) + (1 - mask) * _NEVER
-    rows = pooled(hidden, scores[..., :HEADS], weights["row"])
-    columns = pooled(_reversed(hidden), _reversed(scores[..., HEADS:]), weights["column"])
-    legs = xp.permute_dims(xp.maximum(_dense(hidden, weights["legs"]), 0.0) * mask, (0, 3, 1, 2))
-    paths = xp.permute_dims(xp.log1p(legs[:, :PATHS] @ legs[:, PATHS:]), (0, 2, 3, 1))
+    scores = _planes(hidden, weights["attend"]) + (1 - mask) * _NEVER
+    rows = pooled(hidden, scores[:HEADS], weights["row"])
+    columns = pooled(_reversed(hidden), scores[HEADS:].mT, weights["column"])
+    legs = xp.maximum(_planes(hidden, weights["legs"]), 0.0) * mask
+    paths = xp.log1p(legs[:PATHS] @ legs[PATHS:]).transpose(1, 2, 0)
     mixed = (
         _dense(hidden, weights["pair"])
         + _reversed(_dense(hidden, weights["reverse"]))
         + _dense(paths, weights["paths"])
-        + ((rows + weights["bias"])[:, :, None] + columns[:, None])
+        + ((rows + weights["bias"])[:, None] + columns)
     )
     return _dense(xp.maximum(mixed, 0.0), weights["out"])
 
@@ -113,16 +111,21 @@ def _dense(values: Array, weights: Array) -> Array:
     return (values.reshape(-1, values.shape[-1]) @ weights).reshape(*values.shape[:-1], -1)
 
 
+def _planes(values: Array, weights: Array) -> Array:
+    """`_dense` with the outputs along the first axis, so that each is a matrix over the pairs."""
+    return (weights.T @ values.reshape(-1, values.shape[-1]).T).reshape(-1, *values.shape[:-1])
+
+
 def _reversed(pairs: Array) -> Array:
-    return pairs.swapaxes(1, 2)
+    return pairs.swapaxes(0, 1)
 
 
 def _normalised(hidden: Array) -> Array:
     xp = hidden.__array_namespace__()
-    return hidden / xp.sqrt(xp.vecdot(hidden, hidden)[..., None] / hidden.shape[-1] + 1e-4)
+    return hidden * (1 / xp.sqrt(xp.vecdot(hidden, hidden) / hidden.shape[-1] + 1e-4))[..., None]
 
 
 def _log_softmax(scores: Array, axis: int) -> Array:
     xp = scores.__array_namespace__()
-    shifted = scores - xp.max(scores, axis=axis, keepdims=True)
-    return shifted - xp.log(xp.sum(xp.exp(shifted), axis=axis, keepdims=True))
+    shifted = scores - scores.max(axis=axis, keepdims=True)
+    return shifted - xp.log(xp.exp(shifted).sum(axis=axis, keepdims=True))

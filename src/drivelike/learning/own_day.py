@@ -14,8 +14,9 @@ import numpy as np
 from drivelike.domain.history import PastRoute
 from drivelike.domain.snapshot import DepotWeights
 from drivelike.domain.zone_times import DrivenZones
-from drivelike.learning.features import Features, Memory
+from drivelike.learning.features import Features
 from drivelike.learning.features.id_patterns import count_patterns
+from drivelike.learning.features.memory import Memory
 
 FOLDS = 3
 """θ cannot shed one day, so it is learned this many times more, each time without a share of the days."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -15,12 +16,13 @@ from drivelike.domain.route import DrivenRoute, Route
 from drivelike.domain.snapshot import ContextModel, DepotWeights, Snapshot
 from drivelike.domain.workers import Workers
 from drivelike.domain.zone_times import DrivenZones, ZoneTimes
-from drivelike.learning.features import Memory
 from drivelike.learning.features.block import progress
 from drivelike.learning.features.id_patterns import count_patterns
+from drivelike.learning.features.memory import Memory
 from drivelike.learning.features.travel import log_seconds
 from drivelike.learning.network import Prediction, consult
 from drivelike.learning.own_day import FOLDS, OtherDays, by_day, day_of, folds_of
+from drivelike.learning.training import train
 from drivelike.learning.zone_weights import ZoneWeightLearner
 from drivelike.methods.inverse import Inverse
 from drivelike.methods.protocol import Lesson, Planner, Proposal
@@ -47,8 +49,6 @@ class Context(Inverse):
         return Lesson(PastRoute.of(driven, times.zoning, order), DrivenZones(times, np.append(0, order + 1)))
 
     def fit(self, blank: Snapshot, lessons: Sequence[Lesson], workers: Workers) -> Snapshot:
-        from drivelike.learning.training import train
-
         brief = structs.replace(blank.inverse, epochs=min(blank.inverse.epochs, THETA_EPOCHS))
         snapshot = replace(blank, inverse=brief)
         weights, *weights_without = self._cross_fit(snapshot, workers)
@@ -58,7 +58,7 @@ class Context(Inverse):
         )
         days = by_day([(lesson.past, lesson.measured) for lesson in lessons if lesson.measured])
         described = workers.map(OtherDays(memory, weights_without, today).features, days, "Describing days")
-        features = [own for day in described for own in day]
+        features = chain.from_iterable(described)
         routes = [past for day in days for past, _ in day.routes]
         networks, losses = train(routes, features, self.settings.context, self.settings.seed, workers)
         model = ContextModel(scheme, memory.id_counts, networks, losses, len(routes))

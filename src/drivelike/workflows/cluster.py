@@ -2,9 +2,10 @@
 
 import pickle
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
+from itertools import chain
 from secrets import token_hex
 from typing import Any
 
@@ -14,7 +15,9 @@ from joblib._dask import DaskDistributedBackend
 from threadpoolctl import threadpool_limits
 
 from drivelike.domain.errors import DrivelikeError, needs_extra
-from drivelike.domain.workers import Result
+from drivelike.domain.workers import Item, Result
+from drivelike.formats.challenge.records import Record
+from drivelike.workflows.messages import Mapper, answer, packed
 
 with needs_extra("cluster", "a scheduler"):
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
@@ -25,16 +28,26 @@ _one_at_a_time = threading.Lock()
 """A worker's threads share its task, and neither solvers nor thread limits are made for that."""
 
 
-def map_on_cluster(
-    task: Callable[[bytes], Result], messages: Iterable[bytes], address: str
-) -> Iterator[Result]:
+@contextmanager
+def on_cluster(task: Callable[[Item], Result], batch: int, address: str) -> Iterator[Mapper[Item, Result]]:
     """Messages are bytes since joblib scatters other large arguments, and those die with their worker."""
     with _connected(address) as client, _installed(task, client, address) as name:
         parallel = Parallel(-1, _Backend(client=client), return_as="generator", batch_size=1)
         try:
-            yield from parallel(delayed(_run)(name, message) for message in messages)
+            yield lambda items: chain.from_iterable(
+                parallel(delayed(_run)(name, message) for message in packed(items, batch, _WithContents))
+            )
         except (KilledWorker, CancelledError) as error:
             raise DrivelikeError(f"the cluster at {address} gave up ({error}); see its logs") from error
+
+
+class _WithContents(cloudpickle.Pickler):  # type: ignore[misc]
+    """A route's records travel with their bytes, since a worker cannot see our files."""
+
+    def reducer_override(self, item: object) -> Any:
+        if isinstance(item, Record) and item.content is None:
+            return item.with_content().__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+        return super().reducer_override(item)
 
 
 def _connected(address: str) -> Client:
@@ -47,7 +60,7 @@ def _connected(address: str) -> Client:
 class _Task(WorkerPlugin):
     """The scheduler sends a plugin to each worker once, also to those that join later."""
 
-    def __init__(self, task: Callable[[bytes], Any]) -> None:
+    def __init__(self, task: Callable[[Any], Any]) -> None:
         self.parcel = cloudpickle.dumps(task)
 
     def setup(self, worker: object) -> None:
@@ -55,7 +68,7 @@ class _Task(WorkerPlugin):
 
 
 @contextmanager
-def _installed(task: Callable[[bytes], Any], client: Client, address: str) -> Iterator[str]:
+def _installed(task: Callable[[Any], Any], client: Client, address: str) -> Iterator[str]:
     name, plugin = f"drivelike-{token_hex(8)}", _Task(task)
     try:
         try:
@@ -89,4 +102,4 @@ class _Backend(DaskDistributedBackend):  # type: ignore[misc]
 def _run(name: str, message: bytes) -> Any:
     task: Any = get_worker().plugins[name]
     with _one_at_a_time, threadpool_limits(1):
-        return task.run(message)
+        return answer(task.run, message)

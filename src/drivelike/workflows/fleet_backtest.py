@@ -80,7 +80,7 @@ def backtest(
     compared = dict.fromkeys(methods or (settings.fleet.method, "distance"))
     variants = [_variants(settings, method, betas) for method in compared]
     task, tested = partial(_replay, driven, variants), range(len(driven))[1:][-days:]
-    outcomes = list((workers or Pool(settings)).map(task, tested, "Planning past days", batch=2))
+    outcomes = list((workers or Pool(settings)).map(task, tested, "Planning past days"))
     left_out = tuple(str(outcome) for outcome in outcomes if isinstance(outcome, FleetError))
     if len(left_out) == len(outcomes):
         raise FleetError(f"none of the {len(outcomes)} days can be planned. The last, {left_out[-1]}")

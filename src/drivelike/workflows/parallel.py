@@ -1,25 +1,21 @@
 """The parallel map behind every workflow."""
 
-import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
-from itertools import chain, islice
 from math import ceil
-from operator import call
 
-import cloudpickle
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Item, Result
+from drivelike.workflows.messages import Mapper
 
-_MESSAGE_BYTES = 2 * 2**20
-"""A batch ends early past this size, so that long routes do not multiply the memory in use."""
+_BATCHES_TO_START = 8
+"""Workers take as long to start as they would save on this many batches."""
 
 
 @dataclass(frozen=True)
@@ -33,38 +29,49 @@ class Pool:
         self, task: Callable[[Item], Result], items: Iterable[Item], label: str, batch: int = 1
     ) -> Iterator[Result]:
         total = len(items) if isinstance(items, Sized) else None
-        remote_task, messages = partial(_map_message, task), _messages(items, batch)
-        results: Iterator[Result]
-        if self.settings.scheduler:
-            from drivelike.workflows.cluster import map_on_cluster
+        with self._anywhere(task, total, batch) as mapped:
+            yield from self._tracked(mapped(items), label, total)
 
-            results = chain.from_iterable(map_on_cluster(remote_task, messages, self.settings.scheduler))
-        elif (jobs := self._jobs(total, batch)) > 1:
-            from drivelike.workflows.processes import map_on_processes
+    def stash(self, items: Iterable[Item]) -> AbstractContextManager[Sequence[Item]]:
+        from drivelike.workflows.stash import stashed
 
-            results = chain.from_iterable(map_on_processes(remote_task, messages, jobs))
-        else:
-            results = _map_here(task, items)
-        yield from self._tracked(results, label, total)
+        return stashed(items)
 
-    def in_rounds(self, tasks: Sequence[Callable[[], None]], rounds: int, label: str) -> None:
+    def in_rounds(
+        self, task: Callable[[Item], Item], states: Sequence[Item], rounds: int, label: str
+    ) -> list[Item]:
         from drivelike.workflows.processes import dismiss_workers
 
         dismiss_workers()
-        with ThreadPoolExecutor(self.settings.jobs or _cpus()) as threads:
+        with self._on_this_machine(task, len(states), batch=1) as mapped:
             for _ in self._tracked(range(rounds), label, rounds):
-                list(threads.map(call, tasks))
+                states = list(mapped(states))
+        dismiss_workers()
+        return list(states)
+
+    def _anywhere(
+        self, task: Callable[[Item], Result], total: int | None, batch: int
+    ) -> AbstractContextManager[Mapper[Item, Result]]:
+        if not self.settings.scheduler:
+            return self._on_this_machine(task, total, batch)
+        from drivelike.workflows.cluster import on_cluster
+
+        return on_cluster(task, batch, self.settings.scheduler)
+
+    def _on_this_machine(
+        self, task: Callable[[Item], Result], total: int | None, batch: int
+    ) -> AbstractContextManager[Mapper[Item, Result]]:
+        batches = sys.maxsize if total is None else ceil(total / batch)
+        worthwhile = batches > (1 if batch == 1 else _BATCHES_TO_START)
+        if not worthwhile or (jobs := min(self.settings.jobs or _cpus(), batches)) == 1:
+            return _here(task)
+        from drivelike.workflows.processes import on_processes
+
+        return on_processes(task, batch, jobs)
 
     def _tracked(self, results: Iterable[Result], label: str, total: int | None) -> Iterable[Result]:
         interval = 0.1 if sys.stdout.isatty() else 30.0
         return tqdm(results, label, total, file=sys.stdout, mininterval=interval, disable=not self.progress)
-
-    def _jobs(self, total: int | None, batch: int) -> int:
-        batches = sys.maxsize if total is None else ceil(total / batch)
-        # Starting workers takes about as long as a few batches do.
-        if batches <= (1 if batch == 1 else 4):
-            return 1
-        return min(self.settings.jobs or _cpus(), batches)
 
 
 def _cpus() -> int:
@@ -74,28 +81,7 @@ def _cpus() -> int:
     return cpu_count()
 
 
-def _map_here(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+@contextmanager
+def _here(task: Callable[[Item], Result]) -> Iterator[Mapper[Item, Result]]:
     with threadpool_limits(1):  # As in a worker, so that sums round the same way.
-        yield from map(task, items)
-
-
-def _messages(items: Iterable[Item], batch: int) -> Iterator[bytes]:
-    """Pickling a route reads its files. Done here, a failure to read stays the error that it is."""
-    remaining = iter(items)
-    while True:
-        message = BytesIO()
-        pickler = cloudpickle.Pickler(message)
-        for item in islice(remaining, batch):
-            pickler.dump(item)
-            if message.tell() > _MESSAGE_BYTES:
-                break
-        if not message.tell():
-            return
-        yield message.getvalue()
-
-
-def _map_message(task: Callable[[Item], Result], message: bytes) -> list[Result]:
-    unpickler, results = pickle.Unpickler(stream := BytesIO(message)), []
-    while stream.tell() < len(message):
-        results.append(task(unpickler.load()))
-    return results
+        yield partial(map, task)

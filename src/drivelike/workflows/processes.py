@@ -1,45 +1,43 @@
 """Mapping on worker processes of this machine."""
 
+import gc
 import logging
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import NamedTemporaryFile, gettempdir
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
-import cloudpickle
 from joblib import Parallel, delayed, parallel_config
-from joblib.externals.loky import get_reusable_executor
-from joblib.externals.loky.backend import resource_tracker
-from joblib.externals.loky.process_executor import TerminatedWorkerError
+from joblib.externals.loky import get_reusable_executor, process_executor
 
-from drivelike.domain.errors import DrivelikeError, OutputError
-from drivelike.domain.workers import Result
-
-_current_task: dict[str, Callable[[bytes], Any]] = {}
-"""In a worker: the task of the map that it serves, unpickled once."""
+from drivelike.domain.errors import DrivelikeError
+from drivelike.domain.workers import Item, Result
+from drivelike.workflows.messages import Mapper, answer, packed
+from drivelike.workflows.stash import Stash, stashed
 
 
-def map_on_processes(
-    task: Callable[[bytes], Result], messages: Iterable[bytes], jobs: int
-) -> Iterator[Result]:
+@contextmanager
+def on_processes(task: Callable[[Item], Result], batch: int, jobs: int) -> Iterator[Mapper[Item, Result]]:
     level = logging.getLogger("drivelike").getEffectiveLevel()
     with parallel_config("loky", inner_max_num_threads=1, initializer=_settle, initargs=(os.getpid(), level)):
         parallel = Parallel(jobs, return_as="generator", batch_size=1)
     try:
         with _ignoring_ctrl_c():
             starting = parallel([delayed(os.getpid)()])
-        list(starting)
-        with _parcel_of(task) as parcel:
-            yield from parallel(delayed(_run)(parcel, message) for message in messages)
-    except TerminatedWorkerError as error:
+        # From a file, so that no process holds a model twice.
+        with stashed([task]) as parcel:
+            list(starting)
+            yield lambda items: chain.from_iterable(
+                parallel(delayed(_run)(parcel, message) for message in packed(items, batch))
+            )
+    except process_executor.TerminatedWorkerError as error:
         raise DrivelikeError(
             "a worker process was killed, most likely for memory; try fewer --jobs"
         ) from error
@@ -49,21 +47,6 @@ def dismiss_workers() -> None:
     """They wait for the next map, holding the last one's memory."""
     if multiprocessing.active_children():
         get_reusable_executor(reuse=True).shutdown()
-
-
-@contextmanager
-def _parcel_of(task: Callable[[bytes], Any]) -> Iterator[str]:
-    """A private file for each worker to read once, so that no process holds a model twice."""
-    try:
-        with NamedTemporaryFile(prefix="drivelike-", delete=False) as file:
-            resource_tracker.register(file.name, "file")  # It removes the file even if we are killed.
-            cloudpickle.dump(task, file)
-    except OSError as error:
-        raise OutputError(f"cannot write to {gettempdir()}: {error.strerror}; set TMPDIR") from error
-    try:
-        yield file.name
-    finally:
-        resource_tracker.maybe_unlink(file.name, "file")
 
 
 @contextmanager
@@ -83,6 +66,8 @@ def _settle(parent: int, level: int) -> None:
     os.dup2(1, 2)  # Errors travel back as exceptions, so nothing that a worker prints belongs on stderr.
     logging.basicConfig(stream=sys.stdout, format="%(message)s")
     logging.getLogger("drivelike").setLevel(level)
+    # loky takes 300 MB of growth, which a model or JAX is, for a leak, and would restart the worker.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
@@ -93,9 +78,12 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(parcel: str, message: bytes) -> Any:
-    if parcel not in _current_task:
-        _current_task.clear()
-        with Path(parcel).open("rb") as file:
-            _current_task[parcel] = pickle.load(file)
-    return _current_task[parcel](message)
+def _run(parcel: Stash[Any], message: bytes) -> list[Any]:
+    return answer(_task_in(parcel), message)
+
+
+@lru_cache(maxsize=1)
+def _task_in(parcel: Stash[Any]) -> Any:
+    task = parcel[0]
+    gc.freeze()  # Where psutil is missing, loky has every object searched for garbage once a second.
+    return task

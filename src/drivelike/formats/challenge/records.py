@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +17,7 @@ MAX_RECORD_BYTES = 32 * 2**20
 MAX_MATRIX_BYTES = 512 * 2**20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Record:
     path: Path
     route_id: str
@@ -35,6 +35,9 @@ class Record:
             if _stamp(file) != self.stamp:
                 raise InputError(f"{self.path} changed while it was being read; run again")
             return content
+
+    def with_content(self) -> "Record":
+        return replace(self, content=self.read())
 
     def parse(self) -> Any:
         with self._parsing():
@@ -59,21 +62,17 @@ class Record:
                 "export the file again"
             ) from error
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        """Travels with its bytes, since a worker may not see our files."""
-        return Record, (self.path, self.route_id, self.start, self.end, self.stamp, self.read())
-
 
 def index_records(path: Path, limit: int = MAX_RECORD_BYTES) -> dict[str, Record]:
     """The members of the file's top-level object, each of `limit` bytes at most."""
     records: dict[str, Record] = {}
     with _opened(path) as file:
-        stamp = _stamp(file)
+        stamp, whereabouts = _stamp(file), path.absolute()  # A worker may stand in another folder.
         try:
             for route_id, start, end in outer_members(file, limit):
                 if route_id in records:
                     raise ValueError(f"route {route_id} is in it twice; remove one")
-                records[route_id] = Record(path, route_id, start, end, stamp)
+                records[route_id] = Record(whereabouts, route_id, start, end, stamp)
         except ValueError as error:
             raise InputError(f"{path}: {error}") from error
     return records

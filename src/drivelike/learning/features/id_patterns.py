@@ -22,7 +22,7 @@ _OUTCOMES = 4
 """Met on one route; adjacent; earlier or later; log of the zones between."""
 _PRIOR = np.array([0.04, 0.0, 1.7])
 _PRIOR_WEIGHT = np.array([3.0, 10.0, 3.0])
-_ROUTES_AT_ONCE = 200
+_ROUTES_AT_ONCE = 100
 
 
 def count_patterns(history: Sequence[PastRoute], scheme: IdScheme, today: int) -> Counts:

@@ -1,6 +1,7 @@
-"""Fills an empty Numba cache, by running every command on small cities. The image's build runs it.
+"""Fills Numba's and JAX's empty caches. The image's build runs it.
 
-It fails if a kernel is left out, since each container would then compile that one again.
+It runs every command on small cities, and fails if a kernel is left out, since each container would then
+compile that one again.
 """
 
 import gc
@@ -13,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 import drivelike
@@ -21,6 +23,10 @@ from drivelike.cli.options import METHODS
 from drivelike.domain.errors import DrivelikeError
 from drivelike.domain.settings import Settings
 from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.learning.batches import SIZES, Batches
+from drivelike.learning.features import Features
+from drivelike.learning.gradient_steps import take_steps
+from drivelike.learning.network import Parameters
 from drivelike.synthetic.city import City
 from drivelike.workflows.demo import demo
 from drivelike.workflows.parallel import Pool
@@ -46,6 +52,14 @@ def run_everything(city: City, method: str) -> None:
             sys.exit(f"'drivelike {command}' failed")
 
 
+def train_on_every_size(network: Parameters) -> None:
+    pairs, nodes = len(network["pair"]), len(network["tail"]) - 1
+    route, unused = Features(np.zeros((2, 2, pairs)), np.zeros((2, nodes)), ()), np.zeros(pairs, np.bool_)
+    shapes = [(size, np.array([0])) for size in SIZES]
+    batches = Batches([route], [np.ones(2)], np.zeros(1), shapes, (unused, unused[:nodes]), unused)
+    take_steps(network, (), ((batch, 0.0) for batch in batches.shuffled(np.random.default_rng(0))))
+
+
 def cold_kernels() -> list[str]:
     for module in pkgutil.walk_packages(drivelike.__path__, "drivelike."):
         with suppress(ImportError, DrivelikeError):  # It needs an extra.
@@ -60,5 +74,7 @@ if __name__ == "__main__":
         for method in METHODS:
             with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
                 run_everything(city, method)
+                if city is ZONED and (context := drivelike.load("model").context):
+                    train_on_every_size(context.networks[0])
     if cold := cold_kernels():
         sys.exit(f"Nothing in {Path(__file__).name} reaches these kernels: {', '.join(cold)}")
