@@ -69,6 +69,12 @@ class _Piece(NamedTuple):
     """The span of starting times that give the least duration and warp."""
 
 
+class _Span(NamedTuple):
+    low: int
+    pivot: int
+    high: int
+
+
 class _Move(NamedTuple):
     """Swap path[start:cut] with path[cut:end], each perhaps flipped."""
 
@@ -103,9 +109,11 @@ def _descend(problem: _Problem, path: Ints, low: int, high: int) -> Floats:
                 pivot = place
         if not pivot:
             return warps
-        reach = max(low, pivot - REACH), min(high, pivot + REACH)
-        move = _best_move(problem, path, heads, tails, min(pivot, high - 1), reach[0], reach[1])
-        if move.price < _price(heads[-1]) - _NOISE:
+        span = _Span(max(low, pivot - REACH), min(pivot, high - 1), min(high, pivot + REACH))
+        move = _best_move(problem, path, heads, tails, span, True)
+        if _price(heads[-1]) - move.price < WARP_COST * warps[pivot] / 2:  # Too little, so look at all.
+            move = _best_move(problem, path, heads, tails, span, False)
+        if move.start:
             first, second = path[move.start : move.cut], path[move.cut : move.end]
             first, second = first[:: -1 if move.flip_first else 1], second[:: -1 if move.flip_second else 1]
             path[move.start : move.end] = np.concatenate((second, first))
@@ -116,29 +124,38 @@ def _descend(problem: _Problem, path: Ints, low: int, high: int) -> Floats:
 
 @kernel
 def _best_move(
-    problem: _Problem, path: Ints, heads: list[_Piece], tails: list[_Piece], pivot: int, low: int, high: int
+    problem: _Problem, path: Ints, heads: list[_Piece], tails: list[_Piece], span: _Span, at_pivot: bool
 ) -> _Move:
-    """The best reversal, or swap of two neighbouring pieces of which one is short, that spans the pivot."""
-    best = _Move(np.inf, 0, 0, 0, False, False)
+    """The best reversal, or swap of two neighbouring pieces of which one is short, that spans the pivot.
+
+    It starts at 0 if none gains. With `at_pivot`, only the few moves that cut beside the pivot are tried.
+    """
+    low, pivot, high = span
+    best = _Move(_price(heads[-1]) - _NOISE, 0, 0, 0, False, False)
     for start in range(low, pivot + 1):
         first = first_flipped = _single(problem, path[start])
-        for cut in range(start + 1, high + 1):
+        last_cut = pivot + 1 if at_pivot and start < pivot else high
+        for cut in range(start + 1, last_cut + 1):
             if cut > start + 1:
                 first, first_flipped = _grow(problem, first, first_flipped, path[cut - 1])
-            if cut > pivot:
+            if cut >= pivot:
                 price = _price(_join(problem, _join(problem, heads[start - 1], first_flipped), tails[cut]))
                 if price < best.price:
                     best = _Move(price, start, cut, cut, True, False)
 
-            short_first = cut - start <= (LONGEST_SHIFT if cut > pivot else 2)
-            limit = high if short_first else min(high, cut + (LONGEST_SHIFT if cut <= pivot else 1))
-            if limit <= max(pivot, cut):
+            short_first = cut - start <= (LONGEST_SHIFT if cut >= pivot else 2)
+            last_end, longest = (
+                (last_cut if cut < pivot else high),
+                (LONGEST_SHIFT if cut <= pivot + 1 else 1),
+            )
+            limit = last_end if short_first else min(last_end, cut + longest)
+            if limit < max(pivot, cut + 1):
                 continue
             second = second_flipped = _single(problem, path[cut])
             for end in range(cut + 1, limit + 1):
                 if end > cut + 1:
                     second, second_flipped = _grow(problem, second, second_flipped, path[end - 1])
-                for flip in range(2 if end > pivot else 0):
+                for flip in range(2 if end >= pivot else 0):
                     flip_first, flip_second = flip and short_first, flip and not short_first
                     front = _join(problem, heads[start - 1], second_flipped if flip_second else second)
                     back = _join(problem, first_flipped if flip_first else first, tails[end])
