@@ -8,7 +8,7 @@ import numpy as np
 from common import CACHE, FOLDS, fold
 from joblib import Parallel, delayed
 
-from drivelike.domain.geography import Pace
+from drivelike.domain.pace import Pace
 from drivelike.domain.route import DrivenRoute, Route, RouteKey, Source
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot

@@ -1,10 +1,14 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from drivelike import fleet
 from drivelike.domain.settings import Settings
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
+from drivelike.synthetic.fleet import Firm
+from drivelike.synthetic.tables import stops_table
 from drivelike.workflows.challenge import apply_folder
 from drivelike.workflows.models import build_into
 from drivelike.workflows.parallel import Pool
@@ -17,12 +21,20 @@ def _finished(tmp_path_factory):
     write_data_tree(root, city.history(), city.new_routes())
     build_into(root / "model_build_outputs", root, settings, Pool(settings))
     apply_folder(root, settings, Pool(settings))
+
+    firm = Firm(vans=2, stops_per_van=5, days=3)
+    stops_table(driven.route for driven in city.new_routes()).to_csv(root / "stops.csv", index=False)
+    firm.history().to_csv(root / "fleet_history.csv", index=False)
+    firm.stops().to_csv(root / "fleet_stops.csv", index=False)
+    fleet.save(fleet.build(replace(firm, days=2).history()), root / "fleet_outputs")
+    (root / "table_outputs").mkdir()
+    (root / "table_outputs" / "plan.csv").write_text("yesterday's plan")
     return root
 
 
 @pytest.fixture
 def data(_finished, tmp_path):
-    """A data folder that has been through build and apply."""
+    """A data folder that has been through build and apply, with tables and a fleet model beside it."""
     return shutil.copytree(_finished, tmp_path / "data")
 
 

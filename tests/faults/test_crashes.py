@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from drivelike import fleet
 from drivelike.domain.snapshot import Snapshot
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.files import exclusive
@@ -29,14 +30,28 @@ def proposals_in(root):
     return proposals
 
 
+def fleet_model_in(root):
+    return len(fleet.load(root / "fleet_outputs").days)
+
+
+def table_in(root):
+    return (root / "table_outputs" / "plan.csv").read_bytes()
+
+
+TO_TABLE = "--out table_outputs/plan.csv"
+
+
 @pytest.mark.parametrize(
     ("command", "output_in"),
     [
         ("build . --method shortest", model_in),
         ("update . --model model_build_outputs", model_in),
         ("apply .", proposals_in),
+        (f"apply stops.csv --model model_build_outputs {TO_TABLE}", table_in),
+        ("fleet build fleet_history.csv --model fleet_outputs", fleet_model_in),
+        (f"fleet plan fleet_stops.csv --model fleet_outputs --vehicles 2 --capacity 99 {TO_TABLE}", table_in),
     ],
-    ids=["build", "update", "apply"],
+    ids=["build", "update", "apply", "table", "fleet-build", "fleet-plan"],
 )
 def test_every_moment(next_batch, tmp_path, command, output_in):
     copies, script = tmp_path / "copies", Path(__file__).with_name("sabotage.py")

@@ -6,9 +6,12 @@ import sys
 
 import pytest
 
+from drivelike.domain import fleet_day
+from drivelike.domain.errors import InputError
 from drivelike.domain.route import MAX_STOPS
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, MAX_RECORD_BYTES
+from drivelike.formats.challenge.routes import read_new_routes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
 
@@ -22,10 +25,10 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
-def refusal(data, *command):
+def refusal(data, command):
     outputs = {path: path.read_bytes() for path in data.glob("*_outputs/[!.]*")}
-    arguments = [sys.executable, "-c", CAPPED, *command, data, "--jobs=1"]
-    run = subprocess.run(arguments, capture_output=True, text=True, timeout=120)
+    arguments = [sys.executable, "-c", CAPPED, *command.split(), "--jobs=1"]
+    run = subprocess.run(arguments, cwd=data, capture_output=True, text=True, timeout=120)
     assert (run.returncode, run.stderr.count("\n")) == (1, 1), run.stderr
     assert {path: path.read_bytes() for path in outputs} == outputs
     return run.stderr
@@ -37,14 +40,37 @@ def test_too_many_stops(data):
     route_id = list(routes)[-1]
     routes[route_id]["stops"] = {str(stop): {"lat": 52, "lng": 5} for stop in range(20 * MAX_STOPS)}
     path.write_text(json.dumps(routes))
-    message = refusal(data, "apply")
+    message = refusal(data, "apply .")
     assert route_id in message
     assert f"limit of {MAX_STOPS:,}" in message
 
 
+@pytest.mark.parametrize(
+    ("command", "limit"),
+    [
+        ("apply long.csv --model model_build_outputs", MAX_STOPS),
+        ("fleet plan long.csv --model fleet_outputs --vehicles 3", fleet_day.MAX_STOPS),
+    ],
+    ids=["route", "fleet"],
+)
+def test_too_many_stops_in_a_table(data, command, limit):
+    rows = (f"1,{stop},{45 + stop / 1e6},5" for stop in range(5 * limit))
+    (data / "long.csv").write_text("\n".join(["route_id,stop_id,lat,lng", "1,depot,45,5", *rows]))
+    assert f" {limit:,}" in refusal(data, f"{command} --out table_outputs/plan.csv")
+
+
+def test_a_long_route_is_refused_before_any_other_is_planned(data):
+    path = DataFolder(data).apply_input("route_data")
+    routes = json.loads(path.read_text())
+    routes["last"] = {"stops": {str(stop): {} for stop in range(MAX_STOPS + 1)}}
+    path.write_text(json.dumps(routes))
+    with pytest.raises(InputError, match="over the limit"):
+        read_new_routes(DataFolder(data))
+
+
 def test_nesting(data):
     DataFolder(data).build_input("package_data").write_text('{"route":' + "[" * 10**6 + "]" * 10**6 + "}")
-    assert "package_data.json: it nests deeper than the limit" in refusal(data, "build", "--method=shortest")
+    assert "package_data.json: it nests deeper than the limit" in refusal(data, "build . --method=shortest")
 
 
 @pytest.mark.parametrize(
@@ -56,5 +82,5 @@ def test_the_size_of_one_record(data, name, limit):
         file.seek(4 * limit)  # Leaves a hole, which takes no disk.
         file.write(b'"}}')
     assert f"{name}.json: the record at byte 8 is over the limit of {limit >> 20} MiB" in refusal(
-        data, "apply"
+        data, "apply ."
     )

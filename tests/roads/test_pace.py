@@ -3,7 +3,8 @@ import datetime
 import numpy as np
 import pytest
 
-from drivelike.domain.geography import Pace, Timing
+from drivelike.domain.pace import Pace, TimedLegs
+from drivelike.domain.route import RouteKey
 from drivelike.roads.pace import LEGS_KEPT, learn_pace, relearn_pace
 
 TRUTH = Pace(metres_per_second=5.0, far_metres_per_second=14.0, service_seconds=150.0)
@@ -16,8 +17,8 @@ def timings(days, pace=TRUTH, depot="A", legs=100):
         metres = np.append(random.exponential(400, legs - 5), random.uniform(2000, 15000, 5))
         seconds = pace.seconds_for(metres) + random.gamma(4, pace.service_seconds / 4, legs)
         seconds[random.choice(legs, 2, replace=False)] += 2400, 15000
-        key = depot, datetime.date(2025, 1, 1) + datetime.timedelta(day), "1"
-        yield Timing(key, metres, seconds, np.full(legs, np.nan))
+        key = RouteKey(depot, datetime.date(2025, 1, 1) + datetime.timedelta(day), "1")
+        yield TimedLegs(key, metres, seconds, np.full(legs, np.nan))
 
 
 def figures(pace):
@@ -40,10 +41,11 @@ def test_too_few_legs_leave_the_defaults():
     assert learn_pace(timings([0], legs=10)).at("A") == Pace()
 
 
-def test_stamps_that_ignore_distance_still_give_a_possible_pace():
+def test_stamps_that_ignore_distance_leave_the_default_speeds():
     (timing,) = timings([0])
-    pace = learn_pace([Timing(timing.route, timing.metres, np.full(100, 60.0), timing.service)])
-    assert 0 < pace.metres_per_second <= pace.far_metres_per_second <= 40
+    pace = learn_pace([TimedLegs(timing.route, timing.metres, np.full(100, 300.0), timing.service)])
+    assert figures(pace)[:2] == pytest.approx(figures(Pace())[:2])
+    assert 100 < pace.service_seconds < 300
 
 
 def test_only_recent_days_count_and_offering_old_ones_again_changes_nothing():

@@ -35,7 +35,7 @@ def alike(demands, capacity, count, use_all=True):
 @pytest.mark.parametrize("use_all", [False, True])
 def test_the_search_finds_the_optimum_of_a_small_day(seed, timed, use_all):
     pytest.importorskip("ortools")
-    from drivelike.solvers.fleet_exact import optimal_routing
+    from tests.solvers.exact_fleets import optimal_routing
 
     problem, costs = small_day(seed, timed, use_all)
     best, found = optimal_routing(problem, costs), FleetSolver(problem, 1000).solve(costs)

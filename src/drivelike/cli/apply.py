@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from drivelike.cli.options import SOLVERS, Commands, add_command
+from drivelike.cli.options import Commands, add_command, add_solver_option
 from drivelike.cli.table_options import TABLE_OR_FOLDER, add_table_options, model_folder, table_settings_from
 from drivelike.domain.errors import InputError
 
@@ -19,7 +19,7 @@ def register(commands: Commands) -> None:
         metavar="FILE",
         help="a table's plan: .csv, .tsv, .xlsx, .parquet, .geojson, .gpx, or .html to print; may repeat",
     )
-    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+    add_solver_option(parser)
     parser.add_argument(
         "--time-budget", type=float, metavar="SECONDS", help="after this, give the rest a quick order"
     )

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from drivelike.cli.options import METHODS, SOLVERS, Commands, add_command
+from drivelike.cli.options import METHODS, Commands, add_command, add_solver_option
 from drivelike.cli.table_options import TABLE_OR_FOLDER, add_table_options, table_settings_from
 
 
@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--days", type=int, metavar="N", help="dates to hold out (default: a fifth, at most 14)"
     )
-    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+    add_solver_option(parser)
     parser.add_argument("--out", type=Path, metavar="TABLE", help="write each route's results")
     parser.add_argument(
         "--curves", type=Path, metavar="FILE.png", help="draw the loss and score per epoch of 'inverse'"

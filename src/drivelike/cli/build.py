@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from drivelike.cli.options import METHODS, SOLVERS, Commands, add_command
+from drivelike.cli.options import Commands, add_command, add_method_option, add_solver_option
 from drivelike.cli.table_options import TABLE_OR_FOLDER, add_table_options, model_folder, table_settings_from
 
 
@@ -11,8 +11,8 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "build", "learn a model from driven routes", cluster=True)
     parser.add_argument("history", type=Path, metavar="HISTORY", help=TABLE_OR_FOLDER)
     parser.add_argument("--model", type=Path, metavar="DIR", help="where to save the model")
-    parser.add_argument("--method", choices=METHODS, help="how to learn (default: context)")
-    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+    add_method_option(parser)
+    add_solver_option(parser)
     add_table_options(parser)
     parser.set_defaults(run=run)
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from shlex import join
 
-from drivelike.cli.options import METHODS, Commands, add_command, settings_from
+from drivelike.cli.options import Commands, add_command, add_method_option, settings_from
 
 
 def register(commands: Commands) -> None:
@@ -17,7 +17,7 @@ def register(commands: Commands) -> None:
         metavar="DIR",
         help="where to put it all (default: %(default)s)",
     )
-    parser.add_argument("--method", choices=METHODS, help="how to learn (default: context)")
+    add_method_option(parser)
     parser.set_defaults(run=run)
 
 

@@ -29,6 +29,14 @@ def add_command(commands: Commands, name: str, summary: str, *, cluster: bool = 
     return parser
 
 
+def add_method_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--method", choices=METHODS, help="how to learn (default: context)")
+
+
+def add_solver_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+
+
 def settings_from(arguments: Namespace) -> "Settings":
     from msgspec.structs import replace
 

@@ -23,7 +23,7 @@ _TABLE_SETTINGS = {
 _ROAD_SOURCES = ("matrix", "osrm", "valhalla")
 
 
-def add_reading_options(parser: ArgumentParser) -> None:
+def _add_reading_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading tables")
     group.add_argument(
         "--column",
@@ -41,7 +41,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
 
 
 def add_depot_options(parser: ArgumentParser) -> None:
-    add_reading_options(parser)
+    _add_reading_options(parser)
     group = parser.add_argument_group("where and when routes start, if a table does not say")
     group.add_argument(
         "--depot",

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from drivelike.cli.options import SOLVERS, Commands, add_command
+from drivelike.cli.options import Commands, add_command, add_solver_option
 from drivelike.cli.table_options import TABLE_OR_FOLDER, add_table_options, model_folder, table_settings_from
 
 
@@ -11,7 +11,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "update", "add newly driven routes to a model")
     parser.add_argument("history", type=Path, metavar="MORE_HISTORY", help=TABLE_OR_FOLDER)
     parser.add_argument("--model", type=Path, metavar="DIR", help="the model to update")
-    parser.add_argument("--solver", choices=SOLVERS, help="what finds tours (default: numba)")
+    add_solver_option(parser)
     add_table_options(parser)
     parser.set_defaults(run=run)
 

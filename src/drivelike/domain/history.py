@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, positions
+from drivelike.domain.arrays import Floats, positions
 from drivelike.domain.route import DrivenRoute, Rating, RouteKey
 from drivelike.domain.zones import Zoning
 
@@ -21,8 +21,8 @@ class PastRoute:
     """Its drop-offs are in driven order, and so are its zones."""
 
     @classmethod
-    def of(cls, driven: DrivenRoute, zoning: Zoning, zone_order: Ints) -> "PastRoute":
-        stops = driven.tour[1:] - 1
+    def of(cls, driven: DrivenRoute, zoning: Zoning) -> "PastRoute":
+        stops, zone_order = driven.tour[1:] - 1, zoning.order_in(driven.tour)
         names = tuple(zoning.names[zone] for zone in zone_order)
         zone_of = positions(zone_order)[zoning.zone_of[stops]].astype(np.int16)
         return cls(driven.route.key, driven.rating, Zoning(names, zone_of, zoning.coordinates[stops]))
@@ -49,6 +49,10 @@ def latest_day(history: Iterable[PastRoute]) -> int:
 def faded(days: Floats | int) -> Floats:
     """What is left of a route's weight after this long."""
     return np.exp2(-np.asarray(days) / HALF_LIFE_DAYS)
+
+
+def worth_copying(history: Iterable[PastRoute]) -> list[PastRoute]:
+    return [past for past in history if past.rating != "Low"]
 
 
 def by_depot(history: Iterable[PastRoute]) -> dict[str, list[PastRoute]]:

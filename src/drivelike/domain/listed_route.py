@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from drivelike.domain.arrays import Floats, Matrix
-from drivelike.domain.geography import Pace
-from drivelike.domain.route import NO_DEPOT, Route, RouteKey
+from drivelike.domain.pace import Pace
+from drivelike.domain.route import Route, RouteKey
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,6 @@ class ListedRoute:
     def timed(self, times: Matrix, pace: Pace) -> Route:
         service = np.where(np.isnan(self.service), pace.service_seconds, self.service) + pace.parking_seconds
         service[0] = 0.0
-        if self.stops[0] == NO_DEPOT:
-            times[0] = times[:, 0] = 0.0
         return Route(
             self.key,
             self.stops,

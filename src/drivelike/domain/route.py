@@ -18,7 +18,7 @@ MAX_LEG_SECONDS = 1e7
 """Months of driving: a longer leg is some export's way to say that there is no road."""
 
 NO_DEPOT = ""
-"""Stands at index 0 of a route that came without a depot. Plans leave it out."""
+"""Stands at index 0 of a route that came without a depot. Its legs take no time, and plans leave it out."""
 
 
 class RouteKey(NamedTuple):
@@ -79,7 +79,10 @@ class Route:
         order, can sway a plan.
         """
         located = on_earth(self.coordinates)
-        usable = (self.times >= 0) & (self.times < MAX_LEG_SECONDS)
+        given = self.times
+        if self.stops[0] == NO_DEPOT:
+            given = np.pad(given[1:, 1:], (1, 0))
+        usable = (given >= 0) & (given < MAX_LEG_SECONDS)
         np.fill_diagonal(usable, True)
         reasons = {int(stop): "has no usable coordinates" for stop in np.flatnonzero(~located) if stop}
         reasons |= dict.fromkeys(_unreachable(usable, located), "has missing or impossible travel times")
@@ -91,7 +94,7 @@ class Route:
             faults += ("the depot has no usable coordinates",) * (self.stops[0] != NO_DEPOT)
         if not (usable[0, kept].all() and usable[kept, 0].all()):
             faults += ("the depot has missing or impossible travel times",)
-        times = np.where(usable, self.times, 0.0)
+        times = np.where(usable, given, 0.0)
         np.fill_diagonal(times, 0.0)
 
         zones = np.array([zone or "" for zone in self.zones])

@@ -7,9 +7,9 @@ from drivelike.domain.arrays import Floats, Ints, Matrix
 from drivelike.domain.atlas import Atlas
 from drivelike.domain.costs import ArcCosts
 from drivelike.domain.counts import Counts
-from drivelike.domain.geography import Pace
 from drivelike.domain.history import PastRoute
 from drivelike.domain.id_scheme import IdScheme
+from drivelike.domain.pace import Pace
 from drivelike.domain.settings import MethodName
 from drivelike.domain.settings.inverse import InverseSettings
 from drivelike.domain.settings.markov import MarkovSettings

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivelike.domain.arrays import Floats, Matrix, Tour
-from drivelike.domain.route import Route
+from drivelike.domain.route import DrivenRoute, Route
 from drivelike.domain.zones import Zoning
 
 
@@ -44,3 +44,8 @@ class DrivenZones:
     """Its zones are numbered by place, as a new route's are, or ties would betray the answer."""
     order: Tour
     """The depot and the zones as they were driven."""
+
+    @classmethod
+    def of(cls, driven: DrivenRoute) -> "DrivenZones":
+        times = ZoneTimes.of(driven.route)
+        return cls(times, np.append(0, times.zoning.order_in(driven.tour) + 1))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from drivelike.domain.arrays import path_arcs
 from drivelike.domain.costs import UNKNOWN, ArcCosts, arc_keys
-from drivelike.domain.history import PastRoute
+from drivelike.domain.history import PastRoute, worth_copying
 from drivelike.domain.settings import Settings
 from drivelike.domain.settings.inverse import InverseSettings
 from drivelike.domain.snapshot import DepotWeights
@@ -28,7 +28,7 @@ class ZoneWeightLearner:
     """For the solver and the seed."""
 
     def fit(self, history: Sequence[PastRoute]) -> DepotWeights:
-        start = DepotWeights.untrained().covering(past.zoning for past in _worth_copying(history))
+        start = DepotWeights.untrained().covering(past.zoning for past in worth_copying(history))
         descent = self._descend(start, history, self.inverse)
         return DepotWeights(start.atlas, descent.theta, descent.losses)
 
@@ -43,7 +43,7 @@ class ZoneWeightLearner:
 
         What a replaced route taught is forgotten, and learned again from the routes that share its zones.
         """
-        start = weights.covering(past.zoning for past in _worth_copying(added))
+        start = weights.covering(past.zoning for past in worth_copying(added))
         lessons = list(added)
         if replaced:
             located = [weights.atlas.locate(past.zoning) for past in replaced]
@@ -62,14 +62,10 @@ class ZoneWeightLearner:
     ) -> Descent:
         solver = FreeTours(tour_solver(self.settings.solver, self.settings.seed, FORWARD_EFFORT))
         examples = []
-        for past in _worth_copying(routes):
+        for past in worth_copying(routes):
             zones = start.atlas.locate(past.zoning)
             known = np.flatnonzero(zones != UNKNOWN)
             if len(known) > 1:
                 initial = start.costs_at(past.zoning, zones)[known][:, known]
                 examples.append(Example(zones[known], path_arcs(np.arange(len(known))), initial, solver))
         return descend(examples, inverse, np.random.default_rng(self.settings.seed), steps_taken)
-
-
-def _worth_copying(routes: Sequence[PastRoute]) -> list[PastRoute]:
-    return [past for past in routes if past.rating != "Low"]

@@ -44,9 +44,8 @@ TRUSTED_LESSONS = 10
 
 class Context(Inverse):
     def study(self, driven: DrivenRoute) -> Lesson:
-        times = ZoneTimes.of(driven.route)
-        order = times.zoning.order_in(driven.tour)
-        return Lesson(PastRoute.of(driven, times.zoning, order), DrivenZones(times, np.append(0, order + 1)))
+        measured = DrivenZones.of(driven)
+        return Lesson(PastRoute.of(driven, measured.times.zoning), measured)
 
     def fit(self, blank: Snapshot, lessons: Sequence[Lesson], workers: Workers) -> Snapshot:
         brief = structs.replace(blank.inverse, epochs=min(blank.inverse.epochs, THETA_EPOCHS))

@@ -45,8 +45,7 @@ class Method(Protocol):
         self.settings = settings
 
     def study(self, driven: DrivenRoute) -> Lesson:
-        zoning = Zoning.of(driven.route)
-        return Lesson(PastRoute.of(driven, zoning, zoning.order_in(driven.tour)))
+        return Lesson(PastRoute.of(driven, Zoning.of(driven.route)))
 
     def fit(self, blank: Snapshot, lessons: Sequence[Lesson], workers: Workers) -> Snapshot:
         """Fill in a snapshot that so far holds the history and the settings."""

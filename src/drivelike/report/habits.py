@@ -15,7 +15,7 @@ from drivelike.domain.atlas import Atlas
 from drivelike.domain.costs import UNKNOWN, ArcCosts
 from drivelike.domain.fleet_model import Habit
 from drivelike.domain.geography import distances, to_metres
-from drivelike.domain.history import PastRoute, by_depot
+from drivelike.domain.history import PastRoute, by_depot, worth_copying
 from drivelike.domain.snapshot import DepotWeights, Snapshot
 
 HABITS_PER_DEPOT = 12
@@ -26,7 +26,7 @@ def zone_habits(snapshot: Snapshot) -> dict[str, list[Habit]]:
     """By depot, the strongest first. `days` counts routes, and `share` is of those with both zones."""
     if snapshot.method == "shortest":
         return {}
-    depots = by_depot(past for past in snapshot.history if past.rating != "Low")
+    depots = by_depot(worth_copying(snapshot.history))
     return {depot: _strongest(routes, snapshot.weights.get(depot)) for depot, routes in depots.items()}
 
 

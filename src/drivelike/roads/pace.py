@@ -1,6 +1,5 @@
 """Learning speed and time per stop from the times at which vans arrived."""
 
-import datetime
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -8,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from drivelike.domain.arrays import Bools, Floats
-from drivelike.domain.geography import SIDE_STREET_METRES, Pace, Timing
+from drivelike.domain.pace import SIDE_STREET_METRES, Pace, TimedLegs
 
 LEGS_KEPT = 5_000
 """For each depot, the latest: enough for four numbers, and recent enough to follow the season."""
@@ -21,12 +20,12 @@ _BREAK_SECONDS = 600.0
 """A leg that is off by less is ordinary, however regular the others are."""
 
 
-def learn_pace(timings: Iterable[Timing]) -> Pace | None:
+def learn_pace(timings: Iterable[TimedLegs]) -> Pace | None:
     """The same timings give the same pace, in any order. None if there are none."""
-    by_depot: dict[str, list[Timing]] = defaultdict(list)
+    by_depot: dict[str, list[TimedLegs]] = defaultdict(list)
     legs: dict[str, int] = defaultdict(int)
-    for timing in sorted(timings, key=_chronologically, reverse=True):
-        if len(timing.metres) and legs[depot := timing.route[0]] < LEGS_KEPT:
+    for timing in sorted(timings, key=lambda each: each.route.chronologically(), reverse=True):
+        if len(timing.metres) and legs[depot := timing.route.depot] < LEGS_KEPT:
             by_depot[depot].append(timing)
             legs[depot] += len(timing.metres)
     if not by_depot:
@@ -36,23 +35,18 @@ def learn_pace(timings: Iterable[Timing]) -> Pace | None:
     return replace(_fit(kept), depots=own, timings=kept)
 
 
-def relearn_pace(pace: Pace | None, timings: Iterable[Timing]) -> Pace | None:
+def relearn_pace(pace: Pace | None, timings: Iterable[TimedLegs]) -> Pace | None:
     """With these routes added, or in place of their earlier versions. If that changes nothing, `pace`."""
     before = pace.timings if pace else ()
     learned = learn_pace({timing.route: timing for timing in (*before, *timings)}.values())
     return pace if _contents(learned.timings if learned else ()) == _contents(before) else learned
 
 
-def _chronologically(timing: Timing) -> tuple[datetime.date, str, str]:
-    depot, date, route_id = timing.route
-    return date or datetime.date.min, depot, route_id
-
-
-def _contents(timings: Iterable[Timing]) -> list[tuple[object, bytes]]:
+def _contents(timings: Iterable[TimedLegs]) -> list[tuple[object, bytes]]:
     return [(each.route, np.stack((each.metres, each.seconds, each.service)).tobytes()) for each in timings]
 
 
-def _fit(timings: Collection[Timing]) -> Pace:
+def _fit(timings: Collection[TimedLegs]) -> Pace:
     metres, seconds, service = np.hstack([(each.metres, each.seconds, each.service) for each in timings])
     if len(metres) < LEGS_NEEDED:
         return Pace()
@@ -63,8 +57,10 @@ def _fit(timings: Collection[Timing]) -> Pace:
     defaults = np.array([1 / Pace.metres_per_second, 1 / Pace.far_metres_per_second, 0.0, 0.0])
     free = np.count_nonzero(terms, axis=0) >= 3
     excess = seconds - np.nan_to_num(service) - terms @ defaults
-    weights = defaults.copy()
-    weights[free] += _robust_least_squares(terms[:, free], excess)
+    weights = defaults + _corrections(terms, free, excess)
+    if weights[0] < 1 / _FASTEST:  # Stamps that ignore distance, such as evenly spaced ones, show no speed.
+        free[:2] = False
+        weights = defaults + _corrections(terms, free, excess)
 
     near_pace, far_pace = weights[:2].clip(1 / _FASTEST, 1 / _SLOWEST).tolist()
     parking, whole_stop = weights[2:].clip(min=0).tolist()
@@ -72,6 +68,12 @@ def _fit(timings: Collection[Timing]) -> Pace:
     far_pace = min(far_pace, near_pace)
     usual_service = max(whole_stop - parking, 0.0) if free[3] or not served.any() else service[served].mean()
     return Pace(1 / near_pace, 1 / far_pace, float(usual_service), parking)
+
+
+def _corrections(terms: Floats, free: Bools, excess: Floats) -> Floats:
+    corrections = np.zeros(len(free))
+    corrections[free] = _robust_least_squares(terms[:, free], excess)
+    return corrections
 
 
 def _robust_least_squares(terms: Floats, targets: Floats) -> Floats:

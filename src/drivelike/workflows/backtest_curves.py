@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from drivelike.domain.costs import ArcCosts
+from drivelike.domain.history import worth_copying
 from drivelike.domain.route import DrivenRoute, Source
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
@@ -51,7 +52,7 @@ def learning_curves(
         trials = run_trials([(route, {}) for route in routes], dispatchers, workers, label)
         return tuple(fmean(trial.outcomes[stage].score for trial in trials) for stage in dispatchers)
 
-    learned_from = {past.key for past in snapshot.history if past.rating != "Low"}
+    learned_from = {past.key for past in worth_copying(snapshot.history)}
     seen = [route for route in training if route.key in learned_from] or training
     sample = np.random.default_rng(settings.seed).permutation(len(seen))[:IN_SAMPLE_ROUTES]
     losses = zip(*(own.losses for own in snapshot.weights.values() if own.losses), strict=True)

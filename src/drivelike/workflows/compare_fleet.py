@@ -13,7 +13,7 @@ from drivelike.formats.fleet.distances import read_distances
 from drivelike.formats.tables.reading import TableSource
 from drivelike.metrics.intervals import paired_difference
 from drivelike.metrics.planned_day import differences
-from drivelike.workflows.report_fleet import driven_days
+from drivelike.workflows.orders import driven_days
 
 _MEASURES = ("Arc difference", "Route difference")
 

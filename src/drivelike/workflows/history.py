@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from drivelike.domain.geography import Pace, Timing
+from drivelike.domain.pace import Pace, TimedLegs
 from drivelike.domain.route import DrivenRoute, RouteKey, Source
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
@@ -25,7 +25,7 @@ Data: TypeAlias = "str | PathLike[str] | DataFrame"
 class History:
     timed_by: Callable[[Pace | None], Sequence[Source[DrivenRoute]]]
     """The routes, with a pace to stand in for the travel and service times that they lack."""
-    timings: Mapping[RouteKey, Timing] = field(default_factory=dict)
+    timings: Mapping[RouteKey, TimedLegs] = field(default_factory=dict)
     planned: Mapping[RouteKey, tuple[str, ...]] = field(default_factory=dict)
     """The user's own planned orders, for `Route.tour_of`."""
     arrivals: Mapping[RouteKey, Mapping[str, float]] = field(default_factory=dict)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from drivelike.domain.errors import InputError, ModelError
-from drivelike.domain.geography import Pace
 from drivelike.domain.history import PastRoute
+from drivelike.domain.pace import Pace
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
 from drivelike.domain.workers import Workers

@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import TypeGuard
 
 from drivelike.domain.errors import InputError, RouteError
+from drivelike.domain.fleet_day import DrivenDay
+from drivelike.domain.fleet_places import Distances
+from drivelike.domain.planned_day import PlannedDay
 from drivelike.domain.route import DrivenRoute, Route, RouteKey, Source
 from drivelike.domain.settings import Settings
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.results import read_sequences
 from drivelike.formats.challenge.routes import read_new_routes
+from drivelike.formats.fleet.history import read_history
+from drivelike.formats.fleet.vehicles import read_roster
 from drivelike.workflows.history import Data, as_folder, open_history, open_plan
 from drivelike.workflows.plans import Plans
 
@@ -61,6 +66,21 @@ def driven_routes(data: Data, settings: Settings) -> Sequence[Source[DrivenRoute
     return [
         _Answered(route, actuals[route.id] or ()) for route in read_new_routes(folder) if route.id in actuals
     ]
+
+
+def driven_days(
+    days: Sequence[PlannedDay], driven: "Data | None", distances: Distances, settings: Settings
+) -> list[DrivenDay | None]:
+    """How each planned day was driven, where the table has it."""
+    if driven is None:
+        return [None] * len(days)
+    history = read_history(driven, read_roster(None, None, settings.tables), distances, settings)
+    by_date = {past.day.date: past for past in history}
+    if len(history) == 1:
+        by_date[None] = history[0]
+    if not any(day.date in by_date for day in days):
+        log.warning("None of the planned dates is among the driven ones.")
+    return [by_date.get(day.date) for day in days]
 
 
 @dataclass(frozen=True)

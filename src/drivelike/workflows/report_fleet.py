@@ -3,18 +3,15 @@
 import logging
 from collections.abc import Sequence
 
-from drivelike.domain.fleet_day import DrivenDay
 from drivelike.domain.fleet_model import FleetModel
-from drivelike.domain.fleet_places import Distances
 from drivelike.domain.planned_day import PlannedDay
 from drivelike.domain.settings import Settings
 from drivelike.formats.fleet.distances import read_distances
-from drivelike.formats.fleet.history import read_history
-from drivelike.formats.fleet.vehicles import read_roster
 from drivelike.formats.tables.reading import TableSource
 from drivelike.methods.fleet.habits import strongest_habits
 from drivelike.report.content import Learned, Report
 from drivelike.report.fleet import fleet_rows
+from drivelike.workflows.orders import driven_days
 
 log = logging.getLogger(__name__)
 
@@ -41,18 +38,3 @@ def fleet_report(
             method=model.method, habits={"": habits}, losses={"": model.losses} if model.losses else {}
         )
     return Report(title=title, rows=rows, learned=learned, is_fleet=True)
-
-
-def driven_days(
-    days: Sequence[PlannedDay], driven: TableSource | None, distances: Distances, settings: Settings
-) -> list[DrivenDay | None]:
-    """How each planned day was driven, where the table has it."""
-    if driven is None:
-        return [None] * len(days)
-    history = read_history(driven, read_roster(None, None, settings.tables), distances, settings)
-    by_date = {past.day.date: past for past in history}
-    if len(history) == 1:
-        by_date[None] = history[0]
-    if not any(day.date in by_date for day in days):
-        log.warning("None of the planned dates is among the driven ones.")
-    return [by_date.get(day.date) for day in days]

@@ -8,7 +8,7 @@ import numpy as np
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, RouteError
-from drivelike.domain.geography import Pace
+from drivelike.domain.pace import Pace
 from drivelike.domain.route import DrivenRoute, Route, Source
 from drivelike.domain.settings import Settings
 from drivelike.domain.workers import Workers

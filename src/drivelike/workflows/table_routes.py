@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from drivelike.domain.arrays import Floats, Matrix
-from drivelike.domain.geography import Pace
 from drivelike.domain.listed_route import ListedRoute
+from drivelike.domain.pace import Pace
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
 from drivelike.formats.tables.driven import read_drives

@@ -7,8 +7,8 @@ import numpy as np
 
 from drivelike.domain.arrays import Floats, Matrix
 from drivelike.domain.errors import RouteError
-from drivelike.domain.geography import Pace
 from drivelike.domain.listed_route import ListedRoute
+from drivelike.domain.pace import Pace
 from drivelike.domain.route import DrivenRoute, Rating, Route, RouteKey
 
 

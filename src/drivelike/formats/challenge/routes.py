@@ -1,5 +1,6 @@
 """Routes from the challenge's input files, each read only when it is loaded."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,10 +8,9 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Matrix
 from drivelike.domain.errors import InputError, RouteError
-from drivelike.domain.geography import Pace
-from drivelike.domain.route import NO_DEPOT, DrivenRoute, Rating, Route, RouteKey, check_size
+from drivelike.domain.pace import Pace
+from drivelike.domain.route import MAX_STOPS, NO_DEPOT, DrivenRoute, Rating, Route, RouteKey, check_size
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.packages import read_packages
 from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, Record, index_records
@@ -64,7 +64,7 @@ class ChallengeRoute:
             stops,
             coordinates,
             zones=tuple(as_text(row.get("zone_id")) or None for row in rows),
-            times=self._travel_times(stops, coordinates),
+            times=read_times(self.times, stops) if self.times else Pace().travel_times(coordinates),
             windows=windows,
             service=service,
             set_aside=dict.fromkeys(stations[1:], "is a second station"),
@@ -73,12 +73,6 @@ class ChallengeRoute:
 
     def _origins(self) -> list[str]:
         return [stop for stop, _ in self.times.members()] if self.times else []
-
-    def _travel_times(self, stops: tuple[str, ...], coordinates: Floats) -> Matrix:
-        times = read_times(self.times, stops) if self.times else Pace().travel_times(coordinates)
-        if stops[0] == NO_DEPOT:
-            times[0] = times[:, 0] = 0.0
-        return times
 
     def _key(self, fields: dict[str, Any]) -> RouteKey:
         try:
@@ -132,6 +126,7 @@ def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRou
         raise InputError(f"{times} holds none of the routes in {routes.name}; are they of different batches?")
     if packages.exists() and (records := index_records(packages)):
         files[packages] = records
+    _refuse_long_routes(files[routes].values())
     return [
         ChallengeRoute(
             route_id,
@@ -142,6 +137,13 @@ def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRou
         )
         for route_id in dict.fromkeys(route_id for held in files.values() for route_id in held)
     ]
+
+
+def _refuse_long_routes(records: Iterable[Record]) -> None:
+    """Before any work, not hours into it. Only a large record can hold too many stops."""
+    for record in records:
+        if record.end - record.start > MAX_STOPS * len('"a":{},'):
+            check_size(RouteKey("", None, record.route_id), len(as_mapping(_parsed(record).get("stops"))))
 
 
 def _stations(stops: dict[str, dict[str, Any]]) -> list[str]:

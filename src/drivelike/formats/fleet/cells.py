@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from drivelike.domain.arrays import Floats
-from drivelike.formats.tables.moments import Dates, Moments
+from drivelike.formats.tables.moments import Moments
 from drivelike.formats.tables.numbers import numbers
 from drivelike.formats.tables.table import Faults, Table
 
@@ -27,10 +27,6 @@ def reject_totals(table: Table, column: str, values: Floats) -> None:
     labelled = np.zeros(len(table), dtype=bool)
     labelled[is_sum] = [name == "" or _TOTAL.search(name) is not None for name in table.text(column)[is_sum]]
     table.reject(labelled, column, "is on a row that adds up the others; remove the row")
-
-
-def day_numbers(dates: Dates) -> Floats:
-    return (dates - np.datetime64(0, "D")) / np.timedelta64(1, "D")
 
 
 def check_local(table: Table, times: Mapping[str, Moments]) -> None:

@@ -15,12 +15,11 @@ from drivelike.domain.fleet_day import DrivenDay
 from drivelike.domain.fleet_places import SAME_PLACE_METRES, Distances, Places
 from drivelike.domain.geography import metres_apart
 from drivelike.domain.settings import Settings
-from drivelike.formats.fleet.cells import day_numbers
 from drivelike.formats.fleet.columns import HISTORY
 from drivelike.formats.fleet.depot import find_depot
 from drivelike.formats.fleet.rows import StopRows, stop_coordinates
 from drivelike.formats.fleet.vehicles import Roster, equipment, in_counting_order, unlimited_if_blank
-from drivelike.formats.tables.moments import Dates, dates, moments
+from drivelike.formats.tables.moments import Dates, dates, day_numbers, moments
 from drivelike.formats.tables.numbers import numbers
 from drivelike.formats.tables.reading import TableSource, read_table
 from drivelike.formats.tables.table import Faults, Table

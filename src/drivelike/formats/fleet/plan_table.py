@@ -8,6 +8,7 @@ import pandas as pd
 
 from drivelike.domain.fleet_day import FleetError, FleetPlan
 from drivelike.formats.fleet.stops import ListedDay, StopList
+from drivelike.formats.tables.table import as_clock
 
 _COLUMNS = ("date", "vehicle", "sequence", "stop", "lat", "lon", "demand", "load", "km", "arrival", "note")
 _REWRITTEN = ("date", "stop_id", "lat", "lng", "demand")
@@ -55,7 +56,7 @@ class _DayRows:
                 load += np.nan_to_num(row["demand"])
                 rows.append(row | {"vehicle": name, "sequence": turn, "load": round(float(load), 9)})
                 if turn <= ordered:
-                    rows[-1] |= {"km": km[turn], "arrival": _clock(times[turn]) if len(times) else None}
+                    rows[-1] |= {"km": km[turn], "arrival": as_clock(times[turn]) if len(times) else None}
         return rows
 
     def _depot(self) -> dict[str, Any]:
@@ -76,9 +77,3 @@ class _DayRows:
             }
             for position in self._positions[stop]
         ]
-
-
-def _clock(seconds: float) -> str:
-    """Past midnight the hours run on, as in timetables."""
-    minutes, seconds = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"

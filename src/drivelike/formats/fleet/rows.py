@@ -14,14 +14,15 @@ from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_STOPS, MAX_VEHICLES, FleetDay, SetAside
 from drivelike.domain.fleet_places import SAME_PLACE_METRES, Distances, DistanceTable, Places
 from drivelike.domain.geography import metres_apart, on_earth
-from drivelike.formats.fleet.cells import amounts, check_local, day_numbers
+from drivelike.formats.fleet.cells import amounts, check_local
 from drivelike.formats.fleet.depot import Depot
 from drivelike.formats.fleet.distances import check_pairs, reachable
 from drivelike.formats.fleet.shifts import Shifts
-from drivelike.formats.tables.moments import Dates
+from drivelike.formats.tables.moments import Dates, day_numbers
 from drivelike.formats.tables.numbers import coordinates
 from drivelike.formats.tables.route_rows import read_service
 from drivelike.formats.tables.table import Faults, Table
+from drivelike.formats.tables.visits import visit_service
 from drivelike.formats.tables.windows import window_ends, windows
 
 
@@ -81,9 +82,8 @@ class StopRows:
             by_node(np.maximum, self._windows[:, 0], 0.0),
             by_node(np.minimum, self._windows[:, 1], inf),
         )
-        # Rows that all give the same service time give the stop's, and others each their own parcel's.
         longest, total = (by_node(combine, self._service, 0.0) for combine in (np.maximum, np.add))
-        service = np.where(by_node(np.minimum, self._service, inf) < longest, total, longest)
+        service = visit_service(by_node(np.minimum, self._service, inf), longest, total)
         day = FleetDay(
             date,
             places,

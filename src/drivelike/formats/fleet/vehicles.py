@@ -11,9 +11,9 @@ from drivelike.domain.errors import InputError
 from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_VEHICLES
 from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.fleet.cells import amounts, check_local, day_numbers, reject_totals
+from drivelike.formats.fleet.cells import amounts, check_local, reject_totals
 from drivelike.formats.fleet.columns import VEHICLES
-from drivelike.formats.tables.moments import Dates, dates, moments
+from drivelike.formats.tables.moments import Dates, dates, day_numbers, moments
 from drivelike.formats.tables.reading import TableSource, read_table
 from drivelike.formats.tables.spelling import DAY
 from drivelike.formats.tables.table import Table

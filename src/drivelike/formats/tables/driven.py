@@ -7,8 +7,9 @@ import numpy as np
 
 from drivelike.domain.arrays import Floats, Ints
 from drivelike.domain.errors import InputError, RouteError
-from drivelike.domain.geography import Timing, metres_apart
+from drivelike.domain.geography import metres_apart
 from drivelike.domain.listed_route import ListedRoute
+from drivelike.domain.pace import TimedLegs
 from drivelike.domain.route import NO_DEPOT, Rating
 from drivelike.formats.tables.route_rows import RATINGS
 from drivelike.formats.tables.routes import RouteTable
@@ -26,7 +27,7 @@ class Drive:
     planned: tuple[str, ...] | None
     arrivals: dict[str, float]
     """Seconds after departure, for the stops that have a time."""
-    timing: Timing
+    timing: TimedLegs
     rating: Rating | None
     confidence: float | None
 
@@ -115,9 +116,9 @@ def _over_midnight(arrivals: Floats) -> Floats:
     return arrivals + DAY * (arrivals <= times[pauses.argmax()])
 
 
-def _timing(route: ListedRoute, tour: Ints, arrivals: Floats) -> Timing:
+def _timing(route: ListedRoute, tour: Ints, arrivals: Floats) -> TimedLegs:
     places, opens = route.coordinates[tour], route.windows[tour, 0] + route.departure
     metres = metres_apart(places[:-1], places[1:])
     seconds = arrivals[1:] - np.fmax(arrivals, np.where(np.isnan(arrivals), np.nan, opens))[:-1]
     timed = (seconds >= 0) & (seconds < DAY / 4) & ~np.isnan(metres)
-    return Timing(route.key, metres[timed], seconds[timed], route.service[tour[:-1]][timed])
+    return TimedLegs(route.key, metres[timed], seconds[timed], route.service[tour[:-1]][timed])

@@ -10,8 +10,9 @@ import pandas as pd
 
 from drivelike.domain.arrays import Floats, Ints, Matrix
 from drivelike.domain.errors import InputError
-from drivelike.domain.geography import Pace, metres_apart
+from drivelike.domain.geography import metres_apart
 from drivelike.domain.listed_route import ListedRoute
+from drivelike.domain.pace import Pace
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.tables.durations import SECONDS_IN, durations
 from drivelike.formats.tables.headers import plain

@@ -42,6 +42,11 @@ def dates(table: Table, column: str, faults: Faults | None = None) -> Dates:
     return np.where(bad, np.nan, read.days).astype("datetime64[D]")
 
 
+def day_numbers(days: Dates) -> Floats:
+    """Since 1970; NaN where blank."""
+    return (days - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+
+
 def moments(table: Table, column: str, faults: Faults | None = None) -> Moments:
     """Times of day, with or without their dates."""
     read = _read(table, column, dated=False)

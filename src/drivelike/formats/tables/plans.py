@@ -13,6 +13,7 @@ from drivelike.domain.route import NO_DEPOT
 from drivelike.formats.tables.headers import plain
 from drivelike.formats.tables.routes import RouteTable
 from drivelike.formats.tables.spelling import DAY, EPOCH
+from drivelike.formats.tables.table import as_clock
 
 ADDED_COLUMNS = ("sequence", "arrival", "lateness_minutes", "confidence", "flag")
 
@@ -57,10 +58,7 @@ def plan_frame(listing: RouteTable, rows: pd.DataFrame) -> pd.DataFrame:
 
 def clock(seconds: float) -> str:
     """The time of day, or blank."""
-    if not isfinite(seconds):
-        return ""
-    minutes, second = divmod(round(seconds) % DAY, 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+    return as_clock(round(seconds) % DAY) if isfinite(seconds) else ""
 
 
 def _rows_by_route(listing: RouteTable) -> list[Ints]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from drivelike.domain.arrays import Bools, Floats
 from drivelike.formats.tables.headers import name_key
-from drivelike.formats.tables.moments import Moments, dates
+from drivelike.formats.tables.moments import Moments, dates, day_numbers
 from drivelike.formats.tables.spelling import EPOCH
 from drivelike.formats.tables.table import Faults, Table, Texts, as_series
 
@@ -51,7 +51,7 @@ def _fill_in(keys: pd.DataFrame, field: str, other: str) -> Bools:
 
 def _days(table: Table, keys: pd.DataFrame, times: dict[str, Moments], faults: Faults) -> Floats:
     if "date" in table:
-        return (dates(table, "date", faults) - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
+        return day_numbers(dates(table, "date", faults))
     if table.settings.date:
         return np.full(len(table), float((table.settings.date - EPOCH).days))
     stamps = max(times.values(), key=lambda moment: np.count_nonzero(~np.isnan(moment.days)))

@@ -129,9 +129,14 @@ def as_text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return as_clock(cell.total_seconds())
     return str(cell)
+
+
+def as_clock(seconds: float) -> str:
+    """Past midnight the hours run on, as in timetables."""
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
 
 def _are_clean(cells: list[Any]) -> bool:

@@ -61,8 +61,7 @@ def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
         return groups.reduce(np.fmax, rows[column].to_numpy())
 
     zone_codes, zones = pd.factorize(rows["zone"].to_numpy(), sort=True)
-    # The same time on every row is the stop's. Times that differ are its parcels'.
-    longest, total = most("service"), groups.reduce(np.add, rows["service"].fillna(0).to_numpy())
+    total_service = groups.reduce(np.add, rows["service"].fillna(0).to_numpy())
     visits = Visits(
         route=route[groups.first_rows],
         row=groups.first_rows,
@@ -71,7 +70,7 @@ def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
         place=(groups.reduce(np.fmin, place) + groups.reduce(np.fmax, place)) / 2,
         is_depot=most("is_depot").astype(np.bool_),
         window=np.column_stack((most("window_start"), least("window_end"))),
-        service=np.where(least("service") < longest, total, longest),
+        service=visit_service(least("service"), most("service"), total_service),
         departure=least("departure"),
         arrival=least("arrival"),
         sequence=least("sequence"),
@@ -81,6 +80,11 @@ def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
         confidence=most("confidence"),
     )
     return visits, stop
+
+
+def visit_service(shortest: Floats, longest: Floats, total: Floats) -> Floats:
+    """The same time on every row is the stop's. Times that differ are its parcels'."""
+    return np.where(shortest < longest, total, longest)
 
 
 def _at(latitude: float, longitude: float) -> str:
