@@ -23,6 +23,11 @@ def test_it_serves_a_depot_and_a_place_that_it_never_saw():
     assert mean_score(city_model("context"), unseen) < mean_score(city_model("shortest"), unseen)
 
 
+def test_a_route_without_zones_takes_those_that_history_has_for_its_places():
+    bare = [replace(d, route=replace(d.route, zones=(None,) * len(d.route.zones))) for d in NEW]
+    assert mean_score(city_model("context"), bare) < 0.7 * mean_score(city_model("shortest"), bare)
+
+
 def test_the_snapshot_holds_each_depots_theta():
     weights = city_model("context").weights
     assert set(weights) == {"DEP1", "DEP2"}

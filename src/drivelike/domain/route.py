@@ -32,6 +32,11 @@ class RouteKey(NamedTuple):
         details = ", ".join(str(part) for part in (self.depot, self.date) if part)
         return f"{self.id} ({details})" if details else self.id
 
+    @property
+    def day(self) -> float:
+        """The date as an ordinal, or NaN."""
+        return self.date.toordinal() if self.date else np.nan
+
     def chronologically(self) -> tuple[datetime.date, str, str]:
         return self.date or datetime.date.min, self.depot, self.id
 

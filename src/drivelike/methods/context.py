@@ -109,7 +109,7 @@ class ContextPlanner:
     solver: TourSolver
 
     def propose(self, route: Route) -> Proposal:
-        times = ZoneTimes.of(route)
+        times = ZoneTimes.of(self.memory.with_past_zones(route))
         features, zoning = self.memory.features(route.key, times), times.zoning
         prediction = consult(self.model.networks, features.pairs, features.nodes)
         order = self.solver.solve(self._zone_costs(prediction, times)).tour

@@ -1,7 +1,7 @@
 """From a route and what is known of the history to the route's features."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from drivelike.domain.arrays import Bools
 from drivelike.domain.counts import Counts
 from drivelike.domain.history import PastRoute
 from drivelike.domain.id_scheme import IdScheme
-from drivelike.domain.route import RouteKey
+from drivelike.domain.route import Route, RouteKey
 from drivelike.domain.settings.context import FeatureGroup
 from drivelike.domain.snapshot import DepotWeights
 from drivelike.domain.zone_times import ZoneTimes
@@ -21,6 +21,8 @@ from drivelike.learning.features.ids import id_features
 from drivelike.learning.features.precedents import Precedents
 from drivelike.learning.features.travel import travel_features
 
+_UNKNOWN_SHARE = 0.2
+"""Of a route's places. With more, zones drawn from travel times serve as well as history's."""
 _LARGEST = 8.0
 """Keeps a freak input from swamping the network."""
 
@@ -38,11 +40,9 @@ class Memory:
 
     def features(self, key: RouteKey, times: ZoneTimes, hidden: Bools | None = None) -> Features:
         """`hidden` marks the routes in this depot's history that may not serve as precedents."""
-        if key.depot not in self.precedents:
-            self.precedents[key.depot] = Precedents(self.history.get(key.depot, ()))
-        zoning, day = times.zoning, key.date.toordinal() if key.date else np.nan
+        zoning = times.zoning
         ids = self.scheme.parse(zoning.names)
-        by_place, by_id = self.precedents[key.depot].features(zoning, day, hidden)
+        by_place, by_id = self._precedents(key.depot).features(zoning, key.day, hidden)
         blocks: dict[FeatureGroup, Block] = {
             "travel": travel_features(times),
             "ids": id_features(ids, times),
@@ -57,6 +57,20 @@ class Memory:
         )
         groups = tuple((name, len(block.pairs), len(block.nodes)) for name, block in blocks.items())
         return Features(np.ascontiguousarray(pairs.transpose(1, 2, 0)), nodes.T, groups)
+
+    def with_past_zones(self, route: Route) -> Route:
+        """A route without zones takes those that its places had, if history knows most of them."""
+        if any(route.zones[1:]):
+            return route
+        zones = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
+        return (
+            replace(route, zones=(None, *zones)) if zones.count(None) < len(zones) * _UNKNOWN_SHARE else route
+        )
+
+    def _precedents(self, depot: str) -> Precedents:
+        if depot not in self.precedents:
+            self.precedents[depot] = Precedents(self.history.get(depot, ()))
+        return self.precedents[depot]
 
 
 def _theta_features(weights: DepotWeights, zoning: Zoning) -> Block:

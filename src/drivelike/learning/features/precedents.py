@@ -36,9 +36,7 @@ class Precedents:
     def __init__(self, history: Sequence[PastRoute]) -> None:
         self._zonings = [past.zoning for past in history]
         self._weights = np.array([past.weight for past in history])
-        self._days = np.array(
-            [past.key.date.toordinal() if past.key.date else np.nan for past in history], float
-        )
+        self._days = np.array([past.key.day for past in history], float)
         cells = [_cells(zoning.coordinates) for zoning in self._zonings]
         joined = np.concatenate([np.empty(0, np.int64), *cells])
         by_cell = np.argsort(joined, kind="stable")
@@ -47,7 +45,7 @@ class Precedents:
 
     def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
         """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
-        routes, weights, days_apart = self._consult(zoning, day, hidden)
+        routes, weights, days_apart = self._consult(zoning.coordinates, day, hidden)
         numbers = {name: number for number, name in enumerate(zoning.names) if name != UNNAMED}
         consulted = _join([self._zonings[route] for route in routes], numbers)
         matches, covered = _match(_join([zoning], numbers), consulted)
@@ -59,8 +57,18 @@ class Precedents:
         named = _means(_tally((weights * by_id)[None], matches[1]))
         return Block([*place[0], *place[1], *place[2, :3], *place[3, :3]]), Block(list(named[0, :5]))
 
-    def _consult(self, zoning: Zoning, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
-        cells = _cells(zoning.coordinates)
+    def zones_at(self, coordinates: Floats, day: float) -> list[str | None]:
+        """For each place, the zone of the nearest past stop, if one is near."""
+        from scipy.spatial import KDTree  # Slow to import, and seldom needed.
+
+        zonings = [self._zonings[route] for route in self._consult(coordinates, day, None)[0]]
+        names = [own.names[zone] or None for own in zonings for zone in own.zone_of] + [None]
+        tree = KDTree(_join(zonings, {}).points)
+        nearest = tree.query(to_metres(coordinates), distance_upper_bound=2 * NEAR_METRES)[1]
+        return [names[stop] for stop in nearest]
+
+    def _consult(self, coordinates: Floats, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
+        cells = _cells(coordinates)
         spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
         overlap = np.bincount(
             np.concatenate([self._route_in_cell[span] for span in spans]), minlength=len(self._days)
