@@ -16,7 +16,7 @@ from drivelike.learning.subgradient import Descent, Example, descend
 from drivelike.solvers import tour_solver
 from drivelike.solvers.open_tours import FreeTours
 
-FORWARD_EFFORT = 0.3
+FORWARD_EFFORT = 0.1
 """Any tour cheaper than the driver's gives a useful step, so the forward search can be short."""
 UPDATE_EPOCHS = 5
 
