@@ -26,7 +26,7 @@ def build(history: Sequence[Source[DrivenRoute]], settings: Settings, workers: W
 
 def study(history: Sequence[Source[DrivenRoute]], method: Method, workers: Workers) -> list[Lesson]:
     """What the method keeps of each usable route, oldest first."""
-    outcomes = list(workers.map(partial(_study, method), history, "Reading routes", batch=32))
+    outcomes = list(workers.map(partial(_study, method), history, "Reading routes", batch=64))
     faults = [outcome for outcome in outcomes if isinstance(outcome, RouteError)]
     if len(faults) == len(outcomes):
         cause = f"; the first of {len(faults):,} faults is in {faults[0]}" if faults else ""

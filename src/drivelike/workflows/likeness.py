@@ -42,7 +42,7 @@ def likeness(
     pairs = counterparts(orders, sources)
     questions = [(sources[theirs], orders[ours]) for ours, theirs in pairs.items()]
     scores = {}
-    for key, outcome in zip(pairs, workers.map(_score, questions, "Scoring routes", batch=32), strict=True):
+    for key, outcome in zip(pairs, workers.map(_score, questions, "Scoring routes", batch=64), strict=True):
         if isinstance(outcome, RouteError):
             log.warning("Left out %s", outcome)
         else:
