@@ -1,4 +1,4 @@
-"""Routing servers on loopback: a stand-in for OSRM, and a real Valhalla."""
+"""Routing servers on loopback: a stand-in for OSRM that can be made to fail, and the real two."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -61,54 +62,67 @@ def osrm():
         server.shutdown()
 
 
-@pytest.fixture(scope="session")
-def valhalla():
-    """The address of a server for the grid in street_map.py."""
-    if not (python := os.environ.get("VALHALLA_PYTHON")):
-        pytest.skip("needs VALHALLA_PYTHON: a Python with pyvalhalla and osmium, as .ci/run makes one")
-
-    def run(*command):
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-    programs = Path(run(python, "-c", "import valhalla; print(valhalla.PYVALHALLA_DIR)").strip()) / "bin"
+@pytest.fixture(scope="session", params=["osrm", "valhalla"])
+def real_server(request):
+    """The setting that names a server for the grid in street_map.py."""
+    if not (python := os.environ.get("ROUTING_PYTHON")):
+        pytest.skip("needs ROUTING_PYTHON: a Python with both servers and osmium, as .ci/run makes one")
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = placeholder.getsockname()[1]
+    prepare = _osrm_command if request.param == "osrm" else _valhalla_command
     with tempfile.TemporaryDirectory() as folder:  # Shorter than pytest's, as socket paths must be.
-        config = json.loads(
-            run(Path(python).with_name("valhalla_build_config"), "--mjolnir-tile-dir", folder)
-        )
-        config["httpd"]["service"] |= {
-            "listen": f"tcp://127.0.0.1:{port}",
-            "loopback": f"ipc://{folder}/loopback",
-            "interrupt": f"ipc://{folder}/interrupt",
-        }
-        for stage in ("loki", "thor", "odin", "meili"):
-            config[stage]["service"]["proxy"] = f"ipc://{folder}/{stage}"
-        del config["statsd"]
-        Path(folder, "config.json").write_text(json.dumps(config))
-        run(python, Path(__file__).with_name("street_map.py"), f"{folder}/map.osm.pbf")
-        run(
-            programs / "valhalla_build_tiles",
-            "-j",
-            "1",
-            "-c",
-            f"{folder}/config.json",
-            f"{folder}/map.osm.pbf",
-        )
-        command = [programs / "valhalla_service", f"{folder}/config.json", "1"]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                _wait_for(server, port)
-                yield f"http://127.0.0.1:{port}"
-            finally:
-                server.kill()
+        _run(python, Path(__file__).with_name("street_map.py"), f"{folder}/map.osm.pbf")
+        with _serving(prepare(python, folder, port), port):
+            yield {request.param: f"http://127.0.0.1:{port}"}
+
+
+def _osrm_command(python, folder, port):
+    home = _home_of("osrm", python)
+    _run(home / "bin/osrm-extract", "-p", home / "share/profiles/car.lua", f"{folder}/map.osm.pbf")
+    _run(home / "bin/osrm-contract", f"{folder}/map.osrm")
+    options = "--ip", "127.0.0.1", "--port", str(port), "--max-table-size", "50"
+    return [home / "bin/osrm-routed", *options, f"{folder}/map.osrm"]
+
+
+def _valhalla_command(python, folder, port):
+    programs, path = _home_of("valhalla", python) / "bin", Path(folder, "config.json")
+    config = json.loads(_run(Path(python).with_name("valhalla_build_config"), "--mjolnir-tile-dir", folder))
+    config["httpd"]["service"] |= {
+        "listen": f"tcp://127.0.0.1:{port}",
+        "loopback": f"ipc://{folder}/loopback",
+        "interrupt": f"ipc://{folder}/interrupt",
+    }
+    for stage in ("loki", "thor", "odin", "meili"):
+        config[stage]["service"]["proxy"] = f"ipc://{folder}/{stage}"
+    del config["statsd"]
+    path.write_text(json.dumps(config))
+    _run(programs / "valhalla_build_tiles", "-j", "1", "-c", path, f"{folder}/map.osm.pbf")
+    return [programs / "valhalla_service", path, "1"]
+
+
+def _home_of(package, python):
+    return Path(_run(python, "-c", f"import {package}; print({package}.__path__[0])").strip())
+
+
+def _run(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@contextmanager
+def _serving(command, port):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            _wait_for(server, port)
+            yield
+        finally:
+            server.kill()
 
 
 def _wait_for(server, port):
     for _ in range(600):
-        assert server.poll() is None, "Valhalla stopped"
+        assert server.poll() is None, "the server stopped"
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 return
         time.sleep(0.05)
-    pytest.fail("Valhalla did not start")
+    pytest.fail("the server did not start")

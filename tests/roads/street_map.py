@@ -1,4 +1,4 @@
-"""Write a street grid as an OpenStreetMap file. Runs in Valhalla's own environment, which has osmium."""
+"""Write a street grid as an OpenStreetMap file. Runs in the servers' own environment, which has osmium."""
 
 import sys
 

@@ -98,23 +98,23 @@ def test_a_failing_server_is_an_error_that_shows_no_password(osrm, mishap, messa
     assert "secret" not in str(error.value)
 
 
-def test_valhalla_knows_the_one_way_street(valhalla):
-    (_, east), (west, _) = times([(52.002, 5.002), (52.002, 5.01)], valhalla=valhalla)
-    assert east == pytest.approx(548 / (30 / 3.6), rel=0.2)
+def test_a_real_server_knows_the_one_way_street(real_server):
+    (_, east), (west, _) = times([(52.002, 5.002), (52.002, 5.01)], **real_server)
+    assert east == pytest.approx(548 / (30 / 3.6), rel=0.3)  # OSRM keeps to four fifths of a limit.
     assert west > 1.5 * east
 
 
-def test_valhalla_is_asked_for_less_until_it_answers(valhalla):
-    matrix = times(ON_THE_GRID, valhalla=valhalla, max_pairs=10_000)
+def test_a_real_server_is_asked_for_less_until_it_answers(real_server):
+    matrix = times(ON_THE_GRID, max_pairs=10_000, **real_server)
     assert np.isfinite(matrix).all()
-    np.testing.assert_allclose(matrix[50:, 50:], times(ON_THE_GRID[50:], valhalla=valhalla), rtol=0.1, atol=2)
+    np.testing.assert_allclose(matrix[50:, 50:], times(ON_THE_GRID[50:], **real_server), rtol=0.1, atol=2)
 
 
-def test_stops_that_spoil_a_valhalla_request_are_found_and_flagged(valhalla):
+def test_stops_that_spoil_a_real_request_are_found_and_flagged(real_server):
     island, in_a_field, off_the_map, abroad = (52.06, 5.01), (52.01, 5.1), (53.0, 5.0), (40.0, 5.0)
-    clean = plan(table(ON_THE_GRID[:12]), valhalla=valhalla)
-    result = plan(table([*ON_THE_GRID[:12], island, in_a_field, off_the_map, abroad]), valhalla=valhalla)
+    clean = plan(table(ON_THE_GRID[:12]), **real_server)
+    result = plan(table([*ON_THE_GRID[:12], island, in_a_field, off_the_map, abroad]), **real_server)
     pd.testing.assert_frame_equal(result.head(12), clean)
     assert result.flag.tail(4).str.contains("travel times").all()
     with pytest.raises(RouteError, match="none of its stops"):
-        times([off_the_map, abroad], valhalla=valhalla)
+        times([off_the_map, abroad], **real_server)
