@@ -135,6 +135,13 @@ def test_windows_shifts_and_service_times_are_kept(model):
     assert planned.loc["c", "note"] == "no vehicle can meet its time window"
 
 
+@pytest.mark.parametrize("shift", [("", "07:00"), ("13:00", "17:00")], ids=["no start", "depot closed"])
+def test_a_shift_that_ends_before_the_vehicle_can_leave_is_explained(model, shift):
+    vans = pd.DataFrame([("Ann", "", ""), ("Bob", *shift)], columns=["vehicle", "shift_start", "shift_end"])
+    with pytest.raises(fleet.FleetError, match="shift of vehicle Bob"):
+        plan(model, stops(["depot", "a", "b"], window=["08:00-12:00", "", ""]), vans)
+
+
 def test_windows_that_exclude_each_other_are_explained(model):
     with pytest.raises(fleet.FleetError, match=r"is late at stop.*widen the windows"):
         plan(model, stops("abc", window="09:00-09:05"))

@@ -18,6 +18,7 @@ def pose(day: FleetDay, km: Matrix, settings: FleetSettings) -> tuple[FleetProbl
     allowance = 1 + settings.overload_percent / 100
     vehicles = tuple(replace(vehicle, capacity=vehicle.capacity * allowance) for vehicle in day.vehicles)
     _check_capacity(day, vehicles)
+    _check_shifts(day)
     timing, unmeetable = _timing(day, km, settings.speed_kmh), []
     if timing:
         unmeetable = _unmeetable(timing, vehicles)
@@ -40,6 +41,15 @@ def _check_capacity(day: FleetDay, vehicles: tuple[Vehicle, ...]) -> None:
             f"vehicle carries {largest.capacity:,.10g}; split it into stops with ids of their own, "
             "or allow an overload with --overload PERCENT"
         )
+
+
+def _check_shifts(day: FleetDay) -> None:
+    for vehicle in day.vehicles:
+        if np.ceil(vehicle.start) > vehicle.end:
+            raise FleetError(
+                f"{day}: the shift of vehicle {vehicle.name} ends before it can leave; give it a start "
+                "and an end within the depot's hours, or remove it"
+            )
 
 
 def _timing(day: FleetDay, km: Matrix, speed_kmh: float) -> Timing | None:
