@@ -1,10 +1,11 @@
 """Time and memory of whole commands, against yardsticks taken in the same run. Run it on an idle machine.
 
-python benchmarks/speed.py                  both tables: about twenty minutes, and 16 GB for json.load
+python benchmarks/speed.py                  every table: about twenty-five minutes, and 16 GB for json.load
 python benchmarks/speed.py growth
 """
 
 import datetime
+import os
 import shutil
 import sys
 from argparse import ArgumentParser
@@ -21,9 +22,19 @@ from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.challenge.routes import read_history
 from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
+from drivelike.synthetic.tables import history_table, stops_table
 
+ROOT = Path(__file__).resolve().parents[1]
 GB = 1e9
 LOAD = "import json, sys\nfor name in sys.argv[1:]:\n    with open(name) as file: json.load(file)"
+OPEN = """import sys, drivelike
+data, model = sys.argv[1:]
+if data.endswith(".csv"):
+    import pandas
+    data = pandas.read_csv(data, dtype=str, keep_default_na=False)
+"""
+FIT = OPEN + "drivelike.save(drivelike.fit(data), model)"
+PLAN = OPEN + "drivelike.plan(drivelike.load(model), data).table"
 
 
 def drivelike(*words: str | Path) -> Usage:
@@ -50,11 +61,17 @@ def renamed(driven: DrivenRoute, suffix: str, days: int = 0) -> DrivenRoute:
     return replace(driven, route=replace(driven.route, key=later))
 
 
+def one_depot() -> list[DrivenRoute]:
+    history = read_history(DataFolder(split("DLA8", "--stations", "DLA8")))
+    return [route.load() for route in islice(history, 100)]
+
+
 def warm_up() -> None:
-    """So that no figure includes compiling a kernel."""
+    """So that no figure includes compiling, as none would in the image."""
     small = workspace(split("small", "--fold", "1", "--stations", "DBO1,DSE2"), "warm")
     for command in ("build", "apply", "score"):
         drivelike(command, small)
+    measure(sys.executable, ROOT / "scripts" / "warm_caches.py", DataFolder(small).model)
 
 
 def targets() -> None:
@@ -110,9 +127,7 @@ def _row(
 
 def growth() -> None:
     """Each job at a usual size and at ten times that, on one core."""
-    depot = [
-        route.load() for route in islice(read_history(DataFolder(split("DLA8", "--stations", "DLA8"))), 100)
-    ]
+    depot = one_depot()
     trees = [
         tree(
             f"times-{copies}",
@@ -148,8 +163,42 @@ def growth() -> None:
     print_table(("CPU time and memory", "As named", "With ten times the last number"), rows)
 
 
+def interfaces() -> None:
+    """The same routes through each way in, with default settings."""
+    depot, columns = one_depot(), []
+    os.environ["PATH"] = os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"]))
+    for count in (1, 1000):
+        new = [renamed(depot[number % len(depot)], f"new-{number}", days=21) for number in range(count)]
+        data = tree(f"app-{count}/data", depot, new)
+        app, model = data.parent, DataFolder(data).model
+        history, stops, own_model = app / "history.csv", app / "stops.csv", app / "model"
+        history_table(depot).to_csv(history, index=False)
+        stops_table(driven.route for driven in new).to_csv(stops, index=False)
+        scripts = [shutil.copy(ROOT / f"model_{phase}.sh", app) for phase in ("build", "apply")]
+        python = (sys.executable, "-c")
+        ways = {
+            "Command, JSON": ((*DRIVELIKE, "build", data), (*DRIVELIKE, "apply", data)),
+            "rc-cli's scripts": [("sh", script) for script in scripts],
+            "Python, JSON": ((*python, FIT, data, model), (*python, PLAN, data, model)),
+            "Command, CSV": (
+                (*DRIVELIKE, "build", history, "--model", own_model),
+                (*DRIVELIKE, "apply", stops, "--model", own_model, "--out", app / "plan.csv"),
+            ),
+            "Python, DataFrame": ((*python, FIT, history, own_model), (*python, PLAN, stops, own_model)),
+        }
+        if not columns:
+            columns.append([measure(*build).wall_seconds for build, _ in ways.values()])
+        else:
+            for folder in (model, own_model):
+                shutil.copytree(CACHE / "app-1" / folder.relative_to(app), folder, dirs_exist_ok=True)
+        columns.append([measure(*apply).wall_seconds for _, apply in ways.values()])
+    cells = [[f"{seconds:.1f} s ({seconds / column[0]:.2f})" for seconds in column] for column in columns]
+    header = "Wall time, and over the first row's", "Learn from 100 routes", "Plan 1", "Plan 1,000"
+    print_table(header, zip(ways, *cells, strict=True))
+
+
 def main() -> None:
-    tables = {"targets": targets, "growth": growth}
+    tables = {"targets": targets, "growth": growth, "interfaces": interfaces}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}")
     names = parser.parse_args().tables or tables

@@ -1,4 +1,4 @@
-"""What tables cost: reading, planning and writing, as multiples of `pandas.read_csv` on the same file.
+"""What tables cost: reading, planning and writing, as multiples of what pandas takes on the same file.
 
 python benchmarks/tables.py [--routes 3000] [--stops 150] [--method inverse]
 """
@@ -7,6 +7,7 @@ import argparse
 import logging
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -87,11 +88,20 @@ def run(routes: int, stops: int, method: str) -> None:
         "reading the history": seconds_for(
             lambda: open_history(driven, drivelike.Settings()).learning_pace()
         ),
-        "drivelike.plan": seconds_for(lambda: plans.append(drivelike.plan(loaded, new).write)),
+        "drivelike.plan": seconds_for(lambda: plans.append(drivelike.plan(loaded, new))),
     }
-    for suffix in ("csv", "parquet", "xlsx", "geojson", "gpx", "html"):
-        calls[f"writing .{suffix}"] = seconds_for(lambda suffix=suffix: plans[0](folder / f"plan.{suffix}"))
     report("In a running program", calls, floor)
+
+    table, rows = plans[0].table, []
+    peers = {"csv": table.to_csv, "parquet": table.to_parquet, "xlsx": table.to_excel}
+    for suffix in (*peers, "geojson", "gpx", "html"):
+        ours, peer = (
+            seconds_for(partial(plans[0].write, folder / f"plan.{suffix}")),
+            peers.get(suffix, table.to_csv),
+        )
+        theirs = seconds_for(partial(peer, folder / f"peer.{suffix}"))
+        rows.append((f".{suffix}", f"{ours:.3f}", f"{ours / theirs:.1f} × {peer.__name__}"))
+    print_table(("Writing", "Seconds", "Over pandas"), rows)
 
 
 def report(title: str, seconds: dict[str, float], floor: float) -> None:

@@ -1,7 +1,7 @@
 """Fills Numba's and JAX's empty caches. The image's build runs it.
 
 It runs every command on small cities, and fails if a kernel is left out, since each container would then
-compile that one again.
+compile that one again. Given a model's folder, it fills JAX's cache alone.
 """
 
 import gc
@@ -26,7 +26,6 @@ from drivelike.formats.challenge.writing import write_data_tree
 from drivelike.learning.batches import SIZES, Batches
 from drivelike.learning.features import Features
 from drivelike.learning.gradient_steps import take_steps
-from drivelike.learning.network import Parameters
 from drivelike.synthetic.city import City
 from drivelike.workflows.demo import demo
 from drivelike.workflows.parallel import Pool
@@ -52,7 +51,8 @@ def run_everything(city: City, method: str) -> None:
             sys.exit(f"'drivelike {command}' failed")
 
 
-def train_on_every_size(network: Parameters) -> None:
+def train_on_every_size(model: str) -> None:
+    network = drivelike.load(model).context.networks[0]
     pairs, nodes = len(network["pair"]), len(network["tail"]) - 1
     route, unused = Features(np.zeros((2, 2, pairs)), np.zeros((2, nodes)), ()), np.zeros(pairs, np.bool_)
     shapes = [(size, np.array([0])) for size in SIZES]
@@ -69,12 +69,19 @@ def cold_kernels() -> list[str]:
     return sorted(name for name in names if name.startswith("drivelike."))
 
 
-if __name__ == "__main__":
+def warm_both() -> None:
     for city in CITIES:
         for method in METHODS:
             with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
                 run_everything(city, method)
-                if city is ZONED and (context := drivelike.load("model").context):
-                    train_on_every_size(context.networks[0])
+                if (city, method) == (ZONED, "context"):
+                    train_on_every_size("model")
     if cold := cold_kernels():
         sys.exit(f"Nothing in {Path(__file__).name} reaches these kernels: {', '.join(cold)}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        train_on_every_size(sys.argv[1])
+    else:
+        warm_both()
