@@ -6,7 +6,7 @@ from pathlib import Path
 from drivelike.domain.settings import Settings
 from drivelike.domain.snapshot import Snapshot
 from drivelike.formats.files import exclusive
-from drivelike.formats.snapshot import load_model, save_model
+from drivelike.formats.snapshot import as_model, load_model, save_model
 from drivelike.workflows.history import Data, as_folder, open_history
 from drivelike.workflows.likeness import Likeness, likeness
 from drivelike.workflows.models import built, updated
@@ -22,18 +22,26 @@ def fit(history: Data, settings: Settings | None = None, *, matrix: "Data | None
 
 
 def update(
-    model: Snapshot, history: Data, settings: Settings | None = None, *, matrix: "Data | None" = None
+    model: Snapshot | str | PathLike[str],
+    history: Data,
+    settings: Settings | None = None,
+    *,
+    matrix: "Data | None" = None,
 ) -> Snapshot:
     """A model that knows these routes too. `model` is left as it is, and returned if they add nothing."""
-    settings = settings or Settings()
+    model, settings = as_model(model, Snapshot), settings or Settings()
     return updated(model, open_history(history, settings, model, matrix), settings, Pool(settings))
 
 
 def plan(
-    model: Snapshot, stops: Data, settings: Settings | None = None, *, matrix: "Data | None" = None
+    model: Snapshot | str | PathLike[str],
+    stops: Data,
+    settings: Settings | None = None,
+    *,
+    matrix: "Data | None" = None,
 ) -> Plans:
     """Order new routes' stops. Nothing is written until `Plans.write` is called."""
-    settings = settings or Settings()
+    model, settings = as_model(model, Snapshot), settings or Settings()
     if folder := as_folder(stops):
         return plan_folder(model, folder, settings, Pool(settings))
     return plan_table(model, stops, settings, Pool(settings), matrix)

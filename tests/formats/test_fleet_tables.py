@@ -97,7 +97,7 @@ def test_a_faulty_row_costs_only_its_route(cells, caplog):
     ("table", "message"),
     [
         (HISTORY.query("sequence > 0"), "no row is the depot"),
-        (changed(HISTORY, 0, lat=46.0), "second depot"),
+        (HISTORY.assign(lat=HISTORY["lat"] + (HISTORY["vehicle"] == "Van 2")), "second depot"),
         (HISTORY.drop(columns="sequence"), "no column for sequence or arrival"),
         (HISTORY.drop(columns="lat"), "lat or lng"),
         (HISTORY.query("sequence == 0"), "no usable route"),
@@ -140,7 +140,7 @@ def test_ids_stay_text_and_other_columns_are_carried(tmp_path, caplog):
     plan(tmp_path / "stops.csv", out=tmp_path / "plan.csv")
     written = pd.read_csv(tmp_path / "plan.csv", dtype=str, keep_default_na=False).set_index("stop")
     assert written.loc[["007", "NA", "'=1+1"], "remark"].tolist() == ["A", "B", "C"]
-    assert "km (input)" in written
+    assert "input_km" in written
     assert "columns not used: 'remark'" in caplog.text
 
 

@@ -72,8 +72,8 @@ class FleetPlan:
     """For each vehicle, when it leaves, starts at each stop and is back. None if time plays no part."""
     carriers: Mapping[str, int | None]
     """For each stop that was set aside, the vehicle that has room for it, if any has."""
-    notes: Mapping[str, str]
-    """What the planner should know about a stop."""
+    notes: Mapping[int | str, str]
+    """What the planner should know about a stop: by its node, or by its id if it was set aside."""
 
     @property
     def km(self) -> float:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from math import prod
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
@@ -76,6 +77,15 @@ def load_model(folder: Path, kind: type[Model]) -> Model:
         return msgspec.json.decode(manifest.model, type=kind, dec_hook=restore)
     except (OSError, ValueError, KeyError, RecursionError, BadZipFile) as error:
         raise ModelError(f"the model in {folder} is damaged ({error}); build it again") from error
+
+
+def as_model(model: object, kind: type[Model]) -> Model:
+    """From a model, or from its folder."""
+    if isinstance(model, str | PathLike):
+        return load_model(Path(model), kind)
+    if not isinstance(model, kind):
+        raise ModelError(f"this takes a {kind.__name__} or its folder, not a {type(model).__name__}")
+    return model
 
 
 def _read_manifest(folder: Path) -> _Manifest:

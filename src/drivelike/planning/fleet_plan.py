@@ -27,7 +27,7 @@ def assign_vehicles(problem: FleetProblem, routing: Routing, familiarity: Floats
 
 
 def finish(
-    day: FleetDay, problem: FleetProblem, routing: Routing, km: Matrix, notes: Mapping[str, str]
+    day: FleetDay, problem: FleetProblem, routing: Routing, km: Matrix, notes: Mapping[int, str]
 ) -> FleetPlan:
     legs = tuple(km[*routing_arcs((route,)).T] for route in routing)
     timing, pairs = problem.timing, zip(routing, problem.vehicles, strict=True)
@@ -37,7 +37,7 @@ def finish(
         stop: f"{day.set_aside[stop].reason}; " + ("no vehicle has room" if by is None else "placed last")
         for stop, by in carriers.items()
     }
-    return FleetPlan(day, routing, legs, schedules, carriers, {**notes, **unordered})
+    return FleetPlan(day, routing, legs, schedules, carriers, dict([*notes.items(), *unordered.items()]))
 
 
 def _schedule(timing: Timing, route: Ints, vehicle: Vehicle) -> Floats:

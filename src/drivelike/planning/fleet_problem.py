@@ -13,7 +13,7 @@ from drivelike.domain.settings.fleet import FleetSettings
 _MORE_ROOM = "add a vehicle, move stops to another day, or allow an overload with --overload PERCENT"
 
 
-def pose(day: FleetDay, km: Matrix, settings: FleetSettings) -> tuple[FleetProblem, dict[str, str]]:
+def pose(day: FleetDay, km: Matrix, settings: FleetSettings) -> tuple[FleetProblem, dict[int, str]]:
     """The problem to solve, and notes on the stops whose windows had to be left out of it."""
     allowance = 1 + settings.overload_percent / 100
     vehicles = tuple(replace(vehicle, capacity=vehicle.capacity * allowance) for vehicle in day.vehicles)
@@ -23,7 +23,7 @@ def pose(day: FleetDay, km: Matrix, settings: FleetSettings) -> tuple[FleetProbl
     if timing:
         unmeetable = _unmeetable(timing, vehicles)
         timing.windows[unmeetable] = 0, inf
-    notes = {day.places.ids[stop]: "no vehicle can meet its time window" for stop in unmeetable}
+    notes = dict.fromkeys(unmeetable, "no vehicle can meet its time window")
     return FleetProblem(day.demands, vehicles, settings.use_all, timing), notes
 
 

@@ -1,6 +1,7 @@
 """A backtest's answer to "would this work for us?", in plain words. It claims only what an interval shows."""
 
 from collections.abc import Sequence
+from math import inf
 
 from drivelike.metrics.intervals import FEWEST_PAIRS, Interval
 from drivelike.metrics.standings import DRIVERS, PLANNED, SHORTEST, Standing, Trial, per_depot, standing
@@ -39,6 +40,8 @@ def closeness(score_ratio: Interval, rival: str) -> str:
         return (
             f"is {1 - value:.0%} closer to the driven routes than {rival} ({1 - high:.0%} to {1 - low:.0%})"
         )
+    if value == inf:
+        return f"is farther from the driven routes than {rival}, which matches them"
     if low > 1:
         return f"is farther from the driven routes than {rival}: {score_ratio:.2f} times the score"
     return f"cannot be told apart from {rival}: {score_ratio:.2f} times the score"

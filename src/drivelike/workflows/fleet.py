@@ -17,7 +17,7 @@ from drivelike.formats.fleet.history import read_history
 from drivelike.formats.fleet.plan_table import plan_table
 from drivelike.formats.fleet.stops import read_stops
 from drivelike.formats.fleet.vehicles import read_roster
-from drivelike.formats.snapshot import load_model, save_model
+from drivelike.formats.snapshot import as_model, load_model, save_model
 from drivelike.formats.tables.reading import TableSource
 from drivelike.formats.tables.writing import check_outputs, table_bytes
 from drivelike.methods.fleet.fitting import fit
@@ -55,7 +55,7 @@ def load(folder: str | PathLike[str]) -> FleetModel:
 
 
 def plan(
-    model: FleetModel,
+    model: FleetModel | str | PathLike[str],
     stops: TableSource,
     vehicles: int | TableSource,
     *,
@@ -71,6 +71,7 @@ def plan(
     """
     settings, outputs = settings or Settings(), [Path(out)] if out else []
     check_outputs(outputs, (stops, vehicles, distances))
+    model = as_model(model, FleetModel)
     roster, known = read_roster(vehicles, capacity, settings.tables), model.places
     listed = read_stops(stops, date, roster, known, read_distances(distances, settings.tables), settings)
     plans = [_attempt(model, day.day, settings) for day in listed.days]

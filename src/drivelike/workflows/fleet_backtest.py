@@ -58,7 +58,7 @@ def backtest(
     history: TableSource,
     *,
     days: int = 20,
-    methods: Sequence[FleetMethod] = (),
+    methods: FleetMethod | Sequence[FleetMethod] = (),
     betas: Sequence[float] = (),
     vehicles: TableSource | None = None,
     capacity: float | None = None,
@@ -75,8 +75,11 @@ def backtest(
     check_outputs(outputs, (history, vehicles, distances))
     roster = read_roster(vehicles, capacity, settings.tables)
     driven = read_history(history, roster, read_distances(distances, settings.tables), settings)
-    if len(driven) < 2 or days < 1:
+    if days < 1:
+        raise InputError(f"cannot test {days} days; choose 1 or more")
+    if len(driven) < 2:
         raise InputError(f"a backtest needs a day to test and an earlier one; the history has {len(driven)}")
+    methods = [methods] if isinstance(methods, str) else methods
     compared = dict.fromkeys(methods or (settings.fleet.method, "distance"))
     variants = [_variants(settings, method, betas) for method in compared]
     task, tested = partial(_replay, driven, variants), range(len(driven))[1:][-days:]

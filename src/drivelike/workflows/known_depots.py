@@ -11,9 +11,9 @@ from drivelike.domain.geography import distances, to_metres
 from drivelike.domain.history import by_depot
 from drivelike.domain.listed_route import ListedRoute
 from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.tables.depots import look_swapped
 from drivelike.formats.tables.headers import name_key
 from drivelike.formats.tables.routes import RouteTable
+from drivelike.formats.tables.strays import look_swapped
 
 log = logging.getLogger(__name__)
 

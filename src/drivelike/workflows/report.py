@@ -12,7 +12,7 @@ from drivelike.domain.snapshot import Snapshot
 from drivelike.domain.workers import Workers
 from drivelike.formats.challenge.layout import DataFolder
 from drivelike.formats.files import publish
-from drivelike.formats.snapshot import MANIFEST, load_model
+from drivelike.formats.snapshot import MANIFEST, as_model
 from drivelike.report.content import Learned, Report
 from drivelike.report.habits import zone_habits
 from drivelike.report.page import Tiles, render
@@ -93,11 +93,7 @@ def _page_path(out: Location | None, default: Path) -> Path:
 
 
 def _loaded(model: Snapshot | FleetModel | Location | None, kind: type[Model]) -> Model | None:
-    if isinstance(model, str | PathLike):
-        return load_model(Path(model), kind)
-    if model is None or isinstance(model, kind):
-        return model
-    raise InputError(f"these plans come from a {kind.__name__}, not from a {type(model).__name__}")
+    return None if model is None else as_model(model, kind)
 
 
 def _learned(snapshot: Snapshot | None) -> Learned | None:

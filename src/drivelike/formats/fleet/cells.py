@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats
+from drivelike.domain.arrays import Bools, Floats
 from drivelike.formats.tables.moments import Moments
 from drivelike.formats.tables.numbers import numbers
 from drivelike.formats.tables.table import Faults, Table
@@ -21,9 +21,9 @@ def amounts(table: Table, column: str, faults: Faults | None = None) -> Floats:
     return np.where(bad, np.nan, values)
 
 
-def reject_totals(table: Table, column: str, values: Floats) -> None:
+def reject_totals(table: Table, column: str, values: Floats, located: Bools | bool = False) -> None:
     """A spreadsheet's row of sums would pass for one very large stop or vehicle."""
-    is_sum = np.isclose(values, np.nansum(values) / 2) & (values > 0)
+    is_sum = np.isclose(values, np.nansum(values) / 2) & (values > 0) & np.logical_not(located)
     labelled = np.zeros(len(table), dtype=bool)
     labelled[is_sum] = [name == "" or _TOTAL.search(name) is not None for name in table.text(column)[is_sum]]
     table.reject(labelled, column, "is on a row that adds up the others; remove the row")

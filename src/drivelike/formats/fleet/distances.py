@@ -9,8 +9,8 @@ from drivelike.domain.fleet_day import MAX_STOPS
 from drivelike.domain.fleet_places import CrowFlies, Distances, DistanceTable, Places
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.fleet.cells import amounts
-from drivelike.formats.fleet.columns import DISTANCES
 from drivelike.formats.tables.durations import durations
+from drivelike.formats.tables.fleet_columns import DISTANCES
 from drivelike.formats.tables.reading import TableSource, read_table
 
 _LONGEST_KM = 20_000
@@ -20,7 +20,7 @@ def read_distances(source: TableSource | None, settings: TableSettings) -> Dista
     """A pair that is given one way only is taken to be as far the other way."""
     if source is None:
         return CrowFlies()
-    table = read_table(source, DISTANCES, settings, "the distances")
+    table = read_table(source, DISTANCES, settings, "the distances", holds_stops=False)
     table.log_unused()
     ends, ids = pd.factorize(np.concatenate((table.text("from"), table.text("to"))))
     if len(ids) > MAX_STOPS + 1:

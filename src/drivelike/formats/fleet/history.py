@@ -15,10 +15,10 @@ from drivelike.domain.fleet_day import DrivenDay
 from drivelike.domain.fleet_places import SAME_PLACE_METRES, Distances, Places
 from drivelike.domain.geography import metres_apart
 from drivelike.domain.settings import Settings
-from drivelike.formats.fleet.columns import HISTORY
 from drivelike.formats.fleet.depot import find_depot
 from drivelike.formats.fleet.rows import StopRows, stop_coordinates
 from drivelike.formats.fleet.vehicles import Roster, equipment, in_counting_order, unlimited_if_blank
+from drivelike.formats.tables.fleet_columns import HISTORY
 from drivelike.formats.tables.moments import Dates, dates, day_numbers, moments
 from drivelike.formats.tables.numbers import numbers
 from drivelike.formats.tables.reading import TableSource, read_table
@@ -35,14 +35,15 @@ def read_history(
     """Oldest first. A vehicle that passes the depot starts another route. A faulty row costs its route."""
     table = read_table(source, HISTORY, settings.tables, "the history")
     table.log_unused()
+    roster.check_measure(table)
     faults: Faults = {}
     days, names = dates(table, "date", faults), table.text("vehicle")
     places = _filled_in(table, stop_coordinates(table, distances, faults))
     turns = _turns(table, days, faults)
     routes = _routes(table, days, turns)
-    depot = find_depot(table, places, settings, _common_start(table, routes, days, places))
+    depot = find_depot(table, places, settings, _common_start(table, routes, days, places), faults)
     _check_visits(table, routes, days, turns, ~depot.rows, faults)
-    rows, own = StopRows(table, days, places, depot, distances, faults), equipment(table, days)
+    rows, own = StopRows(table, days, places, depot, distances, faults), equipment(table, days, faults)
 
     by_date: dict[datetime.date, dict[Vehicle, Ints]] = defaultdict(dict)
     for route in routes:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from drivelike.domain.fleet_day import FleetError, FleetPlan
 from drivelike.formats.fleet.stops import ListedDay, StopList
+from drivelike.formats.tables.plans import set_apart
 from drivelike.formats.tables.table import as_clock
 
 _COLUMNS = ("date", "vehicle", "sequence", "stop", "lat", "lon", "demand", "load", "km", "arrival", "note")
@@ -20,8 +21,7 @@ def plan_table(stops: StopList, plans: Sequence[FleetPlan | FleetError]) -> pd.D
     ours = pd.DataFrame([row for day in days for row in day], columns=[*_COLUMNS, "position"])
     table = stops.rows.table
     theirs = table.frame.drop(columns=[table.headers[column] for column in _REWRITTEN if column in table])
-    theirs = theirs.rename(columns=lambda name: f"{name} (input)" if name.casefold() in _COLUMNS else name)
-    carried = theirs.astype(object).reindex(ours.pop("position")).reset_index(drop=True)
+    carried = set_apart(theirs, _COLUMNS).astype(object).reindex(ours.pop("position")).reset_index(drop=True)
     return pd.concat([ours.astype({"sequence": "Int64"}), carried], axis="columns")
 
 
@@ -46,12 +46,12 @@ class _DayRows:
         unordered = [stop for stop, carrier in plan.carriers.items() if carrier == vehicle]
         if not (stops := [*plan.routing[vehicle].tolist(), *unordered]):
             return []
-        places, name, ordered = self._day.places, self._day.vehicles[vehicle].name, len(plan.routing[vehicle])
+        name, ordered = self._day.vehicles[vehicle].name, len(plan.routing[vehicle])
         km = np.cumsum([0, *plan.legs_km[vehicle]]).round(3).tolist()
         times = plan.schedules[vehicle] if plan.schedules else ()
         rows, load = [], 0.0
         for turn, stop in enumerate([0, *stops]):
-            note = plan.notes.get(stop if isinstance(stop, str) else places.ids[stop], "")
+            note = plan.notes.get(stop, "")
             for row in self._visit(stop, note) if turn else [self._depot()]:
                 load += np.nan_to_num(row["demand"])
                 rows.append(row | {"vehicle": name, "sequence": turn, "load": round(float(load), 9)})

@@ -18,12 +18,13 @@ from drivelike.formats.fleet.cells import amounts, check_local
 from drivelike.formats.fleet.depot import Depot
 from drivelike.formats.fleet.distances import check_pairs, reachable
 from drivelike.formats.fleet.shifts import Shifts
-from drivelike.formats.tables.moments import Dates, day_numbers
+from drivelike.formats.tables.moments import Dates, Moments, day_numbers
 from drivelike.formats.tables.numbers import coordinates
+from drivelike.formats.tables.route_keys import ASK_FOR_DATES
 from drivelike.formats.tables.route_rows import read_service
 from drivelike.formats.tables.table import Faults, Table
 from drivelike.formats.tables.visits import visit_service
-from drivelike.formats.tables.windows import window_ends, windows
+from drivelike.formats.tables.windows import around_departure, visit_numbers, window_ends, windows
 
 
 def stop_coordinates(table: Table, distances: Distances, faults: Faults) -> Floats:
@@ -32,6 +33,14 @@ def stop_coordinates(table: Table, distances: Distances, faults: Faults) -> Floa
     places = coordinates(table, faults)
     places[~on_earth(places)] = np.nan
     return places
+
+
+def _check_days(table: Table, ends: dict[str, Moments], dates: Dates) -> None:
+    """Where the stops have no date, their windows count by the clock alone."""
+    for column, moments in ends.items():
+        later = np.isnat(dates).all() & (moments.days > np.fmin.reduce(moments.days))
+        problem = f"is on a later day than other windows; {ASK_FOR_DATES}"
+        table.reject(later, column if column in table else "window", problem)
 
 
 class StopRows:
@@ -45,6 +54,7 @@ class StopRows:
         self.ids[self.ids == ""] = [f"row {row}" for row in table.rows[self.ids == ""]]
         self.demands = amounts(table, "demand", faults)
         check_local(table, ends := window_ends(table, faults))
+        _check_days(table, ends, dates)
         self._windows = windows(table, ends, day_numbers(dates), faults)
         # Routes are not known yet, so no sum over one can show the unit.
         self._service = read_service(table, np.arange(len(table)), faults)
@@ -61,7 +71,10 @@ class StopRows:
         at_depot = self.depot.rows[positions]
         is_stop = ~at_depot & self._usable[positions]
         rows, nodes = positions[is_stop], np.where(at_depot, 0, UNKNOWN)
-        first, nodes[is_stop] = self._merge(rows)
+        vehicles = self._shifts.completed(vehicles, self._windows[positions[at_depot]])
+        starts = [vehicle.start for vehicle in vehicles]
+        promised = around_departure(self._windows[rows], min(starts), max(starts))
+        first, nodes[is_stop] = self._merge(rows, promised)
         if len(first) > MAX_STOPS or len(vehicles) > MAX_VEHICLES:
             raise InputError(
                 f"{self.table.name}, {date or 'the day'}: {len(first):,} stops and {len(vehicles):,} "
@@ -75,40 +88,39 @@ class StopRows:
 
         def by_node(combine: np.ufunc, values: Floats, blank: float) -> Floats:
             combined = np.full(len(places), blank)
-            combine.at(combined, nodes[is_stop], np.nan_to_num(values[rows], nan=blank))
+            combine.at(combined, nodes[is_stop], np.nan_to_num(values, nan=blank))
             return combined
 
         opens, closes = (
-            by_node(np.maximum, self._windows[:, 0], 0.0),
-            by_node(np.minimum, self._windows[:, 1], inf),
+            by_node(np.maximum, promised[:, 0], 0.0),
+            by_node(np.minimum, promised[:, 1], inf),
         )
-        longest, total = (by_node(combine, self._service, 0.0) for combine in (np.maximum, np.add))
-        service = visit_service(by_node(np.minimum, self._service, inf), longest, total)
+        longest, total = (by_node(combine, self._service[rows], 0.0) for combine in (np.maximum, np.add))
+        service = visit_service(by_node(np.minimum, self._service[rows], inf), longest, total)
         day = FleetDay(
             date,
             places,
-            by_node(np.add, self.demands, 0.0),
-            self._shifts.completed(vehicles, self._windows[positions[at_depot]]),
+            by_node(np.add, self.demands[rows], 0.0),
+            vehicles,
             self.distances,
-            windows=None if np.isnan(self._windows[rows]).all() else np.column_stack((opens, closes)),
+            windows=None if np.isnan(promised).all() else np.column_stack((opens, closes)),
             service=service if service.any() else None,
             set_aside=self._set_aside(positions[nodes == UNKNOWN]),
         )
         return day, nodes
 
-    def _merge(self, rows: Ints) -> tuple[Ints, Ints]:
+    def _merge(self, rows: Ints, promised: Floats) -> tuple[Ints, Ints]:
         """A row for each stop, and each row's node. Rows with one id and place merge, if windows allow.
 
         Stops are sorted by place, so that the rows' order, which is often the driven one, cannot sway a plan.
         """
-        names, places, (opens, closes) = self._id_ranks[rows], self.coordinates[rows], self._windows[rows].T
-        order = np.lexsort((closes, opens, *places.T, names))
-        previous = np.roll(order, 1)
-        starts = (
-            (np.diff(names[order], prepend=-1) != 0)
-            | (metres_apart(places[order], places[previous]) > SAME_PLACE_METRES)
-            | (opens[order] > closes[previous])
-        )
+        names, places = self._id_ranks[rows], self.coordinates[rows]
+        order = np.lexsort((*places.T, names))
+        moved = metres_apart(places[order], places[np.roll(order, 1)]) > SAME_PLACE_METRES
+        addresses = (np.cumsum((np.diff(names[order], prepend=-1) != 0) | moved) - 1)[np.argsort(order)]
+        visits = addresses * len(rows) + visit_numbers(addresses, promised)
+        order = np.lexsort((*places.T, visits))
+        starts = np.diff(visits[order], prepend=-1) != 0
         leaders = order[starts]
         by_place = np.lexsort((names[leaders], *places[leaders].T))
         nodes = np.empty(len(rows), dtype=np.int64)

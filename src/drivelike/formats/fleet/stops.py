@@ -13,13 +13,13 @@ from drivelike.domain.fleet_day import FleetDay
 from drivelike.domain.fleet_places import Distances, Places
 from drivelike.domain.settings import Settings
 from drivelike.formats.fleet.cells import amounts, reject_totals
-from drivelike.formats.fleet.columns import STOPS
 from drivelike.formats.fleet.depot import find_depot
 from drivelike.formats.fleet.rows import StopRows, stop_coordinates
 from drivelike.formats.fleet.vehicles import Roster, unlimited_if_blank
-from drivelike.formats.tables.depots import look_swapped
+from drivelike.formats.tables.fleet_columns import STOPS
 from drivelike.formats.tables.moments import Dates, dates
 from drivelike.formats.tables.reading import TableSource, read_table
+from drivelike.formats.tables.strays import look_astray, look_swapped
 from drivelike.formats.tables.table import Faults, Table
 
 
@@ -51,16 +51,20 @@ def read_stops(
     """`date` is for rows without one, and `known` holds the depot and the addresses of the history."""
     table = read_table(source, STOPS, settings.tables, "the stops")
     table.log_unused()
+    roster.check_measure(table)
     notes: Faults = {}
     places = stop_coordinates(table, distances, notes)
     swapped = look_swapped(places, known.coordinates[0])
     table.reject(swapped, "lat", "is far from the history: latitude and longitude look swapped", notes)
     places[swapped] = np.nan
     depot = find_depot(table, places, settings, known.select(np.arange(1)))
+    astray = look_astray(places, depot.place.coordinates[0]) & ~depot.rows
+    table.reject(astray, "stop_id", "is hundreds of kilometres from the others; check its coordinates", notes)
+    places[astray] = np.nan
     days = _dates(table, date or settings.tables.date, ~depot.rows)
 
     # A plan that guessed at a load could overload a vehicle, so a demand must be readable.
-    reject_totals(table, "stop_id", demands := amounts(table, "demand"))
+    reject_totals(table, "stop_id", demands := amounts(table, "demand"), located=~np.isnan(places[:, 0]))
     for position in np.flatnonzero(np.isnan(demands) & ~depot.rows & ("demand" in table)):
         notes[int(position)] = "has no demand; counted as 0"
     rows = StopRows(table, days, places, depot, distances, notes)

@@ -12,11 +12,12 @@ from drivelike.domain.fleet import Vehicle
 from drivelike.domain.fleet_day import MAX_VEHICLES
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.fleet.cells import amounts, check_local, reject_totals
-from drivelike.formats.fleet.columns import VEHICLES
+from drivelike.formats.tables.fleet_columns import VEHICLES
+from drivelike.formats.tables.headers import measure_in
 from drivelike.formats.tables.moments import Dates, dates, day_numbers, moments
 from drivelike.formats.tables.reading import TableSource, read_table
 from drivelike.formats.tables.spelling import DAY
-from drivelike.formats.tables.table import Table
+from drivelike.formats.tables.table import Faults, Table
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,15 @@ class Roster:
     """Of a vehicle that has none of its own."""
     by_date: dict[datetime.date | None, dict[str, Vehicle]] = field(default_factory=dict)
     """A vehicle without a date is there every day."""
+    measure: str = ""
+    """Of the capacities, if their header names one."""
+
+    def check_measure(self, stops: Table) -> None:
+        ours, theirs = _measure(stops, "capacity") or self.measure, _measure(stops, "demand")
+        if ours and theirs and ours != theirs:
+            raise InputError(
+                f"{stops.name} gives demand in {theirs!r}, and capacity is in {ours!r}; give both in one unit"
+            )
 
     def on(self, date: datetime.date | None) -> tuple[Vehicle, ...]:
         vehicles = self.by_date.get(None, {}) | self.by_date.get(date, {})
@@ -41,6 +51,10 @@ class Roster:
         spare = (listed.capacity, listed.start, listed.end) if listed else (self.capacity, nan, nan)
         own = given.capacity, given.start, given.end
         return Vehicle(given.name, *np.where(np.isnan(own), spare, own).tolist())
+
+
+def _measure(table: Table, column: str) -> str:
+    return measure_in(table.headers.get(column, ""))
 
 
 def in_counting_order(name: str) -> tuple[int, str]:
@@ -66,7 +80,8 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
             default, {None: {str(k + 1): Vehicle(str(k + 1), default, nan, nan) for k in range(source)}}
         )
 
-    table, roster = read_table(source, VEHICLES, settings, "the vehicles"), Roster(default)
+    table = read_table(source, VEHICLES, settings, "the vehicles", holds_stops=False)
+    roster = Roster(default, measure=_measure(table, "capacity"))
     table.log_unused()
     days, names = dates(table, "date"), table.text("vehicle")
     reject_totals(table, "vehicle", amounts(table, "capacity"))
@@ -79,12 +94,14 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
     return roster
 
 
-def equipment(table: Table, days: Dates) -> Floats:
+def equipment(table: Table, days: Dates, faults: Faults | None = None) -> Floats:
     """Each row's capacity, shift start and shift end."""
-    capacities = amounts(table, "capacity")
-    check_local(table, shift := {column: moments(table, column) for column in ("shift_start", "shift_end")})
+    capacities = amounts(table, "capacity", faults)
+    shift = {column: moments(table, column, faults) for column in ("shift_start", "shift_end")}
+    check_local(table, shift)
     starts, ends = (edge.since(day_numbers(days)) for edge in shift.values())
-    ends = np.where(starts - ends >= DAY / 2, ends + DAY, ends)  # A night shift.
-    table.reject(capacities == 0, "capacity", "holds nothing; correct it or remove the vehicle")
-    table.reject(ends <= starts, "shift_end", "is not after the shift's start; correct it")
+    ends = np.where(starts - ends >= DAY / 3, ends + DAY, ends)  # A night shift, of up to 16 hours.
+    table.reject(capacities == 0, "capacity", "holds nothing; correct it or remove the vehicle", faults)
+    problem = "is not after the shift's start; correct it, or write 07:00 on the next day as 31:00"
+    table.reject(ends <= starts, "shift_end", problem, faults)
     return np.column_stack((capacities, starts, ends))

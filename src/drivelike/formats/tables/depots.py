@@ -1,18 +1,42 @@
 """Where each route starts: at its own depot row, or where the settings or the other routes say."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from drivelike.domain.arrays import Bools, Floats, Ints
 from drivelike.domain.errors import InputError
-from drivelike.domain.geography import metres_apart
+from drivelike.domain.geography import distances, metres_apart, to_metres
 from drivelike.domain.route import NO_DEPOT
 from drivelike.formats.tables.table import Table, Texts
 from drivelike.formats.tables.visits import DEPOT_ID, SAME_PLACE_METRES, Visits
 
-_FAR_METRES = 300_000.0
-_NEAR_DEGREES = 1.5
+_START_WORDS = ("station", "warehouse", "hub", "base", "start", "origin")
+_RETURN_WORDS = ("end", "return")
+
+
+def marked_as_depot(table: Table, places: Floats, known: Collection[Floats] = ()) -> Bools:
+    """By the type 'depot', or failing that by a stop id that is 'depot' or the depot's name.
+
+    A customer too can be a warehouse, or have a return. So such a type counts only at a depot's place,
+    which the table, the settings or `known` give, or where nothing else says where routes start.
+    """
+    settings, stop = table.settings, table.text("stop_id")
+    homes = [*known, *(np.array(place) for place in (settings.depot, *settings.depots.values()) if place)]
+    if not (marked := _is_one_of(table, "type", ("depot", "dépôt"))).any():
+        marked = _is_one_of(table, "stop_id", ["depot"]) | ((stop == table.text("depot")) & (stop != ""))
+    if not (marked.any() or homes):
+        marked = _is_one_of(table, "type", _START_WORDS)
+    doubtful = _is_one_of(table, "type", _START_WORDS + _RETURN_WORDS) & ~marked
+    depots = np.unique(np.vstack((*homes, places[marked])), axis=0)
+    marked[doubtful] = (distances(to_metres(places[doubtful]), to_metres(depots)) <= SAME_PLACE_METRES).any(1)
+    return marked
+
+
+def _is_one_of(table: Table, column: str, words: Collection[str]) -> Bools:
+    codes, texts = table.distinct(column)
+    return np.array([text.lower() in words for text in texts])[codes]
 
 
 class Depots:
@@ -55,17 +79,3 @@ def depot_rows(visits: Visits) -> Ints:
     depots = np.flatnonzero(visits.is_depot)
     clues = (visits.arrival, visits.sequence, np.isnan(visits.departure), np.isnan(visits.place[:, 0]))
     return depots[np.lexsort([clue[depots] for clue in clues])]
-
-
-def look_swapped(places: Floats, centre: Floats) -> Bools:
-    """Far from where they should be, and near it with latitude and longitude exchanged."""
-    apart = metres_apart(places, centre)
-    return (apart > _FAR_METRES) & (
-        metres_apart(places[..., ::-1], centre) < np.minimum(apart / 3, _FAR_METRES)
-    )
-
-
-def are_close_together(places: Floats) -> bool:
-    """A quick way to know that none of them `look_swapped`."""
-    spans = np.fmax.reduce(places, initial=-np.inf) - np.fmin.reduce(places, initial=np.inf)
-    return bool((spans < _NEAR_DEGREES).all())

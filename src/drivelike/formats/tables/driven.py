@@ -14,7 +14,7 @@ from drivelike.domain.route import NO_DEPOT, Rating
 from drivelike.formats.tables.route_rows import RATINGS
 from drivelike.formats.tables.routes import RouteTable
 from drivelike.formats.tables.spelling import DAY
-from drivelike.formats.tables.visits import SAME_PLACE_METRES, Visits
+from drivelike.formats.tables.visits import SAME_PLACE_METRES, Visits, over_midnight
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def _drive(route: ListedRoute, visits: Visits) -> Drive:
     def ids(order: Ints) -> tuple[str, ...]:
         return (*route.stops[: route.stops[0] != NO_DEPOT], *visits.stop[order].tolist())
 
-    arrivals = _over_midnight(visits.arrival)
+    arrivals = over_midnight(visits.arrival)
     sequence: tuple[str, ...] | RouteError
     try:
         order = _driven_order(route, visits, arrivals)
@@ -106,14 +106,6 @@ def _driven_order(route: ListedRoute, visits: Visits, arrivals: Floats) -> Ints:
         nearest = rivals[metres_apart(visits.place[order[rivals]], previous).argmin()]
         order[[step, nearest]] = order[[nearest, step]]
     return order
-
-
-def _over_midnight(arrivals: Floats) -> Floats:
-    """Times of day start after their longest pause, which for a night's route is not the one at midnight."""
-    times = np.sort(arrivals[~np.isnan(arrivals)])
-    if len(times) < 2 or times[-1] >= DAY or (pauses := np.diff(times)).max() <= DAY / 2:
-        return arrivals
-    return arrivals + DAY * (arrivals <= times[pauses.argmax()])
 
 
 def _timing(route: ListedRoute, tour: Ints, arrivals: Floats) -> TimedLegs:

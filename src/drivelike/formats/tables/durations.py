@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from drivelike.domain.arrays import Floats
-from drivelike.formats.tables.headers import unit_in
+from drivelike.formats.tables.headers import plain, unit_in
 from drivelike.formats.tables.numbers import parse_numbers
 from drivelike.formats.tables.table import Faults, Table
 
@@ -36,7 +36,10 @@ def durations(
 
     # 0:05 is five minutes, as a spreadsheet has it. But few stops take 2:30 hours.
     short = np.array([text.count(":") == 1 for text in texts])[codes] & np.isfinite(spelled)
-    if short.any() and np.median(spelled[short]) >= 3600 and unit != "hours":
+    layout = re.search("hhmm|mmss", plain(table.headers.get(column, "")))
+    if layout:
+        spelled[short] /= 60 if layout[0] == "mmss" else 1
+    elif short.any() and np.median(spelled[short]) >= 3600 and unit != "hours":
         if not unit:
             raise _ask(table, int(short.argmax()), column, "could be hours or minutes")
         spelled[short] /= 60

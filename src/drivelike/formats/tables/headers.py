@@ -19,6 +19,13 @@ class Column:
     aliases: tuple[str, ...] = ()
     """The likeliest first. Letter case, spacing, punctuation and a unit at the end do not count."""
     required: bool = False
+    is_amount: bool = False
+    """Its cells add up, and its aliases are different measures, of which none is likelier than another."""
+    is_ours: bool = False
+    """We wrote it, so its own name comes before the header that the user's tables have for it."""
+
+    def goes_by(self, name: str) -> bool:
+        return plain(name) in map(plain, (self.name, *self.aliases))
 
 
 LAT = Column("lat", ("latitude", "stop_lat", "gps_lat"), required=True)
@@ -30,8 +37,10 @@ def match(
 ) -> dict[str, list[int]]:
     """For each column that is there, the headers that fit it best. Headers `named` by the user come first."""
     spellings = [_spellings(header) for header in headers]
-    wishes = [(column.name, named[column.name]) for column in columns if column.name in named]
+    wishes = [(column.name, column.name) for column in columns if column.is_ours]
+    wishes += named_for(columns, named).items()
     wishes += [(column.name, column.name) for column in columns]
+    measures = {column.name: column.aliases for column in columns if column.is_amount}
     wishes += [(column.name, alias) for column in columns for alias in column.aliases]
     found: dict[str, list[int]] = {}
     for name, wish in wishes:
@@ -39,7 +48,23 @@ def match(
         free = [place for place, forms in enumerate(spellings) if wanted in forms and place not in taken]
         if free and name not in found:
             found[name] = [place for place in free if spellings[place][0] == wanted] or free
+            if wish not in measures.get(name, ()) or wish in named.values():
+                measures.pop(name, None)
+        elif free and name in measures:
+            found[name] += free
     return found
+
+
+def named_for(columns: Sequence[Column], named: Mapping[str, str]) -> dict[str, str]:
+    """The user's headers for these columns, which they may have called by any of their names."""
+    by_alias = {column.name: named[name] for column in columns for name in named if column.goes_by(name)}
+    return by_alias | {column.name: named[column.name] for column in columns if column.name in named}
+
+
+def measure_in(header: str) -> str:
+    """'Weight (kg)' gives 'kg'. Blank if it names none."""
+    bracketed = re.search(r"[(\[](.*)", header)
+    return plain(bracketed[1]).removesuffix("s") if bracketed else ""
 
 
 def unit_in(header: str) -> str | None:

@@ -50,7 +50,7 @@ def read_matrix(source: TableSource, routes: Sequence[ListedRoute], settings: Ta
     """Columns for route, depot or date confine a row to those routes, for stop ids that recur."""
     if isinstance(source, pd.DataFrame) and set(source.index) == set(source.columns):
         source = source.rename_axis("stop_id")
-    table = read_table(source, _COLUMNS, settings, "the matrix")
+    table = read_table(source, _COLUMNS, settings, "the matrix", holds_stops=False)
     if "to" not in table:
         table = _unfolded(table)
     elif "travel_time" not in table:

@@ -44,16 +44,20 @@ def plan_rows(listing: RouteTable, plans: Sequence[Plan]) -> pd.DataFrame:
 
 
 def plan_frame(listing: RouteTable, rows: pd.DataFrame) -> pd.DataFrame:
-    """An input column that has the name of an added one is kept, as `input_sequence` and so on."""
-    frame, taken = listing.table.frame.iloc[rows.index], set(map(plain, ADDED_COLUMNS))
-    headers = list(frame.columns)
-    for place, header in enumerate(headers):
-        while plain(header) in taken or header in headers[:place]:
-            header = headers[place] = f"input_{header}"
+    frame = set_apart(listing.table.frame.iloc[rows.index], ADDED_COLUMNS)
     added = rows[list(ADDED_COLUMNS)].assign(
         sequence=rows["sequence"].astype("Int64"), arrival=_arrivals(listing, rows)
     )
-    return pd.concat((frame.set_axis(headers, axis="columns"), added), axis="columns").reset_index(drop=True)
+    return pd.concat((frame, added), axis="columns").reset_index(drop=True)
+
+
+def set_apart(frame: pd.DataFrame, added: Sequence[str]) -> pd.DataFrame:
+    """An input column that has the name of an added one is kept, as `input_sequence` and so on."""
+    headers, taken = list(frame.columns), set(map(plain, added))
+    for place, header in enumerate(headers):
+        while plain(header) in taken or header in headers[:place]:
+            header = headers[place] = f"input_{header}"
+    return frame.set_axis(headers, axis="columns")
 
 
 def clock(seconds: float) -> str:

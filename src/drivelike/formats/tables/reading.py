@@ -12,37 +12,41 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
 
 from drivelike.domain.arrays import Ints
 from drivelike.domain.errors import InputError, needs_extra
 from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.tables.headers import Column, match
+from drivelike.formats.tables.named_columns import check_named_columns
 from drivelike.formats.tables.table import Table, as_text, factorized
+from drivelike.formats.tables.workbooks import WORKBOOKS, Sheet, read_sheets
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _HEADER_CHARACTERS = 500_000
 
 
 def read_table(
-    source: TableSource, columns: Sequence[Column], settings: TableSettings, name: str = "the DataFrame"
+    source: TableSource,
+    columns: Sequence[Column],
+    settings: TableSettings,
+    name: str = "the DataFrame",
+    holds_stops: bool = True,
 ) -> Table:
-    """The header is the row that names most of `columns`. `name` is what messages call a DataFrame."""
+    """The header is the row that names most of `columns`. `name` is what messages call a DataFrame.
+
+    The setting `sheet` is only for a table that `holds_stops`.
+    """
     if isinstance(source, pd.DataFrame):
-        return _Reader(name, columns, settings).frame(source, first_row=0)
-    path = Path(source)
-    reader = _Reader(str(path), columns, settings)
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if path.suffix.lower() in _WORKBOOKS:
-        return reader.workbook(content, has_merged_cells=path.suffix.lower() != ".ods")
-    return reader.parquet(content) if path.suffix.lower() == ".parquet" else reader.text(content)
+        table = _Reader(name, columns, settings).frame(source, first_row=0)
+    elif isinstance(source, str | PathLike):
+        table = _Reader(str(Path(source)), columns, settings).file(Path(source), holds_stops)
+    else:
+        raise InputError(f"a table is a file's name or a DataFrame, and not a {type(source).__name__}")
+    check_named_columns(table, columns)
+    return table
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,19 @@ class _Reader:
     columns: Sequence[Column]
     settings: TableSettings
 
+    def file(self, path: Path, holds_stops: bool) -> Table:
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        if (suffix := path.suffix.lower()) in WORKBOOKS:
+            return self.workbook(read_sheets(content, path), holds_stops)
+        return self.parquet(content) if suffix == ".parquet" else self.text(content)
+
     def frame(self, frame: pd.DataFrame, first_row: int) -> Table:
         indexed = [level for level in frame.index.names if level is not None and level not in frame.columns]
         body = frame.reset_index(indexed) if indexed else frame
+        body = body.apply(_without_lists) if len(body) else body
         return self._table(list(map(as_text, body.columns)), body, first_row)
 
     def parquet(self, content: bytes) -> Table:
@@ -78,21 +92,29 @@ class _Reader:
         except (ArrowException, OSError) as error:
             raise InputError(f"{self.name} is not a whole Parquet file; export it again") from error
 
-    def workbook(self, content: bytes, has_merged_cells: bool) -> Table:
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            names = [self.settings.sheet] if self.settings.sheet in book.sheet_names else book.sheet_names
-            sheets = {name: _sheet_rows(book, name, has_merged_cells) for name in names}
-        except CalamineError as error:
-            raise InputError(f"{self.name} does not open as a workbook ({error}); save it again") from error
-        headers = {name: self._header(iter(rows)) for name, rows in sheets.items()}
-        best = max(headers, key=lambda name: headers[name].fit())
-        header, rivals = headers[best], [name for name in names if self._is_complete(headers[name])]
-        if len(rivals) > 1 or (len(names) > 1 and self.settings.sheet):
-            listed = ", ".join(map(repr, rivals if len(rivals) > 1 else names))
-            raise InputError(f"{self.name} has the sheets {listed}; choose one with --sheet (tables.sheet)")
-        body = pd.DataFrame(sheets[best][header.row + 1 :], columns=range(len(header.cells)), dtype=object)
+    def workbook(self, sheets: dict[str, Sheet], holds_stops: bool) -> Table:
+        if not sheets:
+            raise InputError(f"{self.name} is empty")
+        headers = {name: self._header(iter(sheet.rows)) for name, sheet in sheets.items()}
+        name = self._sheet(headers, holds_stops)
+        header, found = headers[name], self._find(headers[name].cells)
+        amounts = [found[column.name] for column in self.columns if column.is_amount and column.name in found]
+        rows = sheets[name].below(header.row, amounts)
+        body = pd.DataFrame(rows, columns=range(len(header.cells)), dtype=object)
         return self._table(header.cells, body, header.row + 2)
+
+    def _sheet(self, headers: dict[str, _Header], holds_stops: bool) -> str:
+        chosen = self.settings.sheet if holds_stops else None
+        complete = [name for name, header in headers.items() if self._is_complete(header)]
+        if chosen in headers:
+            return chosen
+        if len(headers) == 1 or (len(complete) == 1 and not chosen):
+            return (complete or list(headers))[0]
+        if holds_stops and not (complete or chosen):  # What it lacks is best told by the likeliest.
+            return max(headers, key=lambda name: headers[name].fit())
+        listed = ", ".join(map(repr, complete if len(complete) > 1 else headers))
+        remedy = "choose one with --sheet (tables.sheet)" if holds_stops else "save the one meant on its own"
+        raise InputError(f"{self.name} has the sheets {listed}; {remedy}")
 
     def text(self, content: bytes) -> Table:
         try:
@@ -130,7 +152,8 @@ class _Reader:
 
     def _is_complete(self, header: _Header) -> bool:
         found = match(header.cells, self.columns, self.settings.columns)
-        return bool(found) and all(column.name in found for column in self.columns if column.required)
+        required = {column.name for column in self.columns if column.required}
+        return bool(required) and required <= found.keys()
 
     def _find(self, headers: list[str]) -> dict[str, int]:
         if not any(headers):
@@ -147,7 +170,10 @@ class _Reader:
         for column, places in found.items():
             if len(places) > 1:
                 rivals = " and ".join(repr(headers[place]) for place in places)
-                raise InputError(f"{self.name}: both {rivals} could be the {column} column; rename one")
+                raise InputError(
+                    f"{self.name}: both {rivals} could be the {column} column; "
+                    f"rename one, or say which with --column {column}=HEADER"
+                )
         return {column: places[0] for column, places in found.items()}
 
     def _table(
@@ -166,14 +192,13 @@ class _Reader:
         return Table(self.name, body, first_row + filled, named, self.settings, delimiter)
 
 
-def _sheet_rows(book: CalamineWorkbook, name: str, has_merged_cells: bool) -> list[list[Any]]:
-    """A cell that is merged down over several rows, such as a route's id, holds for each."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merged_cells)
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merged_cells else ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
+def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Parquet files and DataFrames can nest values. No other table can, so they become text."""
+    if not pd.api.types.infer_dtype(cells).startswith(("mixed", "unknown")):
+        return cells
+    plain_cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
+    texts = [cell if pd.api.types.is_scalar(cell) else str(cell) for cell in plain_cells]
+    return pd.Series(texts, cells.index, dtype=object)
 
 
 def _read_rows(text: str, top_lines: list[str], delimiter: str, header: _Header) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """The columns of a table of routes, and what else people call them."""
 
+from dataclasses import replace
+
 from drivelike.formats.tables.headers import LAT, LNG, Column
 
 
@@ -53,7 +55,10 @@ HISTORY_COLUMNS = (
     _column("rating route_score route_rating"),
 )
 
-PLAN_COLUMNS = (*STOP_COLUMNS, *map(Column, ("arrival", "lateness_minutes", "confidence", "flag")))
+PLAN_COLUMNS = (
+    *(replace(column, is_ours=column.name == "sequence") for column in STOP_COLUMNS),
+    *(Column(name, is_ours=True) for name in ("arrival", "lateness_minutes", "confidence", "flag")),
+)
 
 FROM = _column("from from_id from_stop from_stop_id origin origin_id source")
 TO = _column("to to_id to_stop to_stop_id destination destination_id target")

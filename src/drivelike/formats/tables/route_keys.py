@@ -9,6 +9,7 @@ from drivelike.formats.tables.moments import Moments, dates, day_numbers
 from drivelike.formats.tables.spelling import EPOCH
 from drivelike.formats.tables.table import Faults, Table, Texts, as_series
 
+ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
 _REST_SECONDS = 8 * 3600
 """A gap this long lies between two days' routes rather than within a night's."""
 
@@ -54,8 +55,13 @@ def _days(table: Table, keys: pd.DataFrame, times: dict[str, Moments], faults: F
         return day_numbers(dates(table, "date", faults))
     if table.settings.date:
         return np.full(len(table), float((table.settings.date - EPOCH).days))
-    stamps = max(times.values(), key=lambda moment: np.count_nonzero(~np.isnan(moment.days)))
+    driving = [column for column in ("departure", "arrival") if not np.isnan(times[column].days).all()]
+    column = max(driving or times, key=lambda name: np.count_nonzero(~np.isnan(times[name].days)))
+    stamps = times[column]
     rows = keys.assign(day=stamps.days, stamp=stamps.since(0)).dropna().sort_values(["depot", "id", "stamp"])
     same_id = (rows[["depot", "id"]] == rows[["depot", "id"]].shift()).all(axis=1)
     rested = rows["stamp"].diff() > _REST_SECONDS
+    if not driving and (torn := rested & same_id & (rows["day"].diff() > 0)).any():
+        problem = f"is on a later day than other windows of its route; {ASK_FOR_DATES}"
+        raise table.error(torn.index[torn][0], column if column in table else "window", problem)
     return rows["day"].where(rested | ~same_id).ffill().reindex(keys.index).to_numpy()

@@ -1,13 +1,12 @@
 """What each row of a table of routes says."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.arrays import Floats, Ints
 from drivelike.domain.errors import InputError
 from drivelike.domain.route import Rating
+from drivelike.formats.tables.depots import marked_as_depot
 from drivelike.formats.tables.durations import durations
 from drivelike.formats.tables.headers import plain
 from drivelike.formats.tables.moments import Moments, moments
@@ -17,9 +16,6 @@ from drivelike.formats.tables.spelling import DAY, parse_clock
 from drivelike.formats.tables.table import NOTHING, Faults, Table, Texts, as_series
 from drivelike.formats.tables.windows import window_ends, windows
 
-_DEPOT_WORDS = frozenset(
-    ("depot", "dépôt", "station", "warehouse", "hub", "base", "start", "origin", "end", "return")
-)
 FIRST, LAST = 1, 2
 RATINGS: tuple[Rating | None, ...] = (None, "High", "Medium", "Low")
 _PINS = {"": 0, "no": 0, "false": 0, "0": 0, "first": FIRST, "start": FIRST, "last": LAST, "end": LAST}
@@ -33,8 +29,8 @@ def read_rows(table: Table, faults: Faults) -> pd.DataFrame:
     """
     times = _times(table, faults)
     rows = route_keys(table, times, faults)
-    rows[["lat", "lng"]] = coordinates(table, faults)
-    rows["is_depot"] = marked_as_depot(table)
+    rows[["lat", "lng"]] = places = coordinates(table, faults)
+    rows["is_depot"] = marked_as_depot(table, places)
     rows["stop"], rows["zone"] = as_series(table.text("stop_id")), as_series(_optional(table, "zone"))
     for column in ("sequence", "planned_sequence", "confidence"):
         rows[column] = numbers(table, column, faults)
@@ -46,14 +42,6 @@ def read_rows(table: Table, faults: Faults) -> pd.DataFrame:
     problem = "is no rating; write High, Medium or Low, or rename the column"
     rows["rating"] = _choices(table, "rating", _RATINGS, problem, faults)
     return rows
-
-
-def marked_as_depot(table: Table) -> Bools:
-    """By the `type` column, or failing that by a stop id that is 'depot' or the depot's name."""
-    if (marked := _is_one_of(table, "type", _DEPOT_WORDS)).any():
-        return marked
-    stop = table.text("stop_id")
-    return _is_one_of(table, "stop_id", ["depot"]) | ((stop == table.text("depot")) & (stop != ""))
 
 
 def read_service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
@@ -95,11 +83,6 @@ def _choices(table: Table, column: str, meanings: dict[str, int], problem: str, 
     values = np.array([meanings.get(word, np.nan) for word in words])[codes]
     table.reject(np.isnan(values), column, problem, faults)
     return np.nan_to_num(values)
-
-
-def _is_one_of(table: Table, column: str, words: Collection[str]) -> Bools:
-    codes, texts = table.distinct(column)
-    return np.array([text.lower() in words for text in texts])[codes]
 
 
 def _optional(table: Table, column: str) -> Texts:

@@ -14,17 +14,20 @@ from drivelike.domain.geography import metres_apart
 from drivelike.domain.listed_route import ListedRoute
 from drivelike.domain.route import NO_DEPOT, RouteKey, check_size
 from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.tables.depots import Depots, are_close_together, depot_rows, look_swapped
+from drivelike.formats.tables.depots import Depots, depot_rows
 from drivelike.formats.tables.headers import Column
 from drivelike.formats.tables.reading import TableSource, read_table
 from drivelike.formats.tables.route_rows import FIRST, LAST, default_departure, read_rows
-from drivelike.formats.tables.spelling import DAY, EPOCH
+from drivelike.formats.tables.spelling import EPOCH
+from drivelike.formats.tables.strays import OUT_OF_REACH_METRES, are_close_together, look_astray, look_swapped
 from drivelike.formats.tables.table import Faults, Table, Texts
-from drivelike.formats.tables.visits import SAME_PLACE_METRES, Visits, merge_rows
+from drivelike.formats.tables.visits import SAME_PLACE_METRES, Visits, merge_rows, over_midnight
+from drivelike.formats.tables.windows import around_departure
 
 log = logging.getLogger(__name__)
 
 _FAULTS_SHOWN = 10
+_ASTRAY = "is hundreds of kilometres from the other stops; check its coordinates"
 _SWAPPED = "has latitude and longitude swapped"
 
 
@@ -78,7 +81,7 @@ def read_routes(source: TableSource, columns: Sequence[Column], settings: TableS
         drop_offs.append(served)
     if not routes:
         raise InputError(f"{table.name} holds no route: {next(iter(faults.values()), 'only depots')}")
-    routes = _without_swapped_depots(table, routes)
+    routes = _without_misplaced_depots(table, routes)
     route_of_row = np.searchsorted(numbers[numbers >= 0], rows["route"].to_numpy(), "right") - 1
     for row in np.flatnonzero(rows["is_depot"]).tolist():
         stop_of_row[row] = renamed.get((route_of_row[row], stop_of_row[row]), stop_of_row[row])
@@ -108,9 +111,12 @@ def _route(
         depot += " (depot)"
 
     if not are_close_together(served.place):
-        swapped = look_swapped(served.place, np.nanmedian(np.vstack((place, served.place)), axis=0))
-        set_aside |= dict.fromkeys(served.stop[swapped].tolist(), _SWAPPED)
-        served = served[~swapped]
+        centre = np.nanmedian(np.vstack((place, served.place)), axis=0)
+        swapped, astray = look_swapped(served.place, centre), look_astray(served.place, centre)
+        set_aside |= dict.fromkeys(served.stop[astray], _ASTRAY) | dict.fromkeys(
+            served.stop[swapped], _SWAPPED
+        )
+        served = served[~(swapped | astray)]
 
     departure = _departure(visits, own, departure)
     pins = {end: served.stop[served.pin == pin].tolist() for end, pin in (("first", FIRST), ("last", LAST))}
@@ -136,30 +142,34 @@ def _departure(visits: Visits, depots: Ints, default: float) -> float:
     """The depot row's, or the one that all rows share: where they differ, they are the stops' own."""
     given = np.unique(visits.departure[~np.isnan(visits.departure)])
     start = depots[:1]
-    # A depot's only row may be the one for the return.
-    outward = start[~(visits.sequence[start] > np.fmin.reduce(visits.sequence))]
+    # A depot's only row, or its only time, may be the one for the return.
+    turns = np.column_stack((visits.sequence, over_midnight(visits.arrival)))
+    outward = start[~(turns[start] > np.fmin.reduce(turns)).any(axis=1)]
     options = [*visits.departure[start], *given[: len(given) == 1], *visits.arrival[outward], default]
     return next((float(time) for time in (*options, *visits.window[start, 0]) if not np.isnan(time)), np.nan)
 
 
 def _windows(by_clock: Floats, departure: float) -> Floats:
-    windows = np.vstack(([np.nan, np.nan], by_clock - departure))
-    # For a van that leaves at 22:00, a window at 01:00 lies ahead.
-    windows[np.fmax(*windows.T) < -DAY * 0.55] += DAY
+    windows = np.vstack(([np.nan, np.nan], around_departure(by_clock, departure, departure) - departure))
     return np.where(np.isnan(windows), [-np.inf, np.inf], windows)
 
 
-def _without_swapped_depots(table: Table, routes: list[ListedRoute]) -> list[ListedRoute]:
+def _without_misplaced_depots(table: Table, routes: list[ListedRoute]) -> list[ListedRoute]:
     """A few such routes are planned as if their depot had no coordinates. More are the table's fault."""
 
-    def is_swapped(places: Floats) -> bool:
-        return not are_close_together(places) and look_swapped(places[1:], places[0]).mean() > 0.5
+    def is_misplaced(places: Floats) -> bool:
+        if are_close_together(places):
+            return False
+        out_of_reach = metres_apart(places[1:], places[0]) > OUT_OF_REACH_METRES
+        return (out_of_reach | look_swapped(places[1:], places[0])).mean() > 0.5
 
-    problem = "the depot is far from the stops: latitude and longitude look swapped, for it or for them"
-    swapped = [number for number, route in enumerate(routes) if is_swapped(route.coordinates)]
-    if len(swapped) > len(routes) / 2:
-        raise InputError(f"{table.name}, route {routes[swapped[0]].key}: {problem}")
-    for number in swapped:
+    problem = (
+        "the depot is far from the stops: latitude and longitude look swapped or mistyped, for it or for them"
+    )
+    misplaced = [number for number, route in enumerate(routes) if is_misplaced(route.coordinates)]
+    if len(misplaced) > len(routes) / 2:
+        raise InputError(f"{table.name}, route {routes[misplaced[0]].key}: {problem}")
+    for number in misplaced:
         routes[number].coordinates[0] = np.nan
         routes[number] = routes[number].with_fault(problem)
     return routes

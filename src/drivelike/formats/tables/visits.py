@@ -7,9 +7,12 @@ import pandas as pd
 
 from drivelike.domain.arrays import Bools, Floats, Ints, positions
 from drivelike.domain.geography import metres_apart, on_earth
+from drivelike.formats.tables.spelling import DAY
 from drivelike.formats.tables.table import Texts, as_series, factorized
+from drivelike.formats.tables.windows import visit_numbers
 
 SAME_PLACE_METRES = 200.0
+_SAME_DOOR_METRES = 10.0
 DEPOT_ID = "depot"
 """For a depot that has no id of its own."""
 
@@ -47,12 +50,7 @@ def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
     stop[(stop == "") & rows["is_depot"].to_numpy()] = DEPOT_ID
     stop[stop == ""] = [_at(*where) for where in place[stop == ""].tolist()]
 
-    groups = _Groups(route, stop)
-    spread = metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))
-    # One id at two addresses, such as a customer's two shops, is two stops.
-    if (namesakes := (spread > SAME_PLACE_METRES)[groups.of_row] & (route >= 0)).any():
-        stop[namesakes] += [f" {_at(*where)}" for where in place[namesakes].tolist()]
-        groups = _Groups(route, stop)
+    groups = _told_apart(rows, stop, place)
 
     def least(column: str) -> Floats:
         return groups.reduce(np.fmin, rows[column].to_numpy())
@@ -82,9 +80,40 @@ def merge_rows(rows: pd.DataFrame) -> tuple[Visits, Texts]:
     return visits, stop
 
 
+def _told_apart(rows: pd.DataFrame, stop: Texts, place: Floats) -> "_Groups":
+    """Changes the ids in `stop` of rows that share one, and cannot be one visit."""
+    route, is_depot, pin = (rows[column].to_numpy() for column in ("route", "is_depot", "pin"))
+    groups = _Groups(route, stop)
+
+    # One id at two addresses, such as a customer's two shops, or a customer that has the depot's id.
+    spread = metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))[groups.of_row]
+    like_the_depot = groups.reduce(np.maximum, is_depot)[groups.of_row] > is_depot
+    if (
+        namesakes := (spread > np.where(like_the_depot, _SAME_DOOR_METRES, SAME_PLACE_METRES)) & (route >= 0)
+    ).any():
+        stop[namesakes] += [f" {_at(*where)}" for where in place[namesakes].tolist()]
+        groups = _Groups(route, stop)
+
+    # One address at two times: its windows do not overlap, or it is pinned to both ends.
+    visit = visit_numbers(groups.of_row, rows[["window_start", "window_end"]].to_numpy())
+    visit += (pin > groups.reduce(np.fmin, np.where(pin, pin, np.nan))[groups.of_row]) & (visit == 0)
+    if (again := (visit > 0) & (route >= 0) & ~is_depot).any():
+        stop[again] += [f" (visit {number + 1})" for number in visit[again].tolist()]
+        groups = _Groups(route, stop)
+    return groups
+
+
 def visit_service(shortest: Floats, longest: Floats, total: Floats) -> Floats:
     """The same time on every row is the stop's. Times that differ are its parcels'."""
     return np.where(shortest < longest, total, longest)
+
+
+def over_midnight(arrivals: Floats) -> Floats:
+    """Times of day start after their longest pause, which for a night's route is not the one at midnight."""
+    times = np.sort(arrivals[~np.isnan(arrivals)])
+    if len(times) < 2 or times[-1] >= DAY or (pauses := np.diff(times)).max() <= DAY / 2:
+        return arrivals
+    return arrivals + DAY * (arrivals <= times[pauses.argmax()])
 
 
 def _at(latitude: float, longitude: float) -> str:

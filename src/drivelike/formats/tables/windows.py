@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats
+from drivelike.domain.arrays import Floats, Ints
 from drivelike.formats.tables.moments import Moments, moments
 from drivelike.formats.tables.spelling import DAY
 from drivelike.formats.tables.table import NOTHING, Faults, Table, as_series
@@ -28,10 +28,34 @@ def windows(table: Table, ends: dict[str, Moments], days: Floats, faults: Faults
     opens, closes = ends["window_start"].since(days), ends["window_end"].since(days)
     unset = (opens == 0) & (closes == 0)
     overnight = (closes < opens) & ((closes == 0) | (closes + DAY - opens <= DAY / 2))
-    backwards = (closes < opens) & ~overnight
+    backwards = closes + DAY * overnight < opens
     column = "window_end" if "window_end" in table else "window"
     table.reject(backwards, column, "ends before the window starts; correct it", faults)
     return np.where((unset | backwards)[:, None], np.nan, np.column_stack((opens, closes + DAY * overnight)))
+
+
+def around_departure(by_clock: Floats, earliest: float, latest: float) -> Floats:
+    """Move windows by a day, where vans that leave between these two times show that to be meant."""
+    opens, closes = by_clock.T
+    last = np.fmax(opens, closes)
+    ahead = (last < earliest) & (last < latest - 0.55 * DAY)  # 01:00, for a van that leaves at 22:00.
+    still_open = (
+        (opens < DAY) & (closes - DAY > earliest) & (opens > latest + DAY / 2)
+    )  # 22:00-06:00, at 04:00.
+    return by_clock + DAY * (ahead.astype(int) - still_open)[:, None]
+
+
+def visit_numbers(stops: Ints, by_clock: Floats) -> Ints:
+    """For each row, which visit to its stop serves it: 0, unless the stop's windows do not all overlap."""
+    opens, closes = np.where(np.isnan(by_clock), [-np.inf, np.inf], by_clock).T
+    first_close, numbers = np.full(len(stops), np.inf), np.zeros(len(stops), np.int64)
+    waiting = np.arange(len(stops))
+    while len(waiting):  # Each visit comes as the first window closes, and serves all that are open.
+        first_close[stops[waiting]] = np.inf
+        np.minimum.at(first_close, stops[waiting], closes[waiting])
+        waiting = waiting[opens[waiting] > first_close[stops[waiting]]]
+        numbers[waiting] += 1
+    return numbers
 
 
 def _end_of_range(table: Table, side: int) -> Table:

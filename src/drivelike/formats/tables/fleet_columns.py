@@ -18,7 +18,7 @@ _STOP = (
     *(_SHARED[name] for name in ("stop_id", "type", "window_start", "window_end", "window", "service_time")),
     replace(LAT, required=False),
     replace(LNG, required=False),
-    Column("demand", ("quantity", "qty", "load", "weight", "volume", "pallets", "parcels")),
+    Column("demand", ("quantity", "qty", "load", "weight", "volume", "pallets", "parcels"), is_amount=True),
 )
 
 STOPS = (*_STOP, _DATE)
