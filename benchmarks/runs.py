@@ -29,6 +29,8 @@ class Run:
     settings: Settings
     folds: Sequence[int] = FOLDS
     zones: bool = True
+    new_zones: bool = True
+    """False takes them from the new routes alone."""
     travel_times: bool = True
     without_depots: Sequence[str] = ()
     history_routes: int | None = None
@@ -72,9 +74,8 @@ def _cached(run: Run, number: int, reuse: bool) -> list[Outcome]:
 
 def _judge(run: Run, data: DataFolder) -> list[Outcome]:
     settings, routes = msgspec.structs.replace(run.settings, jobs=1), read_new_routes(data)
-    plans = apply(
-        _train(run, data, settings), [_Denied(route, run) for route in routes], settings, Pool(settings)
-    )
+    new = [_Denied(route, replace(run, zones=run.zones and run.new_zones)) for route in routes]
+    plans = apply(_train(run, data, settings), new, settings, Pool(settings))
     actuals, results = read_sequences(data.score_input("actual_sequences"), "actual"), []
     for source, plan in zip(routes, plans, strict=True):
         route = source.load()

@@ -95,9 +95,14 @@ def small_histories(results: Results) -> None:
 
 def no_zones(results: Results) -> None:
     rows = []
-    for name, times in (("No zones", True), ("No zones or travel times", False)):
+    denials = {
+        "Zones in the history only": {"new_zones": False},
+        "No zones": {"zones": False},
+        "No zones or travel times": {"zones": False, "travel_times": False},
+    }
+    for name, denied in denials.items():
         runs = [
-            Run(f"{name}, {settings.method}", settings, zones=False, travel_times=times)
+            Run(f"{name}, {settings.method}", settings, **denied)
             for settings in (ONE_NETWORK, METHODS["shortest"].settings)
         ]
         ours, theirs = results(runs).values()

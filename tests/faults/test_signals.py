@@ -29,8 +29,12 @@ sys.exit(main.main(["score", "."]))
 
 
 @pytest.fixture
-def busy():
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+def busy(tmp_path):
+    pipes = {
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+        "env": os.environ | {"TMPDIR": str(tmp_path)},
+    }
     with subprocess.Popen([sys.executable, "-c", BUSY], text=True, start_new_session=True, **pipes) as run:
         try:
             assert "working" in run.stdout.readline()
@@ -57,6 +61,35 @@ def test_ctrl_c_stops_the_workers_with_one_line(busy):
     assert busy.communicate(timeout=30)[1] == "drivelike: interrupted\n"
     assert busy.returncode == 130
     assert not survivors(children)
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_stopped_run_leaves_no_temporary_file(busy, tmp_path, name):
+    assert list(tmp_path.glob("drivelike-*"))
+    os.killpg(busy.pid, getattr(signal, name))
+    busy.communicate(timeout=30)
+    assert not list(tmp_path.glob("drivelike-*"))
+
+
+SWALLOWED = """
+import gc, signal, sys, time
+from drivelike.cli import main, score
+
+def run(_):
+    gc.callbacks.append(lambda *_: gc.callbacks.pop() and signal.raise_signal(signal.SIGINT))
+    gc.collect()
+    for _ in range(200):
+        time.sleep(0.1)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+score.run = run
+sys.exit(main.main(["score", "."]))
+"""
+
+
+def test_ctrl_c_during_garbage_collection_is_not_lost():
+    run = subprocess.run([sys.executable, "-c", SWALLOWED], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (130, "drivelike: interrupted\n")
 
 
 def test_workers_do_not_outlive_a_killed_run(busy):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from drivelike.domain.settings import ContextSettings
+from drivelike.learning.features.precedents import Precedents
 from tests.sample_routes import CITY, city_model, mean_score, plan, settings_for, train
 
 HISTORY, NEW = list(CITY.history()), list(CITY.new_routes())
@@ -26,6 +27,18 @@ def test_it_serves_a_depot_and_a_place_that_it_never_saw():
 def test_a_route_without_zones_takes_those_that_history_has_for_its_places():
     bare = [replace(d, route=replace(d.route, zones=(None,) * len(d.route.zones))) for d in NEW]
     assert mean_score(city_model("context"), bare) < 0.7 * mean_score(city_model("shortest"), bare)
+
+
+def test_zones_that_are_numbered_anew_on_each_route_are_not_borrowed():
+    def renumbered(route):
+        numbers = {zone: f"Z{number}" for number, zone in enumerate(dict.fromkeys(route.zones))}
+        return replace(route, zones=tuple(zone and numbers[zone] for zone in route.zones))
+
+    bare = replace(NEW[0].route, zones=(None,) * len(NEW[0].route.zones))
+    for change, borrows in ((lambda route: route, True), (renumbered, False)):
+        history = [replace(driven, route=change(driven.route)) for driven in HISTORY]
+        precedents = Precedents(train(history, settings_for("shortest")).history)
+        assert any(precedents.zones_at(bare.coordinates[1:], bare.key.day)) == borrows
 
 
 def test_the_snapshot_holds_each_depots_theta():

@@ -3,6 +3,7 @@ import signal
 import tempfile
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -38,6 +39,15 @@ def test_rounds_hand_each_state_on_and_can_read_the_stash(jobs):
     with pool.stash(letter * 2 for letter in "abc") as stash:
         states = pool.in_rounds(lambda text: text + stash[len(text) // 2], ["", "x", "y"], 3, "Testing")
     assert states == ["aabbcc", "xaabbcc", "yaabbcc"]
+
+
+def test_rounds_in_one_thread_leave_anothers_workers_alone():
+    with ThreadPoolExecutor() as threads:
+        pool = Pool(Settings(jobs=2))
+        slow = pool.map(lambda item: time.sleep(0.05) or item, range(30), "Testing")
+        first = next(slow)
+        assert threads.submit(pool.in_rounds, abs, [-1, -2], 2, "Testing").result(60) == [1, 2]
+        assert [first, *slow] == list(range(30))
 
 
 def test_a_stash_without_room_gives_a_clear_error(monkeypatch, tmp_path):

@@ -4,8 +4,6 @@ rc-cli takes any byte on stderr for a failure, so only errors go there. Each com
 what it needs when it runs, which keeps `--help` quick.
 """
 
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -13,6 +11,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
+from drivelike.cli.process import prepare_process
 from drivelike.domain.errors import DrivelikeError
 
 COMMANDS = ("demo", "build", "apply", "score", "update", "backtest", "compare", "report", "fleet")
@@ -20,7 +19,7 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _tune_the_process()
+    prepare_process()
     arguments = _parser().parse_args(argv)
     logging.basicConfig(stream=sys.stdout, format="%(message)s", force=True)
     logging.getLogger("drivelike").setLevel(logging.INFO)
@@ -33,15 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("drivelike: interrupted", file=sys.stderr)
         return INTERRUPTED
+    except BrokenPipeError:  # As after `| head`. Without a stdout to flush, Python ends quietly.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print("drivelike: stopped, since nothing reads its output", file=sys.stderr)
+        return 1
     return 0
-
-
-def _tune_the_process() -> None:
-    # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Searching imports and a model for garbage, at the start and at exit, is a fifth of a short run.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
 
 
 def _parser() -> ArgumentParser:

@@ -12,15 +12,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
+from multiprocessing import resource_tracker
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky import get_reusable_executor, process_executor
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from drivelike.domain.errors import DrivelikeError
 from drivelike.domain.workers import Item, Result
 from drivelike.workflows.messages import Mapper, answer, packed
 from drivelike.workflows.stash import Stash, stashed
+
+_maps: set[Parallel] = set()
+"""Those under way. The caller's threads all share one set of workers."""
+_lock = threading.Lock()
 
 
 @contextmanager
@@ -29,10 +35,10 @@ def on_processes(task: Callable[[Item], Result], batch: int, jobs: int) -> Itera
     with parallel_config("loky", inner_max_num_threads=1, initializer=_settle, initargs=(os.getpid(), level)):
         parallel = Parallel(jobs, return_as="generator", batch_size=1)
     try:
-        with _ignoring_ctrl_c():
-            starting = parallel([delayed(os.getpid)()])
-        # From a file, so that no process holds a model twice.
-        with stashed([task]) as parcel:
+        # The task goes by way of a file, so that no process holds a model twice.
+        with _under_way(parallel), stashed([task]) as parcel:
+            with _deferring_ctrl_c():
+                starting = parallel([delayed(os.getpid)()])
             list(starting)
             yield lambda items: chain.from_iterable(
                 parallel(delayed(_run)(parcel, message) for message in packed(items, batch))
@@ -45,21 +51,34 @@ def on_processes(task: Callable[[Item], Result], batch: int, jobs: int) -> Itera
 
 def dismiss_workers() -> None:
     """They wait for the next map, holding the last one's memory."""
-    if multiprocessing.active_children():
-        get_reusable_executor(reuse=True).shutdown()
+    with _lock:
+        if multiprocessing.active_children() and not _maps:
+            get_reusable_executor(reuse=True).shutdown()
 
 
 @contextmanager
-def _ignoring_ctrl_c() -> Iterator[None]:
-    """Workers that start meanwhile ignore it for good, so they print no traceback. joblib stops them."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _under_way(parallel: Parallel) -> Iterator[None]:
+    with _lock:
+        _maps.add(parallel)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        _maps.remove(parallel)
+
+
+@contextmanager
+def _deferring_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile never get it, so they print no traceback. joblib stops them."""
+    if sys.platform == "win32":
+        yield
+        return
+    for tracker in (loky_tracker, resource_tracker):
+        tracker.ensure_running()  # Starting one would let the signal through again.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _settle(parent: int, level: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import NamedTemporaryFile, gettempdir
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import cloudpickle
@@ -33,18 +33,19 @@ class Stash(Sequence[Item]):
 
 @contextmanager
 def stashed(items: Iterable[Item]) -> Iterator[Stash[Item]]:
-    """Only this user can read the file, and it is removed even if the run is killed."""
+    """Only this user can read the file, and a helper process removes it if this one is killed."""
     with _writing(), NamedTemporaryFile(prefix="drivelike-", delete=False) as file:
         resource_tracker.register(file.name, "file")
+    path, starts = Path(file.name), []
     try:
-        path, starts = Path(file.name), []
         for item in items:
             with _writing(), path.open("ab") as end:
                 starts.append(end.tell())
                 cloudpickle.dump(item, end)
         yield Stash(path, tuple(starts))
     finally:
-        resource_tracker.maybe_unlink(file.name, "file")
+        path.unlink(missing_ok=True)
+        resource_tracker.unregister(file.name, "file")
 
 
 @contextmanager
@@ -53,5 +54,5 @@ def _writing() -> Iterator[None]:
         yield
     except OSError as error:
         raise OutputError(
-            f"cannot write to {gettempdir()}: {error.strerror}; make room there, or set TMPDIR"
+            f"cannot write a temporary file: {error.strerror}; set TMPDIR to a folder with room"
         ) from error

@@ -59,10 +59,12 @@ class Memory:
         return Features(np.ascontiguousarray(pairs.transpose(1, 2, 0)), nodes.T, groups)
 
     def with_past_zones(self, route: Route) -> Route:
-        """A route without zones takes those that its places had, if history knows most of them."""
-        if any(route.zones[1:]):
+        """A route that mostly lacks zones takes those that its places had, if history knows most of them."""
+        own = route.zones[1:]
+        if own.count(None) <= len(own) / 2:
             return route
-        zones = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
+        past = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
+        zones = [ours or theirs for ours, theirs in zip(own, past, strict=True)]
         return (
             replace(route, zones=(None, *zones)) if zones.count(None) < len(zones) * _UNKNOWN_SHARE else route
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from drivelike.domain.arrays import Bools, Floats, Ints
 from drivelike.domain.atlas import SAME_PLACE_METRES
-from drivelike.domain.geography import to_metres
+from drivelike.domain.geography import distances, to_metres
 from drivelike.domain.history import PastRoute, faded
 from drivelike.domain.kernel import kernel
 from drivelike.domain.zones import UNNAMED, Zoning
@@ -17,6 +17,8 @@ CONSULTED = 16
 """Past routes for each new one, so that a longer history costs no more time."""
 CELL_DEGREES = 0.003
 NEAR_METRES = 150.0
+_LEAST_AGREEMENT = 0.4
+"""With less, ids change from day to day, and a mix of days' zones is worse than none."""
 
 
 class _Stops(NamedTuple):
@@ -58,14 +60,18 @@ class Precedents:
         return Block([*place[0], *place[1], *place[2, :3], *place[3, :3]]), Block(list(named[0, :5]))
 
     def zones_at(self, coordinates: Floats, day: float) -> list[str | None]:
-        """For each place, the zone of the nearest past stop, if one is near."""
-        from scipy.spatial import KDTree  # Slow to import, and seldom needed.
-
-        zonings = [self._zonings[route] for route in self._consult(coordinates, day, None)[0]]
-        names = [own.names[zone] or None for own in zonings for zone in own.zone_of] + [None]
-        tree = KDTree(_join(zonings, {}).points)
-        nearest = tree.query(to_metres(coordinates), distance_upper_bound=2 * NEAR_METRES)[1]
-        return [names[stop] for stop in nearest]
+        """For each place, the zone of the nearest past stop: if one is near, and past routes agree enough."""
+        points, unknown = to_metres(coordinates), np.full((2, len(coordinates)), None)
+        metres, names = [*np.full(unknown.shape, 2 * NEAR_METRES)], [*unknown]
+        for route in self._consult(coordinates, day, None)[0]:
+            past = self._zonings[route]
+            between = distances(points, to_metres(past.coordinates))
+            metres.append(between.min(axis=1))
+            names.append(np.array(past.names, object)[past.zone_of[between.argmin(axis=1)]])
+        nearest, next_nearest = np.take_along_axis(np.array(names), np.argsort(metres, axis=0)[:2], axis=0)
+        twice = next_nearest.astype(np.bool_)
+        stable = (nearest == next_nearest)[twice].sum() >= _LEAST_AGREEMENT * twice.sum()
+        return [name if stable and name else None for name in nearest]
 
     def _consult(self, coordinates: Floats, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
         cells = _cells(coordinates)
