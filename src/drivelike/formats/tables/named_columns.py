@@ -23,19 +23,17 @@ _EVERY_COLUMN = (
 
 def check_named_columns(table: Table, columns: Sequence[Column]) -> None:
     """One setting serves all of a run's tables, so a table may well lack a header that it names."""
-    named, headers = table.settings.columns, {plain(header): header for header in table.frame.columns}
+    named, unused = table.settings.columns, {plain(header): header for header in table.unused}
     for name in named:
         if not any(column.goes_by(name) for column in _EVERY_COLUMN):
             known = ", ".join(column.name for column in columns)
             raise InputError(f"--column (tables.columns) names {name!r}; the columns are {known}")
     for name, header in named_for(columns, named).items():
-        if match(list(headers.values()), [Column(header)], {}):
+        if match(list(table.frame.columns), [Column(header)], {}):
             continue
-        for like in get_close_matches(
-            plain(header), headers.keys() - {plain(table.headers.get(name, ""))}, 1, 0.8
-        ):
-            raise InputError(f"{table.name} has no header {header!r} for {name}; is {headers[like]!r} meant?")
-        if name in table:
-            log.warning(
-                "%s has no header %r, so %r is its %s.", table.name, header, table.headers[name], name
+        if alike := get_close_matches(plain(header), unused, cutoff=0.8):
+            raise InputError(
+                f"{table.name} has no header {header!r} for {name}; is {unused[alike[0]]!r} meant?"
             )
+        if used := table.headers.get(name):
+            log.warning("%s has no header %r, so %r is its %s.", table.name, header, used, name)

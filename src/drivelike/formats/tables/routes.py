@@ -113,9 +113,8 @@ def _route(
     if not are_close_together(served.place):
         centre = np.nanmedian(np.vstack((place, served.place)), axis=0)
         swapped, astray = look_swapped(served.place, centre), look_astray(served.place, centre)
-        set_aside |= dict.fromkeys(served.stop[astray], _ASTRAY) | dict.fromkeys(
-            served.stop[swapped], _SWAPPED
-        )
+        set_aside |= dict.fromkeys(served.stop[astray], _ASTRAY)
+        set_aside |= dict.fromkeys(served.stop[swapped], _SWAPPED)
         served = served[~(swapped | astray)]
 
     departure = _departure(visits, own, departure)

@@ -88,9 +88,8 @@ def _told_apart(rows: pd.DataFrame, stop: Texts, place: Floats) -> "_Groups":
     # One id at two addresses, such as a customer's two shops, or a customer that has the depot's id.
     spread = metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))[groups.of_row]
     like_the_depot = groups.reduce(np.maximum, is_depot)[groups.of_row] > is_depot
-    if (
-        namesakes := (spread > np.where(like_the_depot, _SAME_DOOR_METRES, SAME_PLACE_METRES)) & (route >= 0)
-    ).any():
+    reach = np.where(like_the_depot, _SAME_DOOR_METRES, SAME_PLACE_METRES)
+    if (namesakes := (spread > reach) & (route >= 0)).any():
         stop[namesakes] += [f" {_at(*where)}" for where in place[namesakes].tolist()]
         groups = _Groups(route, stop)
 

@@ -39,9 +39,8 @@ def around_departure(by_clock: Floats, earliest: float, latest: float) -> Floats
     opens, closes = by_clock.T
     last = np.fmax(opens, closes)
     ahead = (last < earliest) & (last < latest - 0.55 * DAY)  # 01:00, for a van that leaves at 22:00.
-    still_open = (
-        (opens < DAY) & (closes - DAY > earliest) & (opens > latest + DAY / 2)
-    )  # 22:00-06:00, at 04:00.
+    # 22:00-06:00, for one that leaves at 04:00.
+    still_open = (opens < DAY) & (closes - DAY > earliest) & (opens > latest + DAY / 2)
     return by_clock + DAY * (ahead.astype(int) - still_open)[:, None]
 
 
