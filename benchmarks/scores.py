@@ -1,6 +1,6 @@
 """How close each method comes to the drivers on the real folds, beside the challenge's winner.
 
-python benchmarks/scores.py                  every table: about an hour of CPU time
+python benchmarks/scores.py                  every table: about 45 minutes on two cores
 python benchmarks/scores.py methods ablation
 """
 
