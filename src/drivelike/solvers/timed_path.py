@@ -144,10 +144,8 @@ def _best_move(
                     best = _Move(price, start, cut, cut, True, False)
 
             short_first = cut - start <= (LONGEST_SHIFT if cut >= pivot else 2)
-            last_end, longest = (
-                (last_cut if cut < pivot else high),
-                (LONGEST_SHIFT if cut <= pivot + 1 else 1),
-            )
+            last_end = last_cut if cut < pivot else high
+            longest = LONGEST_SHIFT if cut <= pivot + 1 else 1
             limit = last_end if short_first else min(last_end, cut + longest)
             if limit < max(pivot, cut + 1):
                 continue
