@@ -131,6 +131,11 @@ def test_the_sheet_of_a_matrix_is_never_guessed(tmp_path):
         plan(line("Da"), workbook(times, km=square, minutes=square))
 
 
+def test_no_other_sheet_stands_in_for_a_chosen_one_that_is_empty(tmp_path):
+    with pytest.raises(InputError, match="is empty"):
+        plan(workbook(tmp_path / "week.xlsx", Mon=line("Da"), Tue=pd.DataFrame()), sheet="Tue")
+
+
 def test_a_column_of_lists_is_carried_as_text(tmp_path):
     plans = drivelike.plan(MODEL, line("Dab", tags=[np.array(["x", "y"]), {"a": 1}, None]), settings())
     plans.write(*(tmp_path / f"plan.{suffix}" for suffix in ("csv", "xlsx", "parquet", "html")))

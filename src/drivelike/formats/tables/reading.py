@@ -19,7 +19,7 @@ from drivelike.domain.settings.tables import TableSettings
 from drivelike.formats.tables.headers import Column, match
 from drivelike.formats.tables.named_columns import check_named_columns
 from drivelike.formats.tables.table import Table, as_text, factorized
-from drivelike.formats.tables.workbooks import WORKBOOKS, Sheet, read_sheets
+from drivelike.formats.tables.workbooks import WORKBOOKS, read_sheets
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 
@@ -75,7 +75,7 @@ class _Reader:
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         if (suffix := path.suffix.lower()) in WORKBOOKS:
-            return self.workbook(read_sheets(content, path), holds_stops)
+            return self.workbook(content, path, holds_stops)
         return self.parquet(content) if suffix == ".parquet" else self.text(content)
 
     def frame(self, frame: pd.DataFrame, first_row: int) -> Table:
@@ -92,22 +92,20 @@ class _Reader:
         except (ArrowException, OSError) as error:
             raise InputError(f"{self.name} is not a whole Parquet file; export it again") from error
 
-    def workbook(self, sheets: dict[str, Sheet], holds_stops: bool) -> Table:
-        if not sheets:
+    def workbook(self, content: bytes, path: Path, holds_stops: bool) -> Table:
+        chosen = self.settings.sheet if holds_stops else None
+        if not (sheets := read_sheets(content, path, chosen)):
             raise InputError(f"{self.name} is empty")
         headers = {name: self._header(iter(sheet.rows)) for name, sheet in sheets.items()}
-        name = self._sheet(headers, holds_stops)
+        name = self._sheet(headers, chosen, holds_stops)
         header, found = headers[name], self._find(headers[name].cells)
         amounts = [found[column.name] for column in self.columns if column.is_amount and column.name in found]
         rows = sheets[name].below(header.row, amounts)
         body = pd.DataFrame(rows, columns=range(len(header.cells)), dtype=object)
         return self._table(header.cells, body, header.row + 2)
 
-    def _sheet(self, headers: dict[str, _Header], holds_stops: bool) -> str:
-        chosen = self.settings.sheet if holds_stops else None
+    def _sheet(self, headers: dict[str, _Header], chosen: str | None, holds_stops: bool) -> str:
         complete = [name for name, header in headers.items() if self._is_complete(header)]
-        if chosen in headers:
-            return chosen
         if len(headers) == 1 or (len(complete) == 1 and not chosen):
             return (complete or list(headers))[0]
         if holds_stops and not (complete or chosen):  # What it lacks is best told by the likeliest.

@@ -28,12 +28,12 @@ class Sheet:
         return self.rows[header + 1 :]
 
 
-def read_sheets(content: bytes, path: Path) -> dict[str, Sheet]:
-    """Those that are not empty."""
+def read_sheets(content: bytes, path: Path, chosen: str | None) -> dict[str, Sheet]:
+    """Those that are not empty: the `chosen` one alone, if the workbook has it."""
     sheets, can_merge = {}, path.suffix.lower() != ".ods"
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
-        for name in book.sheet_names:
+        for name in [chosen] if chosen in book.sheet_names else book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
             if rows := sheet.to_python(skip_empty_area=False):
                 sheets[name] = Sheet(rows, (can_merge and sheet.merged_cell_ranges) or ())
