@@ -25,3 +25,9 @@ def path_arcs(path: Ints) -> Arcs:
 def positions(tour: Tour) -> Ints:
     """Where each node comes in the tour."""
     return np.argsort(tour)
+
+
+def find_sorted(ascending: Ints, wanted: Ints) -> tuple[Ints, Bools]:
+    """A place in `ascending`, which is not empty, for each wanted key; and whether the key is there."""
+    places = np.searchsorted(ascending, wanted).clip(max=len(ascending) - 1)
+    return places, ascending[places] == wanted

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix
+from drivelike.domain.arrays import Floats, Ints, Matrix, find_sorted
 
 UNKNOWN = -1
 """The number of a node that history lacks."""
@@ -40,9 +40,8 @@ class ArcCosts:
         """The cost matrix over these nodes, from `default` where no cost is stored."""
         if not len(self.keys):
             return default
-        wanted = arc_keys(nodes)
-        found = np.searchsorted(self.keys, wanted).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[found] == wanted, self.values[found], default)
+        places, stored = find_sorted(self.keys, arc_keys(nodes))
+        return np.where(stored, self.values[places], default)
 
     def overlaid(self, newer: "ArcCosts") -> "ArcCosts":
         keys, first = np.unique(np.concatenate((newer.keys, self.keys)), return_index=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Bools, Floats, Ints
+from drivelike.domain.arrays import Floats, Ints, find_sorted
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         """Merges them, since sorting both again would take many times their memory."""
-        new = other.keys[~self._find(other.keys)[1]] if len(self.keys) else other.keys
+        new = other.keys[~find_sorted(self.keys, other.keys)[1]] if len(self.keys) else other.keys
         places = np.searchsorted(self.keys, new)
         keys, totals = np.insert(self.keys, places, new), np.insert(self.totals, places, 0.0, axis=0)
         totals[np.searchsorted(keys, other.keys)] += other.totals
@@ -42,9 +42,5 @@ class Counts:
         if not len(self.keys):
             return np.zeros((*keys.shape, self.totals.shape[1]), np.float32)
         distinct, which = np.unique(keys, return_inverse=True)  # In order, they are found far sooner.
-        rows, counted = self._find(distinct)
+        rows, counted = find_sorted(self.keys, distinct)
         return (self.totals.take(rows, axis=0) * counted[:, None]).take(which, axis=0)
-
-    def _find(self, keys: Ints) -> tuple[Ints, Bools]:
-        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return rows, self.keys[rows] == keys

@@ -24,7 +24,7 @@ from drivelike.formats.tables.route_keys import ASK_FOR_DATES
 from drivelike.formats.tables.route_rows import read_service
 from drivelike.formats.tables.table import Faults, Table
 from drivelike.formats.tables.visits import visit_service
-from drivelike.formats.tables.windows import around_departure, visit_numbers, window_ends, windows
+from drivelike.formats.tables.windows import around_departure, source_of, visit_numbers, window_ends, windows
 
 
 def stop_coordinates(table: Table, distances: Distances, faults: Faults) -> Floats:
@@ -40,7 +40,7 @@ def _check_days(table: Table, ends: dict[str, Moments], dates: Dates) -> None:
     for column, moments in ends.items():
         later = np.isnat(dates).all() & (moments.days > np.fmin.reduce(moments.days))
         problem = f"is on a later day than other windows; {ASK_FOR_DATES}"
-        table.reject(later, column if column in table else "window", problem)
+        table.reject(later, source_of(table, column), problem)
 
 
 class StopRows:

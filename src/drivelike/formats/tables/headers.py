@@ -37,21 +37,24 @@ def match(
 ) -> dict[str, list[int]]:
     """For each column that is there, the headers that fit it best. Headers `named` by the user come first."""
     spellings = [_spellings(header) for header in headers]
-    wishes = [(column.name, column.name) for column in columns if column.is_ours]
-    wishes += named_for(columns, named).items()
-    wishes += [(column.name, column.name) for column in columns]
-    measures = {column.name: column.aliases for column in columns if column.is_amount}
-    wishes += [(column.name, alias) for column in columns for alias in column.aliases]
     found: dict[str, list[int]] = {}
-    for name, wish in wishes:
+
+    def claim(name: str, wish: str, beside_others: bool = False) -> None:
         taken, wanted = {place for places in found.values() for place in places}, plain(wish)
         free = [place for place, forms in enumerate(spellings) if wanted in forms and place not in taken]
         if free and name not in found:
             found[name] = [place for place in free if spellings[place][0] == wanted] or free
-            if wish not in measures.get(name, ()) or wish in named.values():
-                measures.pop(name, None)
-        elif free and name in measures:
+        elif free and beside_others:
             found[name] += free
+
+    wishes = [(column.name, column.name) for column in columns if column.is_ours]
+    wishes += named_for(columns, named).items()
+    wishes += [(column.name, column.name) for column in columns]
+    for name, wish in wishes:
+        claim(name, wish)
+    for column in [column for column in columns if column.name not in found]:
+        for alias in column.aliases:
+            claim(column.name, alias, beside_others=column.is_amount)
     return found
 
 

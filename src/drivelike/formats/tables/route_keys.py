@@ -8,6 +8,7 @@ from drivelike.formats.tables.headers import name_key
 from drivelike.formats.tables.moments import Moments, dates, day_numbers
 from drivelike.formats.tables.spelling import EPOCH
 from drivelike.formats.tables.table import Faults, Table, Texts, as_series
+from drivelike.formats.tables.windows import source_of
 
 ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
 _REST_SECONDS = 8 * 3600
@@ -63,5 +64,5 @@ def _days(table: Table, keys: pd.DataFrame, times: dict[str, Moments], faults: F
     rested = rows["stamp"].diff() > _REST_SECONDS
     if not driving and (torn := rested & same_id & (rows["day"].diff() > 0)).any():
         problem = f"is on a later day than other windows of its route; {ASK_FOR_DATES}"
-        raise table.error(torn.index[torn][0], column if column in table else "window", problem)
+        raise table.error(torn.index[torn][0], source_of(table, column), problem)
     return rows["day"].where(rested | ~same_id).ffill().reindex(keys.index).to_numpy()

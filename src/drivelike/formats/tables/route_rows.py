@@ -14,7 +14,7 @@ from drivelike.formats.tables.numbers import coordinates, numbers
 from drivelike.formats.tables.route_keys import route_keys
 from drivelike.formats.tables.spelling import DAY, parse_clock
 from drivelike.formats.tables.table import NOTHING, Faults, Table, Texts, as_series
-from drivelike.formats.tables.windows import window_ends, windows
+from drivelike.formats.tables.windows import source_of, window_ends, windows
 
 FIRST, LAST = 1, 2
 RATINGS: tuple[Rating | None, ...] = (None, "High", "Medium", "Low")
@@ -71,7 +71,7 @@ def _times(table: Table, faults: Faults) -> dict[str, Moments]:
     in_utc = [column for column, moment in times.items() if moment.in_utc.any()]
     local = any((~np.isnan(moment.clock) & ~moment.in_utc).any() for moment in times.values())
     if in_utc and (local or table.settings.departure):
-        column = in_utc[0] if in_utc[0] in table else "window"
+        column = source_of(table, in_utc[0])
         problem = 'is in UTC, and other times are not; set tables.timezone, such as to "Europe/Paris"'
         raise table.error(int(times[in_utc[0]].in_utc.argmax()), column, problem)
     return times

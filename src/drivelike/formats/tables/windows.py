@@ -23,14 +23,20 @@ def window_ends(table: Table, faults: Faults | None) -> dict[str, Moments]:
     }
 
 
+def source_of(table: Table, end: str) -> str:
+    """The column to name in a message about this end of a window."""
+    return end if end in table else "window"
+
+
 def windows(table: Table, ends: dict[str, Moments], days: Floats, faults: Faults | None) -> Floats:
     """One (opens, closes) row each, in seconds since the start of `days`; NaN where blank."""
     opens, closes = ends["window_start"].since(days), ends["window_end"].since(days)
     unset = (opens == 0) & (closes == 0)
     overnight = (closes < opens) & ((closes == 0) | (closes + DAY - opens <= DAY / 2))
     backwards = closes + DAY * overnight < opens
-    column = "window_end" if "window_end" in table else "window"
-    table.reject(backwards, column, "ends before the window starts; correct it", faults)
+    table.reject(
+        backwards, source_of(table, "window_end"), "ends before the window starts; correct it", faults
+    )
     return np.where((unset | backwards)[:, None], np.nan, np.column_stack((opens, closes + DAY * overnight)))
 
 
