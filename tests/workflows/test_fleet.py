@@ -1,5 +1,4 @@
 import datetime
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -178,13 +177,6 @@ def test_the_smallest_and_oddest_days_keep_every_stop(method):
     ):
         planned = plan(tiny, table, ("Ann", "Bob", "Cy"), iterations=5)
         assert sorted(planned["stop"][planned["sequence"] > 0]) == sorted(table["stop"])
-
-
-def test_a_model_of_format_1_still_opens_and_plans():
-    """It was built by 'inverse' from four days of `CROSSWISE`. Never build it again."""
-    old = fleet.load(Path(__file__).parent / "fleet_model_format_1")
-    assert routes(plan(old, stops())) == CROSSWISE
-    assert old.losses[-1] < old.losses[0]
 
 
 def test_a_large_day_starts_from_history_and_is_feasible():

@@ -86,7 +86,7 @@ def test_a_history_of_one_tiny_undated_route_is_enough(method):
 
 def test_a_snapshot_of_format_1_still_opens_and_plans():
     """It was trained on `CITY`. Never make it again: it stands for the models that users have saved."""
-    model = load_model(Path(__file__).with_name("model_format_1"), Snapshot)
+    model = load_model(Path(__file__).parents[1] / "model/format_1/context-without-pace", Snapshot)
     assert (model.method, len(model.history), set(model.weights)) == ("context", 72, {"DEP1", "DEP2"})
     assert mean_score(model, NEW) < 0.6 * mean_score(city_model("shortest"), NEW)
     # Any change to a feature, or to how the networks read them, shows here.
