@@ -1,36 +1,48 @@
 """Small routes, and the models that tests share."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from drivelike.domain.geography import metres_between
-from drivelike.domain.route import DrivenRoute, Route, RouteKey
-from drivelike.domain.settings import ContextSettings, InverseSettings, Settings
-from drivelike.metrics.challenge import route_score
+from drivelike.evaluation.metrics import route_score
+from drivelike.fitting import fit_model
+from drivelike.geography import metres_between
+from drivelike.parallel.pool import Pool
+from drivelike.planner.planner import Planner
+from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Vehicle
+from drivelike.problem.history import History, PastRoute
+from drivelike.problem.route import Route
+from drivelike.settings import ContextSettings, InverseSettings, Settings
 from drivelike.synthetic.city import City
-from drivelike.workflows.apply import apply
-from drivelike.workflows.build import build
-from drivelike.workflows.parallel import Pool
+from drivelike.travel.matrix import TravelMatrix
 
 CITY = City(depots=2, days=12, new_days=3, routes_per_day=3, zones_per_route=9, stops_per_zone=3)
 METHODS = ("context", "inverse", "markov", "shortest")
 
 
-@dataclass
-class Held:
-    """A source whose route is already in memory."""
+def day_of(route):
+    """A route as the day that a planner takes, with its own travel times."""
+    jobs = Jobs.from_columns(
+        route.stops[1:],
+        coordinates=route.coordinates[1:],
+        windows=route.windows[1:],
+        service=route.service[1:],
+        zones=np.array([zone or "" for zone in route.zones[1:]], object),
+        pins=route.pins[1:],
+        vehicles=np.full(len(route.stops) - 1, route.key.id, object),
+    )
+    depot, vehicle = (
+        Depot.at(route.coordinates[0], route.key.depot, route.stops[0]),
+        replace(route.vehicle, name=route.key.id),
+    )
+    return Day(depot, jobs, [vehicle], route.key.date, TravelMatrix(route.stops, route.times), route.waits)
 
-    route: Route | DrivenRoute
 
-    @property
-    def key(self):
-        return getattr(self.route, "route", self.route).key
-
-    def load(self):
-        return self.route
+def past_route(driven):
+    day, count = day_of(driven.route.select(driven.tour)), len(driven.tour) - 1
+    return PastRoute(day, np.arange(count), np.full(count, np.nan), driven.rating)
 
 
 def settings_for(method, **changes):
@@ -41,7 +53,8 @@ def settings_for(method, **changes):
 
 
 def train(history, settings):
-    return build([Held(driven) for driven in history], settings, Pool(settings))
+    with Pool(settings) as pool:
+        return fit_model(History(list(map(past_route, history))), settings, pool)
 
 
 @cache
@@ -50,8 +63,8 @@ def city_model(method):
 
 
 def plan(model, routes, **changes):
-    settings = settings_for(model.method, **changes)
-    return apply(model, [Held(route) for route in routes], settings, Pool(settings))
+    days = Planner(model, settings_for(model.method, **changes)).plan_all(list(map(day_of, routes)))
+    return [day.routes[0] for day in days]
 
 
 def mean_score(model, driven):
@@ -72,5 +85,11 @@ def scattered(drop_offs, seed=0, zones=4, **fields):
         "times": metres_between(coordinates) / 6 * rng.uniform(1, 1.3, (size, size)),
         "windows": np.tile([-np.inf, np.inf], (size, 1)),
         "service": np.array([0.0, *[60.0] * drop_offs]),
+        "demands": np.empty((size, 0)),
+        "measures": (),
+        "pins": np.full(size, "", object),
+        "vehicle": Vehicle(f"route {seed}"),
+        "waits": False,
+        "road_km": None,
     }
     return Route(**defaults | fields)

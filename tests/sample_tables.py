@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 
-from drivelike.metrics.schedule import schedule
+from drivelike.problem.schedule import schedule
 from drivelike.synthetic.city import DEPARTURE
 
 ANSWERS = ["sequence", "arrival"]
@@ -26,7 +26,7 @@ def stops_table(routes):
 
 def _rows(driven):
     route, size = driven.route.select(driven.tour), len(driven.tour)
-    start = datetime.datetime.combine(route.key.date, DEPARTURE)
+    start = datetime.datetime.combine(route.key.date, datetime.time())
 
     def clock(seconds):
         return f"{start + datetime.timedelta(seconds=seconds):%H:%M:%S}" if np.isfinite(seconds) else ""
@@ -44,7 +44,7 @@ def _rows(driven):
             "window_start": [clock(seconds)[:5] for seconds in route.windows[:, 0]],
             "window_end": [clock(seconds)[:5] for seconds in route.windows[:, 1]],
             "service_seconds": route.service.astype(int),
-            "departure": f"{DEPARTURE:%H:%M}",
+            "departure": clock(DEPARTURE)[:5],
             "sequence": range(size),
             "arrival": list(map(clock, schedule(driven.route, driven.tour).arrivals)),
         }

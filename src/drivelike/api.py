@@ -1,65 +1,92 @@
-"""Single routes from Python. Data may be a DataFrame, a table's file, or an rc-cli data folder."""
+"""Build, update and plan from Python. Data may be a DataFrame, a table's file or an rc-cli data folder."""
 
-from os import PathLike
-from pathlib import Path
-
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.files import exclusive
-from drivelike.formats.snapshot import as_model, load_model, save_model
-from drivelike.workflows.history import Data, as_folder, open_history
-from drivelike.workflows.likeness import Likeness, likeness
-from drivelike.workflows.models import built, updated
-from drivelike.workflows.parallel import Pool
-from drivelike.workflows.plans import Plans, plan_folder
-from drivelike.workflows.table_plans import plan_table
+from drivelike.dispatch import plan_folder, plan_table
+from drivelike.fitting import fit_model, update_model
+from drivelike.io.plans import Plans
+from drivelike.io.sources import Data, as_folder, open_history
+from drivelike.model.snapshot import Snapshot
+from drivelike.model.storage import Model, as_model
+from drivelike.parallel.pool import Pool
+from drivelike.planner.planner import Planner
+from drivelike.settings import Settings
 
 
-def fit(history: Data, settings: Settings | None = None, *, matrix: "Data | None" = None) -> Snapshot:
-    """Learn from driven routes. `matrix` is a table of travel times between their stops."""
-    settings = settings or Settings()
-    return built(open_history(history, settings, matrix=matrix), settings, Pool(settings))
-
-
-def update(
-    model: Snapshot | str | PathLike[str],
+def fit(
     history: Data,
     settings: Settings | None = None,
     *,
     matrix: "Data | None" = None,
+    vehicles: "Data | None" = None,
+    capacity: float | None = None,
 ) -> Snapshot:
-    """A model that knows these routes too. `model` is left as it is, and returned if they add nothing."""
-    model, settings = as_model(model, Snapshot), settings or Settings()
-    return updated(model, open_history(history, settings, model, matrix), settings, Pool(settings))
+    """Learn from driven routes, both who takes what and in which order.
+
+    Args:
+        history: A row for each visit.
+        settings: The method, and how to read tables.
+        matrix: Travel times or kilometres between the stops, in place of the settings' source.
+        vehicles: Their capacities, shifts and drivers, where the history lacks them.
+        capacity: Of a vehicle that has none of its own.
+
+    Returns:
+        A model that serves `plan`, `fleet.plan`, `Planner` and `update`.
+
+    Raises:
+        InputError: If a table cannot be read, or holds no usable route.
+    """
+    settings = settings or Settings()
+    with Pool(settings) as pool:
+        return fit_model(open_history(history, settings, matrix, vehicles, capacity), settings, pool)
+
+
+def update(
+    model: Model,
+    history: Data,
+    settings: Settings | None = None,
+    *,
+    matrix: "Data | None" = None,
+    vehicles: "Data | None" = None,
+    capacity: float | None = None,
+) -> Snapshot:
+    """Add routes to a model, or to the one in a folder. The other arguments are those of `fit`.
+
+    Returns:
+        A new model, or `model` itself if the routes add nothing. `model` is left as it is.
+
+    Raises:
+        InputError: As for `fit`, and if an undated route would replace another with other stops.
+        ModelError: If the folder holds no usable model.
+    """
+    model, settings = as_model(model), settings or Settings()
+    added = open_history(history, settings, matrix, vehicles, capacity, model.territories)
+    with Pool(settings) as pool:
+        return update_model(model, added, settings, pool)
 
 
 def plan(
-    model: Snapshot | str | PathLike[str],
+    model: Model | Planner,
     stops: Data,
     settings: Settings | None = None,
     *,
     matrix: "Data | None" = None,
+    vehicles: "Data | None" = None,
+    capacity: float | None = None,
 ) -> Plans:
-    """Order new routes' stops. Nothing is written until `Plans.write` is called."""
-    model, settings = as_model(model, Snapshot), settings or Settings()
+    """Order stops that already have their routes. The other arguments are those of `fit`.
+
+    Args:
+        model: A model or its folder; or, to index the history only once, a planner, which keeps its settings.
+        stops: A row for each stop.
+
+    Returns:
+        The plans. Nothing is written until `Plans.write` is called.
+
+    Raises:
+        InputError: If a table cannot be read, or no route can be planned.
+        ModelError: If the folder holds no usable model.
+    """
     if folder := as_folder(stops):
-        return plan_folder(model, folder, settings, Pool(settings))
-    return plan_table(model, stops, settings, Pool(settings), matrix)
-
-
-def score(
-    plans: "Plans | Data", driven: Data, settings: Settings | None = None, *, matrix: "Data | None" = None
-) -> Likeness:
-    """How far plans, or a plan's table, are from the routes as they were then driven."""
-    settings = settings or Settings()
-    return likeness(plans, driven, settings, Pool(settings), matrix)
-
-
-def save(model: Snapshot, folder: str | PathLike[str]) -> None:
-    """A model that is already there stays whole until the new one is."""
-    with exclusive(Path(folder)):
-        save_model(model, Path(folder))
-
-
-def load(folder: str | PathLike[str]) -> Snapshot:
-    return load_model(Path(folder), Snapshot)
+        return plan_folder(model, folder, settings)
+    return plan_table(
+        model, stops, settings, are_orders=False, matrix=matrix, vehicles=vehicles, capacity=capacity
+    )

@@ -1,31 +1,30 @@
 """The `drivelike` command.
 
-rc-cli takes any byte on stderr for a failure, so only errors go there. Each command's module imports
-what it needs when it runs, which keeps `--help` quick.
+rc-cli takes any byte on stderr for a failure, so only errors go there.
 """
 
 import logging
 import os
+import signal
 import sys
-from argparse import ArgumentParser
 from collections.abc import Sequence
-from importlib import import_module
 
-from drivelike.cli.process import prepare_process
-from drivelike.domain.errors import DrivelikeError
+from drivelike.cli.arguments import parser
+from drivelike.errors import DrivelikeError
 
-COMMANDS = ("demo", "build", "apply", "score", "update", "backtest", "compare", "report", "fleet")
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    prepare_process()
-    arguments = _parser().parse_args(argv)
+    _prepare_process()
+    arguments = parser().parse_args(argv)
     logging.basicConfig(stream=sys.stdout, format="%(message)s", force=True)
     logging.getLogger("drivelike").setLevel(logging.INFO)
     logging.captureWarnings(True)
     try:
-        arguments.run(arguments)
+        from drivelike.cli import commands  # Only now, which keeps `--help` quick.
+
+        commands.run(arguments)
     except DrivelikeError as error:
         print(f"drivelike: {error}", file=sys.stderr)
         return 1
@@ -39,11 +38,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="drivelike", description="Learn from the routes that were driven, and plan new ones like them."
-    )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        import_module(f"drivelike.cli.{name}").register(commands)
-    return parser
+def _prepare_process() -> None:
+    """What the command may do to its process, and a library may not."""
+    # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Workers would otherwise import a stray random.py from the working folder.
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    # A closed terminal or `docker stop` then removes temporary files, as Ctrl-C does.
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)

@@ -1,1 +1,1 @@
-"""Learners that know arcs and solvers, and no file format."""
+"""The learners that sequencing and assignment share. They know arcs and solvers, and no file format."""

@@ -10,9 +10,9 @@ from math import sqrt
 
 import numpy as np
 
-from drivelike.domain.arrays import Arcs, Floats, Ints, Matrix
-from drivelike.domain.costs import ArcCosts, arc_keys
-from drivelike.domain.settings.inverse import InverseSettings
+from drivelike.arrays import Arcs, Floats, Ints, Matrix
+from drivelike.model.sparse import ArcCosts, arc_keys
+from drivelike.settings import InverseSettings
 from drivelike.solvers.protocol import ArcSolver
 
 _LOSS_DIGITS = 7  # A tie, broken either way, is no loss.
@@ -20,9 +20,11 @@ _SMALLEST_WEIGHT = 1e-9  # An exponentiated step could never move a weight off z
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class Observation:
+    """One choice that a person made, and the problem that they made it in."""
+
     nodes: Ints
-    """The numbers, shared between examples, of the nodes to visit. The other fields index into this."""
+    """The numbers, shared between observations, of the nodes to visit. The other fields index into this."""
     observed: Arcs
     initial: Matrix
     """θ₁ over the nodes."""
@@ -38,24 +40,27 @@ class Descent:
 
 
 def descend(
-    examples: Sequence[Example], settings: InverseSettings, rng: np.random.Generator, steps_taken: int = 0
+    observations: Sequence[Observation],
+    settings: InverseSettings,
+    rng: np.random.Generator,
+    steps_taken: int = 0,
 ) -> Descent:
     """Learn θ ≥ 0. With `steps_taken`, carry on an earlier descent at the step size it had reached."""
-    if not examples:
+    if not observations:
         return Descent(ArcCosts.empty(), ())
-    keys, slots, initial = _share_weights(examples)
+    keys, slots, initial = _share_weights(observations)
     weights = (_Exponentiated if settings.update == "exponentiated" else _Projected)(initial)
     start = weights.values.copy()
-    chosen = [_arc_counts(example.observed, len(example.nodes)) for example in examples]
+    chosen = [_arc_counts(observation.observed, len(observation.nodes)) for observation in observations]
     iterations, losses = count(steps_taken + 1), []
     for _ in range(settings.epochs):
         loss = 0.0
-        for index in rng.permutation(len(examples)).tolist():
-            example, size = examples[index], len(examples[index].nodes)
+        for index in rng.permutation(len(observations)).tolist():
+            observation, size = observations[index], len(observations[index].nodes)
             costs = weights.at(slots[index])
             if settings.margin:
                 costs -= settings.margin * (1 - 2 * chosen[index].clip(max=1))
-            rival = example.solver.cheapest_arcs(costs.reshape(size, size), example.observed)
+            rival = observation.solver.cheapest_arcs(costs.reshape(size, size), observation.observed)
             subgradient = chosen[index] - _arc_counts(rival, size)
             step = settings.first_step / sqrt(next(iterations))
             if len(moved := subgradient.nonzero()[0]):
@@ -66,11 +71,11 @@ def descend(
     return Descent(ArcCosts(keys[learned], weights.values[learned]), tuple(losses))
 
 
-def _share_weights(examples: Sequence[Example]) -> tuple[Ints, list[Ints], Floats]:
-    """One weight for each pair of nodes that meet in an example, and where each example finds its own."""
-    pairs = [arc_keys(example.nodes).ravel() for example in examples]
+def _share_weights(observations: Sequence[Observation]) -> tuple[Ints, list[Ints], Floats]:
+    """One weight for each pair of nodes that meet in an observation, and where each finds its own."""
+    pairs = [arc_keys(observation.nodes).ravel() for observation in observations]
     keys, first, slots = np.unique(np.concatenate(pairs), return_index=True, return_inverse=True)
-    initial = np.concatenate([example.initial.ravel() for example in examples])[first]
+    initial = np.concatenate([observation.initial.ravel() for observation in observations])[first]
     return keys, np.split(slots, np.cumsum([len(own) for own in pairs])[:-1]), initial
 
 
@@ -95,7 +100,7 @@ class _Exponentiated:
     """Equation A-6, on the simplex of the initial weights' sum.
 
     Rescaling changes no tour, so it is applied on reading, and `values` stay comparable with the
-    initial weights of arcs that no example holds.
+    initial weights of arcs that no observation holds.
     """
 
     def __init__(self, initial: Floats) -> None:

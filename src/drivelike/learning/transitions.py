@@ -7,14 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from drivelike.domain.arrays import Arcs, Floats, Ints, Matrix, path_arcs
-from drivelike.domain.costs import UNKNOWN
-from drivelike.domain.settings.markov import MarkovSettings
+from drivelike.arrays import UNKNOWN, Arcs, Floats, Ints, Matrix, path_arcs
+from drivelike.settings import MarkovSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """A past day's or route's daisy chain, told in today's nodes."""
+    """A past day's or route's daisy chain, mapped onto today's nodes."""
 
     chain: Ints
     """From the depot, node 0, and back to it. `UNKNOWN` stands for a stop that today lacks."""

@@ -3,12 +3,12 @@
 import datetime
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from drivelike.domain.arrays import Floats
-from drivelike.domain.fleet_model import Habit
+from drivelike.arrays import Floats
 
 
 class _Content(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
@@ -70,6 +70,20 @@ class Row(_Content, frozen=True):
     is_total: bool = False
     """Whether it adds up other rows, as a fleet's day does its vehicles."""
     drawing: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Habit:
+    """A leg between stops or zones that keeps being driven, although another of the day is nearer."""
+
+    origin: str
+    chosen: str
+    nearest: str
+    days: int
+    share: float
+    """Of the days on which the origin was visited."""
+    km: float
+    nearest_km: float
 
 
 class Learned(_Content, frozen=True):

@@ -6,31 +6,34 @@ A model keeps no travel times, so the straight line between zones' centres stand
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
-from math import dist
+from math import dist, inf
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints
-from drivelike.domain.atlas import Atlas
-from drivelike.domain.costs import UNKNOWN, ArcCosts
-from drivelike.domain.fleet_model import Habit
-from drivelike.domain.geography import distances, to_metres
-from drivelike.domain.history import PastRoute, by_depot, worth_copying
-from drivelike.domain.snapshot import DepotWeights, Snapshot
+from drivelike.arrays import UNKNOWN, Floats, Ints
+from drivelike.assignment.past_days import PastDays
+from drivelike.geography import distances, metres_apart, to_metres
+from drivelike.learning.transitions import known_arcs
+from drivelike.model.snapshot import DepotWeights, Snapshot
+from drivelike.model.sparse import ArcCosts
+from drivelike.model.zones import Atlas, ZonedRoute, by_depot, worth_copying
+from drivelike.problem.day import RouteKey, Travel
+from drivelike.report.content import Habit
 
 HABITS_PER_DEPOT = 12
 _LEAST_DETOUR_KM = 0.05
+_CANDIDATE_LEGS = 2_000
 
 
-def zone_habits(snapshot: Snapshot) -> dict[str, list[Habit]]:
+def zone_habits(model: Snapshot) -> dict[str, list[Habit]]:
     """By depot, the strongest first. `days` counts routes, and `share` is of those with both zones."""
-    if snapshot.method == "shortest":
+    if model.method == "shortest":
         return {}
-    depots = by_depot(worth_copying(snapshot.history))
-    return {depot: _strongest(routes, snapshot.weights.get(depot)) for depot, routes in depots.items()}
+    depots = by_depot(worth_copying(model.zoned))
+    return {depot: _strongest(routes, model.weights.get(depot)) for depot, routes in depots.items()}
 
 
-def _strongest(routes: Sequence[PastRoute], weights: DepotWeights | None) -> list[Habit]:
+def _strongest(routes: Sequence[ZonedRoute], weights: DepotWeights | None) -> list[Habit]:
     """Steps that drivers mostly take, past a nearer zone, ranked by the extra way that they add up to."""
     atlas = weights.atlas if weights else Atlas.of(past.zoning for past in routes)
     points = to_metres(atlas.centres) / 1000
@@ -73,3 +76,39 @@ def _passed_over(zones: Ints, centres: Floats, theta: ArcCosts | None) -> Ints:
         costs = theta.among(zones, distances(centres, centres))
         overrides &= costs[steps, steps + 1] < costs[steps, nearest]
     return np.where(overrides, zones[nearest], UNKNOWN)
+
+
+def stop_habits(model: Snapshot, travel: Travel | None) -> dict[str, list[Habit]]:
+    """By depot: of the legs driven most often, those that add up to the longest detour."""
+    if model.settings.fleet.method == "distance":
+        return {}
+    depots = sorted({past.key.depot for past in model.history})
+    days = {depot: PastDays.of(past for past in model.history if past.key.depot == depot) for depot in depots}
+    return {depot: _longest_detours(own, travel, RouteKey(depot, None, "")) for depot, own in days.items()}
+
+
+def _longest_detours(past: PastDays, travel: Travel | None, key: RouteKey) -> list[Habit]:
+    """The nearest stop is one of the leg's latest day, other than the one just left."""
+    places, driven, last_chain = past.addresses.places, Counter[tuple[int, int]](), {}
+    visited = np.zeros(len(places.ids))
+    for day in past.days:
+        visited[day.chain] += 1
+        legs = [(tail, head) for tail, head in known_arcs(day.chain).tolist() if tail and head]
+        driven.update(dict.fromkeys(legs, 1))
+        last_chain.update(dict.fromkeys(legs, day.chain))
+
+    habits = []
+    for (tail, head), days in driven.most_common(_CANDIDATE_LEGS):
+        walk = last_chain[tail, head]
+        others = np.setdiff1d(walk, [0, tail, *walk[:-1][walk[1:] == tail]])
+        if days < 2 or head not in others:
+            continue
+        km: Floats = metres_apart(places.coordinates[others], places.coordinates[tail]) / 1000
+        if travel and np.isnan(km).all():
+            km = travel.legs(places.select(np.append(tail, others)), key).distances[0, 1:]
+        if (chosen := float(km[others == head][0])) > km[closest := np.fmin(km, inf).argmin()]:
+            origin, target, rival = places.ids[[tail, head, others[closest]]]
+            habits.append(
+                Habit(origin, target, rival, days, float(days / visited[tail]), chosen, float(km[closest]))
+            )
+    return nlargest(HABITS_PER_DEPOT, habits, key=lambda habit: habit.days * (habit.km - habit.nearest_km))

@@ -9,7 +9,7 @@ from importlib.resources import files
 import msgspec
 from jinja2 import Environment, StrictUndefined
 
-from drivelike.domain.errors import InputError
+from drivelike.errors import InputError
 from drivelike.report.content import Report
 
 _SCRIPTS = ("text", "table", "camera", "painter", "scene", "maps", "detail", "model", "main")

@@ -1,7 +1,7 @@
 """Solvers that know cost matrices, and no zones or drivers."""
 
-from drivelike.domain.errors import needs_extra
-from drivelike.domain.settings import SolverName
+from drivelike.errors import needs_extra
+from drivelike.settings import SolverName
 from drivelike.solvers.protocol import TourSolver
 
 

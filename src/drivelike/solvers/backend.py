@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from drivelike.domain.arrays import Ints, Matrix, Tour
+from drivelike.arrays import Ints, Matrix, Tour
 from drivelike.solvers.protocol import Solution, tour_cost
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.domain.arrays import Bools, Floats, Ints, Matrix, Tour
-from drivelike.domain.kernel import in_place, inlined, kernel
+from drivelike.arrays import Bools, Floats, Ints, Matrix, Tour
+from drivelike.kernel import in_place, inlined, kernel
 from drivelike.solvers.protocol import Solution
 
 BASE_KICKS = 50

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from ortools.sat.python import cp_model
 
-from drivelike.domain.arrays import Matrix, Tour
-from drivelike.domain.errors import SolverError
+from drivelike.arrays import Matrix, Tour
+from drivelike.errors import SolverError
 from drivelike.solvers.backend import Backend, all_arcs, cycles, successors, whole_numbers
 from drivelike.solvers.protocol import Solution
 

@@ -11,9 +11,9 @@ import pyvrp
 from pyvrp.exceptions import PenaltyBoundWarning
 from pyvrp.search import OPERATORS, LocalSearch
 
-from drivelike.domain.arrays import Arcs, Matrix
-from drivelike.domain.errors import SolverError
-from drivelike.domain.fleet import FleetProblem, Routing, routing_arcs, unchain
+from drivelike.arrays import Arcs, Matrix
+from drivelike.errors import SolverError
+from drivelike.problem.routing import FleetProblem, Routing, routing_arcs, unchain
 from drivelike.solvers.fleet_integers import DEAREST_ARC, IntegerProblem, integer_costs
 
 _NEIGHBOURS = 25
@@ -60,9 +60,9 @@ class FleetSolver:
         instance = _Instance(self.problem, costs)
         finds = _Finds(length, self.problem.fewest_routes)
         last = self._search(instance, start, finds)
+        routings = list(map(instance.routing, finds.cheapest()))
         # PyVRP returns an infeasible solution as readily as a feasible one.
-        routings = list(filter(self.problem.allows, map(instance.routing, finds.cheapest())))
-        if not routings:
+        if not (routings and self.problem.allows(routings[0])):
             raise NoRoutingError(instance.routing(last))
         return routings
 
@@ -73,7 +73,7 @@ class FleetSolver:
         for operator in OPERATORS:
             if operator.supports(data):
                 improve.add_operator(operator(data))
-        first_penalties = [_FIRST_PENALTY / instance.mean_demand], _FIRST_PENALTY / 600, 0.0
+        first_penalties = (_FIRST_PENALTY / instance.mean_demands).tolist(), _FIRST_PENALTY / 600, 0.0
         penalties = pyvrp.PenaltyManager(first_penalties, _PENALTIES)
 
         given = pyvrp.Solution.make_random(data, rng) if start is None else instance.solution(start)
@@ -105,16 +105,16 @@ class _Instance:
             np.fill_diagonal(arcs, 0)
         kinds = list(dict.fromkeys(whole.vehicles))
         self._types = [kinds.index(vehicle) for vehicle in whole.vehicles]
-        self.mean_demand = max(float(whole.demands[1:].mean()), 1.0)
+        self.mean_demands = whole.demands[1:].mean(axis=0).clip(min=1.0)
         stops = zip(whole.demands.tolist(), whole.service.tolist(), whole.windows.tolist(), strict=True)
         clients = [
-            pyvrp.Client(node, [demand], service_duration=service, tw_early=opens, tw_late=closes)
+            pyvrp.Client(node, demand, service_duration=service, tw_early=opens, tw_late=closes)
             for node, (demand, service, (opens, closes)) in enumerate(stops)
             if node
         ]
         types = [
             pyvrp.VehicleType(
-                whole.vehicles.count(kind), [kind.capacity], tw_early=kind.start, tw_late=kind.end
+                whole.vehicles.count(kind), list(kind.capacity), tw_early=kind.start, tw_late=kind.end
             )
             for kind in kinds
         ]

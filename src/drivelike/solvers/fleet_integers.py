@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix
-from drivelike.domain.fleet import ROUNDING, FleetProblem
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
+from drivelike.problem.day import ROUNDING, Vehicle
+from drivelike.problem.routing import FleetProblem
 
 # PyVRP multiplies a penalty of up to ten arcs by the total overload or lateness, in 64 bits, unchecked.
 DEAREST_ARC = 10**7
 _LARGEST_LOAD = 10**9
 _LONGEST_SECONDS = 10**6
-
-FOREVER = 10**11
+FOREVER = 10**7
 """Seconds: later than any route can end."""
 
 
 class IntegerVehicle(NamedTuple):
-    capacity: int
+    capacity: tuple[int, ...]
     start: int
     end: int
 
@@ -26,29 +26,38 @@ class IntegerVehicle(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class IntegerProblem:
     demands: Ints
+    """A column for each measure, then one for each vehicle with locked stops, which it alone has room for."""
     vehicles: tuple[IntegerVehicle, ...]
     travel: Ints
+    """Longer than any shift on the legs that a pin forbids."""
     windows: Ints
     service: Ints
 
     @classmethod
     def of(cls, problem: FleetProblem) -> "IntegerProblem":
-        size, timing = len(problem.demands), problem.timing
-        scale = _load_scale(problem.demands)
-        demands = np.ceil(problem.demands * scale * (1 - ROUNDING / 10)).astype(np.int64)
-        vehicles = tuple(
-            IntegerVehicle(
-                int(min(vehicle.capacity * scale * (1 + ROUNDING / 10), demands.sum())),
-                *_within(np.array([vehicle.start, vehicle.end])).tolist(),
-            )
-            for vehicle in problem.vehicles
+        route, size, owners = problem.route, len(problem.route.stops), sorted(set(problem.locks.values()))
+        scales = np.array([_load_scale(own) for own in route.demands.T])
+        locked = np.array([problem.locks.get(stop, UNKNOWN) for stop in range(size)])[:, None] == owners
+        demands = np.hstack((np.ceil(route.demands * scales * (1 - ROUNDING / 10)), locked)).astype(np.int64)
+
+        def whole(number: int, vehicle: Vehicle) -> IntegerVehicle:
+            room = vehicle.limits(route.measures) * scales * (1 + ROUNDING / 10)
+            room = np.minimum(np.append(room, size * np.equal(owners, number)), demands.sum(axis=0))
+            shift = _within(np.array([vehicle.start, vehicle.end]))
+            return IntegerVehicle(tuple(room.astype(np.int64).tolist()), *shift.tolist())
+
+        vehicles = tuple(whole(*numbered) for numbered in enumerate(problem.vehicles))
+        windows = _within(
+            np.column_stack((np.where(route.waits, route.windows[:, 0], 0), route.windows[:, 1]))
         )
-        if timing is None:
-            travel = np.zeros((size, size), dtype=np.int64)
-            return cls(demands, vehicles, travel, np.tile([0, FOREVER], (size, 1)), travel[0])
-        return cls(
-            demands, vehicles, _at_least(timing.travel), _within(timing.windows), _at_least(timing.service)
-        )
+        windows[:, 1] = windows.max(axis=1)
+        if min(windows[:, 1].min(), *(vehicle.end for vehicle in vehicles)) < FOREVER:
+            travel, service = _at_least(route.times), _at_least(route.service)
+        else:  # Without a deadline time plays no part, and the search is quicker for not knowing it.
+            travel, service = np.zeros((size, size), np.int64), np.zeros(size, np.int64)
+        travel[1:, route.pins == "first"] = travel[route.pins == "last", 1:] = 2 * FOREVER
+        travel[np.flatnonzero(route.pins != ""), np.flatnonzero(route.pins != "")] = 0
+        return cls(demands, vehicles, travel, windows, service)
 
 
 def integer_costs(costs: Matrix) -> Ints:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drivelike.domain.arrays import Matrix, Tour
-from drivelike.domain.errors import SolverError
+from drivelike.arrays import Matrix, Tour
+from drivelike.errors import SolverError
 from drivelike.solvers.backend import Backend, all_arcs, cycles, successors
 from drivelike.solvers.cp_sat import CpSatSolver
 from drivelike.solvers.protocol import Solution

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Arcs, Matrix, Tour, path_arcs
+from drivelike.arrays import Arcs, Matrix, Tour, path_arcs
 from drivelike.solvers.protocol import TourSolver
 
 _TIE_BREAK = 1e-9

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from drivelike.domain.arrays import Arcs, Matrix, Tour
+from drivelike.arrays import Arcs, Matrix, Tour
 
 
 @dataclass(frozen=True, eq=False)

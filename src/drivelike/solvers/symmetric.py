@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.domain.arrays import Matrix, Tour
+from drivelike.arrays import Matrix, Tour
 from drivelike.solvers.backend import Backend
 from drivelike.solvers.protocol import Solution, TourSolver
 

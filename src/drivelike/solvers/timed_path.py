@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix
-from drivelike.domain.kernel import inlined, kernel
+from drivelike.arrays import Floats, Ints, Matrix
+from drivelike.kernel import inlined, kernel
 
 LONGEST_SHIFT = 8
 """Stops that move together."""

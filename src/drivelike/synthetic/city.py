@@ -14,12 +14,13 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from drivelike.domain.arrays import Floats, Ints, Matrix, Tour
-from drivelike.domain.geography import EARTH_RADIUS_METRES, distances
-from drivelike.domain.route import DrivenRoute, Rating, Route, RouteKey
+from drivelike.arrays import Floats, Ints, Matrix, Tour
+from drivelike.geography import EARTH_RADIUS_METRES, distances
+from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Vehicle
+from drivelike.problem.route import DrivenRoute, Rating, cleaned
 
 FIRST_DAY = datetime.date(2025, 3, 17)
-DEPARTURE = datetime.time(8)
+DEPARTURE = 8 * 3600.0
 
 _CENTRE = np.array([52.0, 5.0])
 _DISTRICTS = ("Ash", "Elm", "Fir", "Oak", "Yew", "Box", "Bay", "Fig")
@@ -94,18 +95,18 @@ class City:
         tour = _serve_in_turn(sizes, places, times)
         service = np.append(0.0, random.gamma(4, 20, len(zone_of)).round())
         unzoned = random.random(len(zone_of)) < self.unzoned_share
-        names = (None if lost else territory.zones[zone] for zone, lost in zip(zone_of, unzoned, strict=True))
-        route = Route(
-            key,
-            stops=_stop_ids(len(places), random),
-            coordinates=_to_degrees(places),
-            zones=(None, *names),
-            times=times,
-            windows=_windows(tour, times, service, self.window_share, random),
-            service=service,
+        ids, coordinates = _stop_ids(len(places), random), _to_degrees(places)
+        jobs = Jobs.from_columns(
+            ids[1:],
+            coordinates=coordinates[1:],
+            zones=np.where(unzoned, "", np.array(territory.zones, object)[zone_of]),
+            windows=DEPARTURE + _windows(tour, times, service, self.window_share, random)[1:],
+            vehicles=np.full(len(zone_of), key.id, object),
         )
-        sound = route.sound()
-        return DrivenRoute(sound, sound.tour_of([route.stops[stop] for stop in tour]), rating)
+        depot = Depot.at(coordinates[0], key.depot, ids[0])
+        day = Day(depot, jobs, [Vehicle(key.id, start=DEPARTURE)], key.date, waits=False)
+        route = cleaned(day, times, None, service[1:]).route
+        return DrivenRoute(route, route.tour_of(ids[stop] for stop in tour), rating)
 
 
 def _territory(depot: int, districts: int, random: np.random.Generator) -> _Territory:

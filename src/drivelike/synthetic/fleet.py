@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drivelike.domain.arrays import Floats, Ints
+from drivelike.arrays import Floats, Ints
 
 FIRST_DAY = datetime.date(2025, 3, 3)
 DEPOT = (45.0, 5.0)
@@ -39,7 +39,11 @@ class Firm:
 
     def stops(self) -> pd.DataFrame:
         """The day after the history, still to be planned."""
-        return self.driven(self.days).drop(columns=["vehicle", "sequence"]).drop_duplicates("stop")
+        return (
+            self.driven(self.days)
+            .drop(columns=["vehicle", "sequence", "arrival"], errors="ignore")
+            .drop_duplicates("stop")
+        )
 
     def vehicles(self) -> pd.DataFrame:
         """Every second van is larger. The planner's loads nearly always fit."""
@@ -76,7 +80,11 @@ class Firm:
         if not self.window_share:
             return rows
         legs = np.hypot(*np.diff(points, axis=0).T) * _SECONDS_PER_KM + 60 * _SERVICE_MINUTES
-        hours = (_SHIFT_START + np.cumsum(legs)) // 3600
+        arrivals = _SHIFT_START + np.cumsum(legs)
+        hours, rows["arrival"] = (
+            arrivals // 3600,
+            list(map(_clock, (_SHIFT_START, *(arrivals - 60 * _SERVICE_MINUTES)))),
+        )
         promised = rng.random(len(legs)) < self.window_share
         for column, edges in (("window_start", hours - 1), ("window_end", hours + 2)):
             rows[column] = ["", *np.where(promised, [_clock(3600 * hour) for hour in edges], "")]

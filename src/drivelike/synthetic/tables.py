@@ -6,9 +6,9 @@ from math import isfinite
 
 import pandas as pd
 
-from drivelike.domain.route import DrivenRoute, Route
-from drivelike.metrics.schedule import schedule
-from drivelike.synthetic.city import DEPARTURE, FIRST_DAY
+from drivelike.problem.route import DrivenRoute, Route
+from drivelike.problem.schedule import schedule
+from drivelike.synthetic.city import FIRST_DAY
 
 
 def history_table(history: Iterable[DrivenRoute]) -> pd.DataFrame:
@@ -31,7 +31,7 @@ def _row(route: Route, stop: int) -> dict[str, object]:
         "route_id": route.key.id,
         "date": str(route.key.date),
         "depot": route.key.depot,
-        "departure": _clock(0),
+        "departure": _clock(route.vehicle.start),
         "stop_id": route.stops[stop],
         "type": "stop" if stop else "depot",
         "lat": lat,
@@ -43,8 +43,8 @@ def _row(route: Route, stop: int) -> dict[str, object]:
     }
 
 
-def _clock(after_departure: float, precision: str = "minutes") -> str:
-    if not isfinite(after_departure):
+def _clock(seconds: float, precision: str = "minutes") -> str:
+    if not isfinite(seconds):
         return ""
-    moment = datetime.datetime.combine(FIRST_DAY, DEPARTURE) + datetime.timedelta(seconds=after_departure)
+    moment = datetime.datetime.combine(FIRST_DAY, datetime.time()) + datetime.timedelta(seconds=seconds)
     return moment.time().isoformat(precision)

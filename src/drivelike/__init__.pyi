@@ -1,0 +1,55 @@
+from . import fleet
+from .api import fit, plan, update
+from .errors import DrivelikeError, InputError
+from .evaluation.backtest import Backtest, backtest
+from .evaluation.compare import Comparison, Likeness, compare, score
+from .evaluation.own_methods import CostMethod, SequenceMethod
+from .io.plans import Plans
+from .model.snapshot import Snapshot
+from .model.storage import load, save
+from .planner.planner import Planner
+from .problem.day import Day, Depot, Job, RouteKey, Vehicle
+from .problem.plan import DayPlan, Plan
+from .problem.route import DrivenRoute, Route
+from .report.page import Tiles
+from .report.writing import write_report
+from .settings import RoadSettings, Settings, TableSettings, read_settings
+from .travel.matrix import TravelMatrix
+
+__all__ = [
+    "Backtest",
+    "Comparison",
+    "CostMethod",
+    "Day",
+    "DayPlan",
+    "Depot",
+    "DrivelikeError",
+    "DrivenRoute",
+    "InputError",
+    "Job",
+    "Likeness",
+    "Plan",
+    "Planner",
+    "Plans",
+    "RoadSettings",
+    "Route",
+    "RouteKey",
+    "SequenceMethod",
+    "Settings",
+    "Snapshot",
+    "TableSettings",
+    "Tiles",
+    "TravelMatrix",
+    "Vehicle",
+    "backtest",
+    "compare",
+    "fit",
+    "fleet",
+    "load",
+    "plan",
+    "read_settings",
+    "save",
+    "score",
+    "update",
+    "write_report",
+]

@@ -1,0 +1,1 @@
+"""Which vehicle takes which stop, as the planner would have it."""

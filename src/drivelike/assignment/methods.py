@@ -1,0 +1,176 @@
+"""The methods of sharing out a day's stops. Each turns history into arc costs for the fleet solver."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import structs
+
+from drivelike.arrays import UNKNOWN, Floats, Matrix, positions
+from drivelike.assignment.past_days import Addresses, PastDays, Today
+from drivelike.assignment.precedents import WeightedDays
+from drivelike.learning.transitions import markov_costs, transition_counts
+from drivelike.model.snapshot import Snapshot
+from drivelike.problem.day import Places, Vehicle
+from drivelike.problem.history import name_key
+from drivelike.problem.routing import (
+    FleetProblem,
+    Routing,
+    first_visits,
+    route_difference,
+    routing_cost,
+    unchain,
+)
+from drivelike.settings import FleetMethod, Settings
+from drivelike.travel.roads import Roads
+
+if TYPE_CHECKING:
+    from drivelike.solvers.fleet import FleetSolver
+
+
+PRECEDENT_BETA = 0.97
+SHARING = 0.1
+"""What an arc gains when its ends usually share a vehicle, next to the 1 of an arc that is always driven."""
+MISPLACED = 0.4
+"""What a stop on another route costs, next to the 1 of a missed arc."""
+SHORTLIST = 100
+_SHORTLISTED_STOPS = 20_000  # Over all its routings: on a larger day they hardly differ.
+_LARGE_DAY = 200  # Stops. From here on, a search from a random start ends far from any habit.
+
+
+class Assigner(ABC):
+    """Made once from a model, it shares out many days."""
+
+    default_beta = 1.0
+    leaves_order_open = False
+    """Whether a sequencer may order each route again. The published methods' orders are their own."""
+    keeps_regular_rounds = True
+
+    def __init__(self, model: Snapshot, settings: Settings) -> None:
+        self._history, self._depots = model.history, dict[str, PastDays]()
+        self.beta = self.default_beta if settings.fleet.beta is None else settings.fleet.beta
+
+    @abstractmethod
+    def arc_costs(self, today: Today, days: WeightedDays) -> Matrix: ...
+
+    def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
+        return solver.solve(self.arc_costs(today, days), self.start(today, days, solver.problem))
+
+    def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> Routing | None:
+        """For a large day's search: the closest day's heaviest routes, on today's largest vehicles."""
+        if len(today.km) < _LARGE_DAY or not days.walks:
+            return None
+        routes = sorted(first_visits(days.closest()[0][0]), key=lambda own: -today.route.demands[own].sum())
+        sizes = [-vehicle.limits(today.route.measures).sum() for vehicle in problem.vehicles]
+        ranks = positions(np.argsort(sizes, kind="stable"))
+        return tuple(routes[rank] if rank < len(routes) else np.arange(0) for rank in ranks.tolist())
+
+    def past_days(self, depot: str) -> PastDays:
+        if depot not in self._depots:
+            self._depots[depot] = PastDays.of(past for past in self._history if past.key.depot == depot)
+        return self._depots[depot]
+
+    @staticmethod
+    def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
+        """Renew the method's fitted parts for these depots. Most weigh the days only when planning."""
+        return model
+
+
+class Distance(Assigner):
+    """The baseline: the fewest kilometres, whatever the planner does."""
+
+    def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
+        return today.km
+
+    def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> None:
+        return None
+
+
+class Precedent(Assigner):
+    """The routing with the least expected arc and route difference.
+
+    The first is a sum over arcs, which the solver minimises. The second is not: sharing a vehicle stands in
+    for it during the search, and then it is measured on a shortlist.
+    """
+
+    default_beta = PRECEDENT_BETA
+    leaves_order_open = True
+
+    def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
+        costs = 1 - days.arc_chances(today.km, today.usual_leg)
+        costs -= SHARING * days.sharing_chances()
+        costs *= self.beta
+        costs += (1 - self.beta) / today.usual_leg * today.km
+        return costs
+
+    def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
+        costs, size, (closest, shares) = self.arc_costs(today, days), len(today.km), days.closest()
+
+        def regret(routing: Routing) -> float:
+            misplaced = shares @ [route_difference(routing, past) for past in closest]
+            return routing_cost(costs, routing) + self.beta * MISPLACED * size * float(misplaced)
+
+        length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
+        return min(solver.shortlist(costs, length, self.start(today, days, solver.problem)), key=regret)
+
+
+class MarkovChain(Assigner):
+    """A first-order chain over daisy-chained routes (Canoy and Guns, CP 2019)."""
+
+    def __init__(self, model: Snapshot, settings: Settings) -> None:
+        self.default_beta = model.markov.beta
+        super().__init__(model, settings)
+        self._markov = structs.replace(model.markov, beta=self.beta)
+
+    def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
+        counts = transition_counts(today.walks, len(today.km), today.route.key.date, self._markov)
+        return markov_costs(counts, today.km, self._markov)
+
+
+class InverseWeights(Assigner):
+    """Weights under which the latest days' routes are the cheapest (van Beek 2022)."""
+
+    def __init__(self, model: Snapshot, settings: Settings) -> None:
+        super().__init__(model, settings)
+        self._weights = model.stop_weights
+
+    def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
+        if not (weights := self._weights.get(today.route.key.depot)):
+            return today.km
+        known = Places(np.array(weights.ids, object), weights.coordinates)
+        numbers = today.with_stand_ins(
+            Addresses(known).locate(today.places), known, np.arange(1, len(known.ids))
+        )
+        return today.km + self.beta * (weights.theta.among(numbers, today.km) - today.km)
+
+    @staticmethod
+    def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
+        from drivelike.assignment.stop_weights import learn_weights
+
+        histories = {depot: [past for past in model.history if past.key.depot == depot] for depot in depots}
+        learned = {
+            depot: learn_weights(own, model.governing(roads.settings), roads)
+            for depot, own in histories.items()
+        }
+        return replace(model, stop_weights=model.stop_weights | learned)
+
+
+ASSIGNERS: dict[FleetMethod, type[Assigner]] = {
+    "precedent": Precedent,
+    "markov": MarkovChain,
+    "inverse": InverseWeights,
+    "distance": Distance,
+}
+
+
+def familiarity(today: Today, days: WeightedDays, vehicles: Sequence[Vehicle]) -> Floats:
+    """For each vehicle and stop, a weighted count of the past days on which the one served the other."""
+    rows = {name_key(vehicle.name): row for row, vehicle in enumerate(vehicles)}
+    counts = np.zeros((len(vehicles), days.size))
+    for past, walk, weight in zip(today.past.days, days.walks, days.weights, strict=True):
+        for name, stops in zip(past.vehicles, unchain(walk.chain[walk.chain != UNKNOWN]), strict=True):
+            if (row := rows.get(name_key(name))) is not None:
+                counts[row, stops] += weight
+    return counts

@@ -1,0 +1,179 @@
+"""What each command calls. Each imports only what it needs, since imports are most of a short run."""
+
+from argparse import Namespace
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from drivelike.cli.arguments import TABLE_OR_FOLDER
+from drivelike.errors import InputError
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.parallel.pool import Pool
+from drivelike.settings import Settings, read_settings
+
+_ROAD_SOURCES = ("matrix", "osrm", "valhalla")
+
+
+def run(arguments: Namespace) -> None:
+    settings, Pool.show_progress = _settings(arguments), True
+    try:
+        _COMMANDS[arguments.command](arguments, settings)
+    finally:
+        Pool.show_progress = False
+
+
+def _settings(arguments: Namespace) -> Settings:
+    settings = read_settings(arguments.config) if arguments.config else Settings()
+    given: dict[str, dict[str, Any]] = defaultdict(dict)
+    for path, value in vars(arguments).items():
+        if path.startswith(".") and value is not None:
+            group, _, name = path[1:].rpartition(".")
+            given[group][name] = value
+    if columns := getattr(arguments, "column", None):
+        given["tables"]["columns"] = settings.tables.columns | dict(columns)
+    if given["roads"].keys() & _ROAD_SOURCES:  # One of them overrides any that the settings name.
+        given["roads"] = dict.fromkeys(_ROAD_SOURCES) | given["roads"]
+
+    for_tables = given["tables"] or given["roads"] or any(map(vars(arguments).get, ("vehicles", "capacity")))
+    if for_tables and "data" in arguments and arguments.data.is_dir():
+        raise InputError(
+            f"{arguments.data} is a data folder, which has its own times; leave out the options for tables"
+        )
+    groups = {name: structs.replace(getattr(settings, name), **own) for name, own in given.items() if name}
+    return structs.replace(settings, **given[""], **groups)
+
+
+def _model_folder(arguments: Namespace) -> Path:
+    """An rc-cli data folder has a place for its model. A table has none."""
+    if not arguments.data.exists():
+        raise InputError(f"{arguments.data} does not exist; give {TABLE_OR_FOLDER}")
+    if not arguments.model and not arguments.data.is_dir():
+        raise InputError("say which folder the model is kept in, as in --model model")
+    return arguments.model or DataFolder(arguments.data).model
+
+
+def _vehicles(arguments: Namespace) -> dict[str, Any]:
+    return {"vehicles": arguments.vehicles, "capacity": arguments.capacity}
+
+
+def _demo(arguments: Namespace, settings: Settings) -> None:
+    print("A first run compiles the solvers, which takes a minute or so.", flush=True)
+    from drivelike.demo import demo
+
+    print(demo(arguments.folder, settings))
+
+
+def _build(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.fitting import build_into
+    from drivelike.io.sources import open_history
+
+    build_into(
+        _model_folder(arguments), open_history(arguments.data, settings, **_vehicles(arguments)), settings
+    )
+
+
+def _update(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.fitting import update_in
+    from drivelike.io.sources import open_history
+
+    history = partial(open_history, arguments.data, settings, **_vehicles(arguments))
+    update_in(_model_folder(arguments), lambda model: history(territories=model.territories), settings)
+
+
+def _apply(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.dispatch import apply_folder, plan_table
+
+    model, stops = _model_folder(arguments), arguments.data
+    if stops.is_dir():
+        if arguments.out:
+            raise InputError("--out is for tables; a data folder's plans go to its model_apply_outputs")
+        apply_folder(DataFolder(stops), settings, model)
+    elif not arguments.out:
+        raise InputError("say where the plan should go, as in --out plan.csv")
+    else:
+        plan_table(model, stops, settings, are_orders=False, out=arguments.out, **_vehicles(arguments))
+
+
+def _plan(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.dispatch import plan_table
+
+    plan_table(
+        arguments.model, arguments.data, settings, are_orders=True, out=arguments.out, **_vehicles(arguments)
+    )
+
+
+def _score(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.evaluation.challenge import score_folder
+
+    scores = score_folder(DataFolder(arguments.folder))
+    routes, valid = len(scores.route_scores), sum(scores.route_feasibility.values())
+    print(
+        f"Score {scores.submission_score:.5f} over {routes} routes, {valid} of them valid (lower is closer)."
+    )
+
+
+def _backtest(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.evaluation.backtest import backtest
+    from drivelike.evaluation.curves import CHART_SUFFIXES
+    from drivelike.io.files import publish
+    from drivelike.io.tables.writing import check_outputs, table_bytes
+
+    out, chart = arguments.out, arguments.curves
+    check_outputs(filter(None, [out]), [arguments.data, settings.roads.matrix])
+    check_outputs(filter(None, [chart]), [], CHART_SUFFIXES)
+    result = backtest(
+        arguments.data, settings, methods=arguments.methods, days=arguments.days, curves=bool(chart)
+    )
+    print(f"\n{result}")
+    files = {out: table_bytes(result.to_frame(), out)} if out else {}
+    publish(files | ({chart: result.curves.chart(chart.suffix)} if result.curves else {}))
+
+
+def _fleet_backtest(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.evaluation.fleet_backtest import backtest
+
+    tried = {"days": arguments.days, "methods": arguments.methods or (), "betas": arguments.betas or ()}
+    print(
+        f"\n{backtest(arguments.data, settings=settings, out=arguments.out, **tried, **_vehicles(arguments))}"
+    )
+
+
+def _compare(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.evaluation.compare import compare
+
+    comparison = compare(arguments.a, arguments.b, arguments.driven, settings)
+    print(f"A: {arguments.a}\nB: {arguments.b}\n{comparison}")
+
+
+def _report(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.report.page import Tiles
+    from drivelike.report.writing import write_report
+
+    tiles = (
+        None
+        if arguments.tiles is None
+        else Tiles(arguments.tiles or Tiles.url, arguments.tile_credit or Tiles.credit)
+    )
+    write_report(
+        arguments.plans, arguments.out, settings, driven=arguments.driven, model=arguments.model, tiles=tiles
+    )
+
+
+_COMMANDS = {
+    command.__name__.lstrip("_"): command
+    for command in (
+        _demo,
+        _build,
+        _update,
+        _apply,
+        _plan,
+        _score,
+        _backtest,
+        _fleet_backtest,
+        _compare,
+        _report,
+    )
+}

@@ -1,0 +1,147 @@
+"""From the user's stops to plans, with a word to the dispatcher on what needs a look."""
+
+import logging
+from collections.abc import Sequence
+from functools import reduce
+from math import isnan
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drivelike.errors import FleetError, InputError
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.results import batch_digest, write_plans
+from drivelike.io.challenge.routes import read_new_routes
+from drivelike.io.files import exclusive
+from drivelike.io.plans import Plans
+from drivelike.io.sources import Data, announced, has_matrix, open_travel
+from drivelike.model.storage import Model
+from drivelike.planner.planner import Planner
+from drivelike.problem.plan import UNMEETABLE, DayPlan
+from drivelike.settings import Settings
+from drivelike.travel.pace import Pace
+
+if TYPE_CHECKING:
+    from drivelike.io.tables.days import Listing
+
+log = logging.getLogger(__name__)
+
+_OPTIONS = {
+    "fleet.overload_percent": "--overload PERCENT",
+    "fleet.use_all = false": "--at-most",
+    "fleet.time_limit": "--time-limit",
+}
+_ROUTES_SHOWN = 40
+
+
+def plan_table(
+    model: Model | Planner,
+    stops: Data,
+    settings: Settings | None,
+    *,
+    are_orders: bool,
+    matrix: "Data | None" = None,
+    vehicles: "int | Data | None" = None,
+    capacity: float | None = None,
+    out: Sequence[Path] = (),
+) -> Plans:
+    """Plan stops that have their vehicles, or orders that have none, and write the plans to `out`."""
+    from drivelike.io.exports import EXPORTS  # A data folder needs no pandas, which these import.
+    from drivelike.io.tables.columns import ORDERS, STOPS
+    from drivelike.io.tables.days import Reading, read_days
+    from drivelike.io.tables.plans import PlanTable
+    from drivelike.io.tables.vehicles import read_roster
+    from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
+
+    settings = settings or (model.settings if isinstance(model, Planner) else Settings())
+    check_outputs(
+        out, inputs := (stops, vehicles, matrix, settings.roads.matrix), (*TABLE_SUFFIXES, *EXPORTS)
+    )
+    planner, roster = as_planner(model, settings), read_roster(vehicles, capacity, settings.tables)
+    own_travel = planner.roads.travel if matrix is None else None
+    reading = Reading(settings, planner.territories, roster, bool(own_travel) or has_matrix(settings, matrix))
+    listing = read_days(stops, ORDERS if are_orders else STOPS, reading)
+    planner = planner.with_travel(announced(own_travel or open_travel(settings, listing.days, matrix)))
+    _check_times(listing, planner)
+
+    days = planner.plan_all(listing.days)
+    if all(day.failure for day in days):
+        if are_orders:
+            raise FleetError(with_options(days[0].failure))
+        raise InputError(f"{listing.table.name}: no route could be planned; see {days[0].failure}")
+    listing.log_faults()
+    log_summary(days, each_route=are_orders)
+    plans = Plans(days, PlanTable(listing, days), inputs)
+    if out:
+        plans.write(*out)
+    return plans
+
+
+def plan_folder(model: Model | Planner, data: DataFolder, settings: Settings | None) -> Plans:
+    days = as_planner(model, settings).plan_all(read_new_routes(data))
+    log_summary(days)
+    return Plans(days)
+
+
+def apply_folder(data: DataFolder, settings: Settings, model: Path | None = None) -> list[DayPlan]:
+    """Plan an rc-cli data folder's new routes, and write the proposals into it."""
+    routes, batch = read_new_routes(data), batch_digest(data)
+    planner = Planner(model or data.model, settings)
+    with exclusive(data.proposals.parent):
+        write_plans(data, days := planner.plan_all(routes), batch)
+    log_summary(days)
+    log.info("Wrote %s, and %s beside it.", data.proposals, data.summary.name)
+    return days
+
+
+def as_planner(model: Model | Planner, settings: Settings | None) -> Planner:
+    return model if isinstance(model, Planner) else Planner(model, settings)
+
+
+def with_options(failure: str) -> str:
+    """The planner names settings. Here their options go beside them."""
+    return reduce(lambda text, name: text.replace(name, f"{_OPTIONS[name]} or {name}"), _OPTIONS, failure)
+
+
+def _check_times(listing: "Listing", planner: Planner) -> None:
+    """A window means nothing without a departure. A few routes that lack one are flagged instead."""
+    if all(isnan(day.vehicles[0].start) for day in listing.days):
+        remedy = "add a column 'departure', or give it with --departure 08:00 (tables.departure)"
+        if any(np.isfinite(day.jobs.windows).any() for day in listing.days):
+            raise InputError(f"{listing.table.name} has time windows but no departure time; {remedy}")
+        log.info("For arrival times, the departure time is needed: %s.", remedy)
+    pace = planner.roads.pace or Pace()
+    is_known = pace.service_seconds or planner.settings.roads.service_seconds is not None
+    if not is_known and "service_time" not in listing.table:
+        log.info("Stops are taken to need no time. For true arrivals, add service_time or --service-minutes.")
+
+
+def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
+    plans = [plan for day in days for plan in day.routes]
+    for day in days:
+        if day.failure:
+            log.warning("Not planned: %s", with_options(day.failure))
+        for notice in day.notices:
+            log.info("%s: %s.", day.key, notice)
+        for job in () if day.failure else day.unassigned:
+            log.warning("%s: stop %s %s", day.key, job.id, job.reason)
+    for plan in plans:
+        if each_route and len(plans) <= _ROUTES_SHOWN:
+            log.info("%s: %d stops, %s.", plan.key, np.count_nonzero(plan.jobs >= 0), plan.totals)
+        for problem in (
+            *plan.faults,
+            *(f"stop {stop} {why}" for stop, why in plan.notes.items() if why != UNMEETABLE),
+        ):
+            log.warning("Route %s: %s", plan.key, problem)
+
+    driving = sum(plan.drive_seconds for plan in plans) / 3600
+    hours, km = sum(day.hours for day in days), sum(day.km for day in days)
+    log.info(
+        "Planned %d routes: %.1f hours of driving, %.1f in all, and %.1f km.", len(plans), driving, hours, km
+    )
+    if late := sum(len(plan.late_stops) for plan in plans):
+        hopeless = sum(len(plan.unmeetable) for plan in plans)
+        log.warning("Late stops: %d, of which no order could reach %d in time.", late, hopeless)
+    if hurried := sum(plan.hurried for plan in plans):
+        log.warning("The time budget ran out: %d routes got a quick order, not a learned one.", hurried)

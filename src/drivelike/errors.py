@@ -1,0 +1,43 @@
+"""Errors whose message is meant for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class DrivelikeError(Exception):
+    """The root of every error that drivelike raises on purpose."""
+
+
+class InputError(DrivelikeError):
+    """A file, table or setting cannot be used. The message says where, why, and what to do."""
+
+
+class RouteError(InputError):
+    """One route cannot be used. The others can."""
+
+
+class FleetError(InputError):
+    """The vehicles cannot do one day's work. Other days may be fine."""
+
+
+class ModelError(DrivelikeError):
+    """A model is missing, damaged, or from a newer release."""
+
+
+class OutputError(DrivelikeError):
+    """A result could not be written. Earlier results are whole."""
+
+
+class SolverError(DrivelikeError):
+    """A solver found no feasible answer."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap the import of an optional dependency, to say how to get it."""
+    try:
+        yield
+    except ImportError as error:
+        raise DrivelikeError(
+            f"{purpose} needs the '{extra}' extra: in drivelike's folder, run pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,174 @@
+"""Would it work here? Learn from the earlier days, plan the last ones, and compare with what was driven."""
+
+import datetime
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, get_args
+
+from msgspec import structs
+
+from drivelike.errors import InputError
+from drivelike.evaluation.curves import Curves, learning_curves
+from drivelike.evaluation.own_methods import OwnMethod, OwnSequencer, entrants_of, train
+from drivelike.evaluation.standings import (
+    SHORTEST,
+    Standing,
+    Trial,
+    per_depot,
+    standings,
+    standings_text,
+    unit_of,
+)
+from drivelike.evaluation.trials import Judge
+from drivelike.evaluation.verdict import verdict
+from drivelike.fitting import fit_model
+from drivelike.io.sources import Data, open_history
+from drivelike.model.snapshot import Snapshot
+from drivelike.parallel.pool import Pool
+from drivelike.problem.day import Source
+from drivelike.problem.history import History, PastRoute
+from drivelike.sequencing import sequencer_of
+from drivelike.sequencing.base import Sequencer
+from drivelike.settings import MethodName, Settings
+from drivelike.travel.pace import learn_pace, timed_legs
+from drivelike.travel.roads import Roads
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+
+MOST_DAYS_BY_DEFAULT = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """Print it for the tables and the verdict."""
+
+    method: str
+    """The one that the verdict is about: the first that was asked for, not the best in hindsight."""
+    baseline: str
+    held_out: tuple[datetime.date, ...]
+    trials: tuple[Trial, ...] = field(repr=False)
+    curves: Curves | None = None
+
+    def standings(self, depot: str | None = None, baseline: str | None = None) -> dict[str, Standing]:
+        """Each entrant's figures, for one depot or for all."""
+        return standings(
+            self.trials if depot is None else per_depot(self.trials)[depot], baseline or self.baseline
+        )
+
+    @property
+    def verdict(self) -> str:
+        return "\n- ".join(verdict(self.trials, self.method, self.baseline))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each trial and entrant."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"depot": trial.key.depot, "date": trial.key.date, "route_id": trial.key.id, "method": name}
+            | outcome._asdict()
+            for trial in self.trials
+            for name, outcome in trial.outcomes.items()
+        ).drop(columns="route_difference" if unit_of(self.trials) == "route" else "route_id")
+
+    def __str__(self) -> str:
+        return f"{standings_text(self.trials, self.baseline)}\n\nWould this work for us?\n{self.verdict}"
+
+
+def backtest(
+    history: Data,
+    settings: Settings | None = None,
+    *,
+    methods: Iterable[str | OwnMethod] | None = None,
+    days: int | None = None,
+    curves: bool = False,
+    matrix: "Data | None" = None,
+) -> Backtest:
+    """Hold out the last days of a history, learn from the others, and order the held-out routes again.
+
+    Args:
+        history: A table, or an rc-cli data folder.
+        settings: How to learn, and how to read tables.
+        methods: Built-in ones by name, or your own; by default, all. The shortest tour always takes part.
+        days: How many dates to hold out; by default, a fifth of them.
+        curves: Whether to follow the method 'inverse' epoch by epoch too.
+        matrix: Travel times between the stops, in place of the settings' source.
+
+    Returns:
+        Each route's outcome by each method, with standings and a verdict.
+
+    Raises:
+        InputError: If the history cannot be read or has too few dates, or a method breaks its contract.
+    """
+    settings, built_in = settings or Settings(), get_args(MethodName)
+    entrants = entrants_of(methods or dict.fromkeys((settings.method, *built_in)), built_in) | {
+        SHORTEST: SHORTEST
+    }
+    opened = open_history(history, settings, matrix)
+    training, held_out = _split(opened.routes, days)
+    dates = sorted({route.key.date for route in held_out if route.key.date})
+    log.info(
+        "Learning from %d routes; holding out %d, from %s to %s.",
+        len(training),
+        len(held_out),
+        dates[0],
+        dates[-1],
+    )
+    # A table's travel and service times are learned too, so they must not see the held-out days either.
+    roads = Roads(settings, learn_pace(timed_legs(training)), opened.travel)
+
+    with Pool(settings) as pool:
+
+        @cache
+        def built(name: MethodName) -> Snapshot:
+            log.info("Learning '%s'.", name)
+            return fit_model(History(training, opened.travel), structs.replace(settings, method=name), pool)
+
+        def sequencer(method: str | OwnMethod) -> Sequencer:
+            if not isinstance(method, str):
+                train(method, training, roads)
+                return OwnSequencer(method, settings)
+            model = Snapshot(settings, ()) if method == SHORTEST else built(method)
+            return sequencer_of(model, settings)
+
+        judge = Judge(roads, {name: sequencer(method) for name, method in entrants.items()})
+        if not (
+            trials := judge.trials([(route, {}) for route in held_out], pool, "Planning held-out routes")
+        ):
+            raise InputError(
+                f"none of the routes from {dates[0]} on is usable; mend them, or hold out more days"
+            )
+        drawn = learning_curves(built("inverse"), training, held_out, roads, pool) if curves else None
+    judged = next((name for name in entrants if name != SHORTEST), SHORTEST)
+    return Backtest(judged, SHORTEST, tuple(dates), tuple(trials), drawn)
+
+
+def _split(
+    routes: Sequence[Source[PastRoute]], days: int | None
+) -> tuple[list[Source[PastRoute]], list[Source[PastRoute]]]:
+    """Oldest first. All depots split on one date, since a model shares what it learns between them."""
+    dates = dates_in(routes)
+    if days is None:
+        days = min(max(1, round(len(dates) / 5)), MOST_DAYS_BY_DEFAULT)
+    if not 0 < days < len(dates):
+        raise InputError(f"cannot hold out {days} days of {len(dates)}; choose from 1 to {len(dates) - 1}")
+    dated = sorted(
+        (route for route in routes if route.key.date), key=lambda route: route.key.chronologically()
+    )
+    earlier = sum(route.key.day < dates[-days].toordinal() for route in dated)
+    return dated[:earlier], dated[earlier:]
+
+
+def dates_in(routes: Sequence[Source[PastRoute]]) -> list[datetime.date]:
+    if len(dates := sorted({route.key.date for route in routes if route.key.date})) < 2:
+        raise InputError(
+            "a backtest needs routes of two dates or more, a day to test and an earlier one; "
+            f"the history has {len(dates)}, so give each route its date"
+        )
+    if undated := [route.key for route in routes if not route.key.date]:
+        log.warning("Left out %d routes without a date, such as %s.", len(undated), undated[0])
+    return dates

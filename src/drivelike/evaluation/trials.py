@@ -1,0 +1,59 @@
+"""Putting sequencers and ready-made orders to the test on routes that were driven."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from drivelike.errors import RouteError
+from drivelike.evaluation.metrics import outcome
+from drivelike.evaluation.standings import DRIVERS, PLANNED, Trial
+from drivelike.parallel.pool import Pool
+from drivelike.planner.ordering import order
+from drivelike.problem.day import Source
+from drivelike.problem.history import PastRoute
+from drivelike.sequencing.base import Sequencer
+from drivelike.travel.roads import Roads
+
+log = logging.getLogger(__name__)
+
+Orders: TypeAlias = Mapping[str, Sequence[str]]
+"""The orders that some entrants have ready for a route, as stop ids."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    roads: Roads
+    sequencers: Mapping[str, Sequencer] = field(default_factory=dict)
+
+    def trials(
+        self, routes: Sequence[tuple[Source[PastRoute], Orders]], pool: Pool, label: str
+    ) -> list[Trial]:
+        """Each route is read once, however many entrants there are. One that is unusable is left out."""
+        trials = []
+        for trial, faults in pool.map(self._evaluate, routes, label, batch=8 if self.sequencers else 64):
+            trials += [trial] if trial else []
+            for fault in faults:
+                log.warning("Left out %s", fault)
+        return trials
+
+    def _evaluate(self, entry: tuple[Source[PastRoute], Orders]) -> tuple[Trial | None, list[str]]:
+        source, ready = entry
+        try:
+            driven, past = self.roads.driven(source.load())
+        except RouteError as fault:
+            return None, [str(fault)]
+        route, faults, repair = driven.route, [], self.roads.settings.repair_windows
+        tours = {name: order(route, own, repair).tour for name, own in self.sequencers.items()}
+        for name, stops in {
+            **ready,
+            **({PLANNED: past.planned} if past.planned and self.sequencers else {}),
+        }.items():
+            try:
+                tours[name] = route.tour_of(stops)
+            except RouteError:
+                faults.append(f"the order '{name}' of route {route.key}: it lacks some of the stops driven")
+        outcomes = {
+            name: outcome(route, tour, driven.tour) for name, tour in (tours | {DRIVERS: driven.tour}).items()
+        }
+        return Trial(route.key, outcomes), faults

@@ -1,0 +1,104 @@
+"""A backtest's answer to "would this work for us?", in plain words. It claims only what an interval shows."""
+
+from collections.abc import Sequence
+from math import inf
+
+from drivelike.evaluation.intervals import FEWEST_PAIRS, Interval
+from drivelike.evaluation.standings import (
+    DISTANCE,
+    DRIVERS,
+    PLANNED,
+    SHORTEST,
+    Standing,
+    Trial,
+    per_depot,
+    standing,
+    unit_of,
+)
+
+_RIVALS = {
+    SHORTEST: "the shortest tour",
+    DISTANCE: "the fewest kilometres",
+    PLANNED: "your own planned order",
+}
+_TOLERATED_DRIVE_RATIO = 1.01
+"""A perfect copy of the drivers has 1, so a hair more is no cost."""
+
+
+def verdict(trials: Sequence[Trial], method: str, baseline: str = SHORTEST) -> list[str]:
+    """The answer, then a sentence for each reason."""
+    entrants = dict.fromkeys(name for trial in trials for name in trial.outcomes)
+    rivals = {name: standing(trials, method, name) for name in _RIVALS if name in entrants and name != method}
+    if not rivals:
+        return [f"No method but {_RIVALS[baseline]} was tried, so there is nothing to say."]
+    ours = standing(trials, method, baseline)
+    likeness = [
+        f"'{method}' {closeness(rival.score_ratio, _RIVALS[name])}." for name, rival in rivals.items()
+    ]
+    others = [name for name in entrants if name not in (method, DRIVERS, *_RIVALS)]
+    ratios = {name: standing(trials, name, method).score_ratio for name in others}
+    return [
+        _answer(ours, [rival.score_ratio for rival in rivals.values()], unit_of(trials)),
+        *likeness,
+        _driving(ours.drive_ratio),
+        _lateness(ours, sum(trial.outcomes[DRIVERS].late_stops for trial in trials)),
+        *_doubtful_depots(trials, method, baseline),
+        *(f"'{name}' {closeness(ratio, repr(method))}." for name, ratio in ratios.items() if ratio.high < 1),
+    ]
+
+
+def closeness(score_ratio: Interval, rival: str) -> str:
+    """Goes on from the name of whoever has this ratio to the rival's score."""
+    value, low, high = score_ratio.value, score_ratio.low, score_ratio.high
+    if high < 1:
+        return (
+            f"is {1 - value:.0%} closer to the driven routes than {rival} ({1 - high:.0%} to {1 - low:.0%})"
+        )
+    if value == inf:
+        return f"is farther from the driven routes than {rival}, which matches them"
+    if low > 1:
+        return f"is farther from the driven routes than {rival}: {score_ratio:.2f} times the score"
+    return f"cannot be told apart from {rival}: {score_ratio:.2f} times the score"
+
+
+def _answer(ours: Standing, score_ratios: Sequence[Interval], unit: str) -> str:
+    if not ours.score_ratio.bounded:
+        return f"Too early to say: that takes {FEWEST_PAIRS} held-out {unit}s or more. Hold out more days."
+    if any(ratio.low > 1 for ratio in score_ratios):
+        return "No: an order that you can have without it is closer to what your drivers do."
+    if not all(ratio.high < 1 for ratio in score_ratios if ratio.bounded):
+        return "Not shown: these days do not prove a gain. More history, or more held-out days, may."
+    costs = {
+        "more driving": ours.drive_ratio.low > _TOLERATED_DRIVE_RATIO,
+        "more late stops": ours.extra_late.low > 0,
+    }
+    if paid := " and ".join(cost for cost, shown in costs.items() if shown):
+        return f"Partly: the plans are closer to what your drivers do, at the cost of {paid}."
+    return "Yes: on days that it never saw, it planned more like your drivers, at no clear cost."
+
+
+def _driving(ratio: Interval) -> str:
+    if ratio.high < 1 or ratio.low > 1:
+        direction = "less" if ratio.high < 1 else "more"
+        return f"Its routes take {abs(ratio.value - 1):.1%} {direction} driving than the drivers' own."
+    return (
+        f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel, which is no clear difference."
+    )
+
+
+def _lateness(ours: Standing, driven_late: int) -> str:
+    if not (ours.late_stops or driven_late):
+        return "No stop is late, in its order or in the drivers'."
+    return f"Late stops: {ours.late_stops:,} in its order and {driven_late:,} in the drivers', timed alike."
+
+
+def _doubtful_depots(trials: Sequence[Trial], method: str, baseline: str) -> list[str]:
+    depots = per_depot(trials)
+    doubtful = [
+        name for name, own in depots.items() if not standing(own, method, baseline).score_ratio.high < 1
+    ]
+    if len(depots) == 1 or not doubtful:
+        return []
+    return [
+        f"Taken alone, these depots have too few {unit_of(trials)}s or no clear gain: {', '.join(doubtful)}."
+    ]

@@ -1,1 +1,0 @@
-"""Challenge JSON, tables and snapshot files."""

@@ -1,1 +1,0 @@
-"""A fleet's tables: its history, stops, vehicles, distances and plans."""

@@ -1,0 +1,89 @@
+"""A batch of plans, in memory until the user writes it."""
+
+import logging
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from drivelike.io.files import publish_together
+from drivelike.problem.plan import DayPlan, Plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from drivelike.io.tables.plans import PlanTable
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Plans:
+    """The plans for a table or a data folder, by date, depot and id."""
+
+    days: list[DayPlan] = field(repr=False)
+    lines: "PlanTable | None" = field(default=None, repr=False)
+    """The input's rows, if it was a table."""
+    inputs: tuple[object, ...] = field(default=(), repr=False)
+    """What must not be overwritten."""
+
+    @cached_property
+    def routes(self) -> list[Plan]:
+        """One for each vehicle that goes out, and each of its trips."""
+        return [route for day in self.days for route in day.routes]
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """The stops in driving order, as the commands write them."""
+        import pandas as pd
+
+        if self.lines:
+            return self.lines.frame()
+        rows = [
+            (
+                *plan.key,
+                stop,
+                step,
+                plan.confidence,
+                plan.notes.get(stop, ""),
+                round(plan.hours, 2),
+                round(plan.km, 3),
+            )
+            for plan in self.routes
+            for step, stop in enumerate(plan.stops)
+        ]
+        names = [
+            "depot",
+            "date",
+            "route_id",
+            "stop_id",
+            "sequence",
+            "confidence",
+            "flag",
+            "route_hours",
+            "route_km",
+        ]
+        return pd.DataFrame(rows, columns=names)
+
+    def write(self, *files: str | PathLike[str]) -> None:
+        """Write each file in the format that its name ends in. None is replaced until all are on disk.
+
+        Raises:
+            InputError: If a name has no known ending, or is that of an input.
+            OutputError: If a file cannot be written.
+        """
+        from drivelike.io.exports import EXPORTS, itineraries
+        from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs, table_bytes
+
+        paths, lines = list(map(Path, files)), self.lines
+        check_outputs(paths, self.inputs, (*TABLE_SUFFIXES, *(EXPORTS if lines else ())))
+        exported = {path: export for path in paths if (export := EXPORTS.get(path.suffix.lower()))}
+        calls, like = itineraries(lines) if lines and exported else [], lines.listing.table if lines else None
+        publish_together(
+            {
+                path: exported[path](calls) if path in exported else table_bytes(self.table, path, like)
+                for path in paths
+            }
+        )
+        log.info("Wrote %s.", ", ".join(map(str, paths)))

@@ -1,0 +1,191 @@
+"""The one reader of stops. Orders, stops that have their vehicles, history and plans all become days."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from drivelike.arrays import UNKNOWN, Floats
+from drivelike.errors import InputError
+from drivelike.geography import SAME_PLACE_METRES, metres_apart
+from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN
+from drivelike.io.tables.depots import Depots, depot_rows
+from drivelike.io.tables.headers import Column, plain
+from drivelike.io.tables.loads import read_amounts
+from drivelike.io.tables.numbers import has_amounts
+from drivelike.io.tables.orders import check_orders, depot_days
+from drivelike.io.tables.outliers import MISPLACED_DEPOT, SWAPPED, swapped_days, without_outliers
+from drivelike.io.tables.reading import TableSource, missing_column, read_table
+from drivelike.io.tables.routes import route_days
+from drivelike.io.tables.rows import ROUTE_COLUMNS, read_rows
+from drivelike.io.tables.table import Faults, Table, as_series
+from drivelike.io.tables.times import around_departure, has_dates
+from drivelike.io.tables.vehicles import Roster
+from drivelike.io.tables.visits import merge_rows
+from drivelike.problem.day import NO_DEPOT, Day, check_size
+from drivelike.problem.history import Territory, name_key
+from drivelike.problem.plan import WITHOUT_A_ROUTE
+from drivelike.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is known beside a table."""
+
+    settings: Settings
+    territories: Sequence[Territory] = ()
+    roster: Roster = field(default_factory=Roster)
+    has_matrix: bool = False
+    """Whether a table of travel times can stand in for coordinates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A table's days, and the way back from them to its rows."""
+
+    table: Table
+    days: list[Day]
+    """By date, depot and id."""
+    rows: pd.DataFrame
+    """From `read_rows`, with each row's `route` (its index in `days`, or -1), `trip`, and `job` (or -1)."""
+    demands: Floats
+    faults: Faults
+
+    def log_faults(self) -> None:
+        for _, fault in sorted(self.faults.items())[:_FAULTS_SHOWN]:
+            log.warning("%s, %s.", self.table.name, fault)
+        if len(self.faults) > _FAULTS_SHOWN:
+            log.warning("%s: %d rows in all have such a fault.", self.table.name, len(self.faults))
+
+
+def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) -> Listing:
+    """A day for each route, or with the columns of `ORDERS`, for each depot and date."""
+    table, faults, settings = _table(source, columns, reading), Faults(), reading.settings
+    are_orders, roster = columns is ORDERS, reading.roster
+    rows = read_rows(table, faults, alone=not (are_orders or roster.by_date))
+    if columns is HISTORY:
+        _fill_in_places(rows)
+    rows["is_depot"] = depot_rows(table, rows, settings, [own.depot for own in reading.territories])
+    rows["number"], rows["fault"], rows["trip"] = table.rows, as_series(np.full(len(table), "", object)), 1
+    for row in rows.index[rows["is_depot"] & (rows["route"] < 0)]:
+        faults.pop(row, None)  # A depot row without a route is there for all of them.
+    # A plan that guessed at a load could overload a vehicle, so an order's demand must be readable.
+    demands = read_amounts(table, "demand", None if are_orders else faults)
+    depots = Depots(rows, settings, reading.territories)
+    if are_orders:
+        check_orders(table, rows, demands, reading.has_matrix, faults)
+        blank_days = depot_days(table, rows, depots, roster)
+    else:
+        blank_days = route_days(table, rows, depots, roster, faults)
+    if not blank_days:
+        raise InputError(f"{table.name} holds no stops: {next(iter(faults.values()), 'only the depot')}")
+    if columns is not PLAN and all(day.depot.id == NO_DEPOT for day in blank_days):
+        raise InputError(
+            f"{table.name} does not say where the routes start. Add a row for the depot with 'depot' in a "
+            "column 'type', name its id with --depot-id ID, or give its place with --depot LAT,LNG"
+        )
+    days = _plausible(table, _with_jobs(table, rows, demands, blank_days, locked=not are_orders), reading)
+    return Listing(table, days, rows, demands, faults)
+
+
+def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> Table:
+    own_measures = [Column(f"demand.{measure}", (measure,)) for measure in reading.roster.headers if measure]
+    table = read_table(source, [*columns, *own_measures], reading.settings.tables, "the stops")
+    headers = list(table.frame.columns)
+    if columns is not ORDERS and is_fleet_plan(table):
+        table = _as_fleet_plan(table, with_unassigned=columns is PLAN)
+    if (
+        not reading.has_matrix
+        and columns is not PLAN
+        and (missing := [own for own in ("lat", "lng") if own not in table])
+    ):
+        raise missing_column(table.name, headers, missing)
+    if columns is not ORDERS and not any(column in table for column in ROUTE_COLUMNS):
+        raise missing_column(table.name, headers, ["route_id", "vehicle"])
+    # A `day` may be a weekday. And where nothing limits a load, a load in words is only a remark.
+    doubtful = ["date"] * (plain(table.headers.get("date", "")) == "day" and not has_dates(table, "date"))
+    if not (
+        columns is ORDERS or reading.roster.capacity or reading.roster.headers or table.amounts("capacity")
+    ):
+        doubtful += [own for own in table.amounts("demand").values() if not has_amounts(table, own)]
+    table = table.without(doubtful)
+    if columns is not PLAN:
+        table.log_unused()
+    return table
+
+
+def is_fleet_plan(table: Table) -> bool:
+    return set(FLEET_LAYOUT) <= set(table.frame.columns)
+
+
+def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:
+    """Its own columns count, whatever the orders' others are called. Unassigned stops may form a route."""
+    ours = {"stop_id": "stop", "lng": "lon"} | {
+        name: name for name in ("date", "vehicle", "sequence", "lat", "arrival")
+    }
+    table = replace(table, headers={**table.headers, **ours}).without(["route_id", "type", "departure"])
+    if with_unassigned and (unassigned := table.text("vehicle") == "").any():
+        cells = table.frame[["vehicle", "sequence"]].astype(object)
+        cells.loc[unassigned, "vehicle"], cells.loc[unassigned, "sequence"] = (
+            WITHOUT_A_ROUTE,
+            table.rows[unassigned] + 1,
+        )
+        return replace(table, frame=table.frame.assign(**cells))
+    return table
+
+
+def _fill_in_places(rows: pd.DataFrame) -> None:
+    """A blank place in history is where the same id is on other rows, if those agree."""
+    if rows["lat"].isna().any():
+        by_id = rows[["lat", "lng"]].groupby(rows["stop"])
+        low, high = by_id.transform("min").to_numpy(), by_id.transform("max").to_numpy()
+        agreed = rows["lat"].isna() & (metres_apart(low, high) <= SAME_PLACE_METRES) & (rows["stop"] != "")
+        rows.loc[agreed, ["lat", "lng"]] = low[agreed]
+
+
+def _with_jobs(table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day], locked: bool) -> list[Day]:
+    """Also gives each row its `job`."""
+    served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
+    stops, starts = (
+        rows[served],
+        np.array([[min(own), max(own)] for own in ([v.start for v in day.vehicles] for day in days)]),
+    )
+    earliest, latest = starts[stops["route"]].T
+    stops[["opens", "closes"]] = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
+    jobs, visits = merge_rows(stops, demands[served], table.amounts("demand"))
+    day_of_job = stops["route"].to_numpy()[visits.first_rows]
+    if locked:
+        jobs = replace(jobs, vehicles=np.array([day.vehicles[0].name for day in days], object)[day_of_job])
+    firsts = np.searchsorted(day_of_job, np.arange(len(days) + 1))
+    rows["job"] = UNKNOWN
+    rows.loc[served, "job"] = visits.of_row - firsts[stops["route"]]
+    for day, (start, end) in zip(days, pairwise(firsts.tolist()), strict=True):
+        day.jobs = jobs[start:end]
+        check_size(day.key, end - start, len(day.vehicles))
+    return days
+
+
+def _plausible(table: Table, days: list[Day], reading: Reading) -> list[Day]:
+    """A few days with misplaced coordinates are flagged. More are the table's fault."""
+    swapped = swapped_days(days, reading.territories)
+    if swapped.mean() > 0.5:
+        raise InputError(f"{table.name}: {SWAPPED}; exchange the two headers")
+    days = [
+        without_outliers(day.with_fault(SWAPPED) if own else day)
+        for day, own in zip(days, swapped, strict=True)
+    ]
+    if len(misplaced := [day for day in days if MISPLACED_DEPOT in day.faults]) > len(days) / 2:
+        raise InputError(f"{table.name}, {misplaced[0].key}: {MISPLACED_DEPOT}")
+    known = {name_key(own.depot.name) for own in reading.territories}
+    if known - {""} and (
+        new := sorted({day.depot.name for day in days if name_key(day.depot.name) not in {"", *known}})
+    ):
+        log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
+    return days

@@ -1,0 +1,127 @@
+"""Which rows are a depot's, and where a route without such a row starts."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from math import inf, isfinite, isnan, nan
+
+import numpy as np
+import pandas as pd
+
+from drivelike.arrays import Bools, Floats
+from drivelike.geography import SAME_PLACE_METRES, nearest
+from drivelike.io.tables.rows import ROUTE_COLUMNS
+from drivelike.io.tables.table import Table
+from drivelike.problem.day import NO_DEPOT, Depot
+from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
+from drivelike.settings import Settings
+
+DEPOT_ID = "depot"
+_START_WORDS = ("station", "warehouse", "hub", "base", "start", "origin")
+_RETURN_WORDS = ("end", "return")
+_SAME_DOOR_METRES = 10.0
+
+
+def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequence[Depot]) -> Bools:
+    """By the first of these clues that the table has. `known` are the model's depots.
+
+    A customer too can be a warehouse, or have a return. So such a type counts only at a depot's place, or
+    where nothing else says where routes start.
+    """
+    places, ids, tables = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(), settings.tables
+    given = [np.array(place) for place in (tables.depot, *tables.depots.values()) if place]
+    has_routes = any(column in table for column in ROUTE_COLUMNS)
+
+    def is_at(homes: Iterable[Floats], which: Bools, reach: float = SAME_PLACE_METRES) -> Bools:
+        near, homes = which.copy(), np.unique(np.vstack([np.full(2, nan), *homes]), axis=0)
+        near[which] = nearest(places[which], homes)[1] <= reach
+        return near
+
+    def clues() -> Iterator[Bools]:
+        yield is_typed(table, ("depot", "dépôt")) | (ids == settings.fleet.depot_id)
+        yield _is_one_of(table, "stop_id", [DEPOT_ID]) | ((ids == table.text("depot")) & (ids != ""))
+        if not given and (has_routes or not known):
+            yield is_typed(table, _START_WORDS)
+        named = np.isin(ids, [depot.id for depot in known])
+        yield is_at((depot.place for depot in known), named) | (named & np.isnan(places[:, 0]))
+        numbered = rows["sequence"].to_numpy() == 0
+        yield is_at(given, numbered) if given else numbered
+        if has_routes:
+            yield _common_start(rows)
+
+    marked = next((clue for clue in clues() if clue.any()), np.zeros(len(table), np.bool_))
+    homes = [*given, *(depot.place for depot in known), *places[marked]]
+    marked |= is_at(homes, is_typed(table, _START_WORDS + _RETURN_WORDS) & ~marked)
+    namesakes = rows["stop"].isin(set(ids[marked]) - {""}).to_numpy() & ~marked
+    return marked | is_at(homes, namesakes, _SAME_DOOR_METRES) | (namesakes & np.isnan(places[:, 0]))
+
+
+def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS) -> Bools:
+    return _is_one_of(table, "type", words)
+
+
+def _is_one_of(table: Table, column: str, words: Collection[str]) -> Bools:
+    codes, texts = table.distinct(column)
+    return np.array([text.lower() in words for text in texts])[codes]
+
+
+def _common_start(rows: pd.DataFrame) -> Bools:
+    """A stop at which all routes start, several on a day, is the depot."""
+    turns = rows.dropna(subset=["sequence", "arrival"], how="all").sort_values(["sequence", "arrival"])
+    starts = turns[turns["route"] >= 0].drop_duplicates("route")
+    if starts["stop"].nunique() != 1 or not starts["day"].duplicated().any():
+        return np.zeros(len(rows), np.bool_)
+    return rows.index.isin(starts.index)
+
+
+class Depots:
+    """Knows each depot by the name in the `depot` column, which may be blank."""
+
+    def __init__(self, rows: pd.DataFrame, settings: Settings, territories: Sequence[Territory]) -> None:
+        self._settings, self.territories = settings, territories
+        self.listed: dict[str, list[Depot]] = {}
+        """Those that the table's rows give, each place once."""
+        for name, own in rows[rows["is_depot"]].groupby("depot"):
+            places = self.listed[str(name)] = []
+            for lat, lng, stop in sorted({*own[["lat", "lng", "stop"]].fillna(inf).itertuples(index=False)}):
+                depot = Depot.at((lat, lng) if isfinite(lat) else (nan, nan), str(name), stop or DEPOT_ID)
+                if not any(same_place(other, depot) for other in places):
+                    places.append(depot)
+
+    def named(self, name: str, stops: Floats) -> Depot:
+        """For a route without a located depot row: as the settings, the other rows or the model have it."""
+        tables, listed = self._settings.tables, self.listed.get(name, [])
+        known = [own for own in self.territories if own.depot.id != NO_DEPOT]
+        known = [own for own in known if not name or name_key(own.depot.name) in (name_key(name), "")]
+        located = stops[~np.isnan(stops[:, 0])]
+        home = (
+            known[nearest_territory(known, located[:1])[0] if known[1:] and len(located) else 0]
+            if known
+            else None
+        )
+        depot_id = self._settings.fleet.depot_id
+        if place := tables.depots.get(name, tables.depot):
+            return Depot.at(place, name, depot_id or name or DEPOT_ID)
+        if len(listed) == 1 and not (home and isnan(listed[0].lat)):
+            return listed[0]
+        return (
+            home.depot._replace(name=name or home.depot.name)
+            if home
+            else Depot(name=name, id=depot_id or NO_DEPOT)
+        )
+
+    def options(self, name: str, stops: Floats) -> list[Depot]:
+        """The depots that orders under this name may go from. A blank name leaves all open."""
+        tables = self._settings.tables
+        if name or tables.depot:
+            listed = [own for own in self.listed.get(name) or self.listed.get("", []) if not isnan(own.lat)]
+            return [own._replace(name=name) for own in listed] or [self.named(name, stops)]
+        listed = [own for depots in self.listed.values() for own in depots if not isnan(own.lat)]
+        given = [self.named(own, stops) for own in tables.depots]
+        known = [own.depot for own in self.territories if own.names and own.depot.id != NO_DEPOT]
+        return listed or given or known or [self.named(name, stops)]
+
+    def known_at(self, depot: Depot) -> list[Territory]:
+        """What the model has under its name, or at its place if it has none."""
+        named = [
+            own for own in self.territories if depot.name and name_key(own.depot.name) == name_key(depot.name)
+        ]
+        return [own for own in named or self.territories if same_place(depot, own.depot)] or named

@@ -1,0 +1,164 @@
+"""The order in which a table says that each route was driven, or was planned."""
+
+import logging
+from dataclasses import replace
+from itertools import pairwise
+from math import inf, isnan
+from typing import cast
+
+import numpy as np
+
+from drivelike.arrays import Floats, Ints, positions
+from drivelike.errors import InputError, RouteError
+from drivelike.geography import SAME_PLACE_METRES, metres_apart, on_earth
+from drivelike.io.tables.columns import HISTORY, PLAN
+from drivelike.io.tables.days import Listing, Reading, is_fleet_plan, read_days
+from drivelike.io.tables.numbers import numbers
+from drivelike.io.tables.reading import TableSource
+from drivelike.io.tables.routes import is_numbered
+from drivelike.io.tables.rows import RATINGS
+from drivelike.io.tables.times import over_midnight
+from drivelike.problem.day import Day
+from drivelike.problem.history import PastRoute
+from drivelike.problem.plan import StatedRoute
+from drivelike.problem.route import Rating
+
+log = logging.getLogger(__name__)
+
+_TURNS = ["sequence", "arrival", "planned_sequence"]
+
+
+def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
+    """A route for each trip from the depot. One that has no clear order is left out, with a notice."""
+    listing = read_days(source, HISTORY, reading)
+    listing.log_faults()
+    routes, needs_places = (
+        past_routes(listing),
+        any(on_earth(day.jobs.coordinates).any() for day in listing.days),
+    )
+    usable = (
+        on_earth(past.day.jobs.coordinates[: past.visits.max(initial=-1) + 1]) | (not needs_places)
+        for past in routes
+    )
+    if left_out := sum(len(past.day.jobs) for past in routes) - sum(map(np.count_nonzero, usable)):
+        log.warning(
+            "%s: stops left out for want of coordinates or an order: %d.", listing.table.name, left_out
+        )
+    if untimed := sum(
+        isnan(past.vehicle.start) and np.isfinite(past.day.jobs.windows).any() for past in routes
+    ):
+        log.warning("Routes whose time windows are not used, for want of a departure time: %d.", untimed)
+    return routes
+
+
+def past_routes(listing: Listing) -> list[PastRoute]:
+    table, rows = listing.table, listing.rows[listing.rows["job"] >= 0]
+    if "sequence" not in table and "arrival" not in table:
+        raise InputError(
+            f"{table.name} does not say in which order the stops were driven. Add a column 'sequence' or "
+            "'arrival', or say which it is with --column sequence=HEADER (tables.columns)"
+        )
+    rows = rows.sort_values(["route", "job"], kind="stable")
+    jobs, turns = rows["job"].to_numpy(), rows[_TURNS].to_numpy()
+    ratings = listing.rows.groupby("route")["rating"].max().to_dict()
+    firsts = np.searchsorted(rows["route"], np.arange(len(listing.days) + 1)).tolist()
+    routes, faults = list[PastRoute](), []
+    for number, (day, (start, end)) in enumerate(zip(listing.days, pairwise(firsts), strict=True)):
+        try:
+            routes += _trips(
+                _past_route(day, jobs[start:end], turns[start:end], RATINGS[int(ratings[number])])
+            )
+        except RouteError as fault:
+            faults.append(f"route {day.key}: {fault}")
+    if not routes:
+        raise InputError(
+            f"{table.name} holds no usable route; the first of {len(faults):,} faults is in {faults[0]}"
+        )
+    for problem in faults:
+        log.warning("Skipped %s", problem)
+    return routes
+
+
+def _past_route(day: Day, jobs: Ints, turns: Floats, rating: Rating | None) -> PastRoute:
+    """`jobs` and `turns` are those of its rows, which are in the order of their jobs."""
+    if not len(jobs):
+        raise RouteError("it has no drop-offs")
+    turns = np.column_stack((turns[:, 0], over_midnight(turns[:, 1]), turns[:, 2]))
+    sequence, arrivals, planned = np.fmin.reduceat(turns, np.flatnonzero(np.diff(jobs, prepend=-1))).T
+    numbered = is_numbered(sequence, arrivals)
+    rank, row_ranks = (sequence, turns[:, 0]) if numbered else (arrivals, turns[:, 1])
+    order = _driven_order(day, rank, numbered)
+    # Ties go by id, and never by the driven order, which would flatter the plan.
+    proposed = order[np.lexsort((order, planned[order]))]
+    again = row_ranks > rank[jobs]
+    visits = np.append(order, jobs[again])[
+        np.argsort(np.append(rank[order], row_ranks[again]), kind="stable")
+    ]
+    order = np.append(order, np.flatnonzero(np.isnan(rank)))
+    return PastRoute(
+        replace(day, jobs=day.jobs[order]),
+        visits=positions(order)[visits[np.diff(visits, prepend=-1) != 0]],
+        arrivals=arrivals[order],
+        rating=rating,
+        planned=None
+        if np.isnan(planned[proposed]).any()
+        else tuple(map(day.jobs.labels().__getitem__, proposed)),
+    )
+
+
+def _driven_order(day: Day, rank: Floats, numbered: bool) -> Ints:
+    order, places = np.argsort(rank, kind="stable")[: np.count_nonzero(~np.isnan(rank))], day.jobs.coordinates
+    if not len(order):
+        raise RouteError("none of its stops has a sequence or an arrival")
+    tied = np.flatnonzero(np.diff(rank[order]) == 0)
+    if not len(tied):
+        return order
+    clashes = tied[metres_apart(places[order[tied]], places[order[tied + 1]]) > SAME_PLACE_METRES]
+    if numbered and len(clashes):
+        stops = " and ".join(day.jobs.ids[order[clashes[0] : clashes[0] + 2]])
+        advice = "" if day.date else ", or add a date column if these are different days"
+        raise RouteError(f"stops {stops} share the sequence {rank[order[clashes[0]]]:g}; correct it{advice}")
+    if len(clashes) > len(order) / 2:
+        raise RouteError("most of its arrival times are equal, so they give no order; add a sequence")
+    # Stamps are often whole minutes. Within one, take the nearest stop next.
+    for step in tied.tolist():
+        rivals = step + np.flatnonzero(rank[order[step:]] == rank[order[step]])
+        previous = places[order[step - 1]] if step else day.depot.place
+        closest = rivals[np.fmin(metres_apart(places[order[rivals]], previous), inf).argmin()]
+        order[[step, closest]] = order[[closest, step]]
+    return order
+
+
+def _trips(past: PastRoute) -> list[PastRoute]:
+    vehicle, trips = past.vehicle, []
+    if not vehicle.reloads:
+        return [past]
+    for trip, start in enumerate((vehicle.start, *(reload.departure for reload in vehicle.reloads)), 1):
+        own = past.select(past.day.jobs.trips == trip)
+        jobs = replace(own.day.jobs, trips=np.ones(len(own.day.jobs), np.int64))
+        alone = replace(vehicle, start=start, route_id=past.key.of_trip(trip).id, reloads=())
+        trips.append(replace(own, day=replace(own.day, jobs=jobs, vehicles=(alone,))))
+    return trips
+
+
+def read_plan(source: TableSource, reading: Reading) -> tuple[list[StatedRoute], bool]:
+    """The routes in a table that we wrote, and whether they are a fleet's."""
+    listing = read_days(source, PLAN, reading)
+    table, is_fleet, rows = listing.table, is_fleet_plan(listing.table), listing.rows
+    said, jobs = table.text("note" if is_fleet else "flag"), rows["job"].to_numpy()
+    figures = np.column_stack([numbers(table, column, {}) for column in ("confidence", "route_km")])
+    trips = cast(dict[tuple[int, int], Ints], rows.groupby(["route", "trip"]).indices)
+    rows_of = {
+        listing.days[day].key.of_trip(trip): (day, own) for (day, trip), own in trips.items() if day >= 0
+    }
+
+    def stated(past: PastRoute) -> StatedRoute:
+        day, own = rows_of[past.key]
+        # What the depot's row says is said of the whole route.
+        shared, labels, notes = next(iter(said[own[jobs[own] < 0]]), ""), listing.days[day].jobs.labels(), {}
+        for row in own[(jobs[own] >= 0) & (said[own] != shared)]:
+            notes[labels[jobs[row]]] = said[row].removesuffix(f"; {shared}")
+        confidence, km = (None if isnan(value) else value for value in np.fmax.reduce(figures[own]).tolist())
+        return StatedRoute(past, notes, (shared,) * bool(shared), confidence, km)
+
+    return list(map(stated, past_routes(listing))), is_fleet

@@ -1,0 +1,167 @@
+"""A user's table, and how to point at a cell in it."""
+
+import datetime
+import logging
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from drivelike.arrays import Bools, Ints, Texts
+from drivelike.errors import InputError
+from drivelike.io.tables.headers import plain
+from drivelike.settings import TableSettings
+
+log = logging.getLogger(__name__)
+
+Faults: TypeAlias = dict[int, str]
+"""What is wrong with some rows, by their position in the table."""
+
+NOTHING = frozenset(
+    ("", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "\\n")
+)
+"""How exports say that there is no value, in lower case. An id is never read this way."""
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_EXCEL_TEXT = re.compile(r'="([^"]*)"')
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Methods take our name for a column. One that the table lacks reads as blank."""
+
+    name: str
+    frame: pd.DataFrame
+    """The cells as they came, under the user's headers, without blank rows."""
+    rows: Ints
+    """The number that a spreadsheet shows beside each row; for a DataFrame, its position."""
+    headers: Mapping[str, str]
+    """The user's header for each of our columns that is there."""
+    settings: TableSettings
+    delimiter: str | None = None
+    """Only a text file has one."""
+    _distinct: dict[str, tuple[Ints, list[str]]] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.headers
+
+    @property
+    def unused(self) -> list[str]:
+        return [header for header in self.frame.columns if header not in self.headers.values()]
+
+    def without(self, columns: Collection[str]) -> "Table":
+        return replace(self, headers={name: own for name, own in self.headers.items() if name not in columns})
+
+    def amounts(self, kind: str) -> dict[str, str]:
+        """The column of each measure of 'demand' or of 'capacity' that it has."""
+        return {
+            column.partition(".")[2]: column for column in self.headers if column.partition(".")[0] == kind
+        }
+
+    def log_unused(self) -> None:
+        """Also names the headers that were taken for another word, so that no guess is silent."""
+        guesses = [
+            f"{header!r} as {column.partition('.')[0]}"
+            for column, header in self.headers.items()
+            if not plain(header).startswith(re.split("[_.]", column)[0])
+        ]
+        if guesses:
+            log.info("%s: read %s.", self.name, ", ".join(guesses))
+        if self.unused:
+            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, self.unused)))
+
+    def text(self, column: str) -> Texts:
+        codes, values = self.distinct(column)
+        return np.array(values, dtype=object)[codes]
+
+    def distinct(self, column: str) -> tuple[Ints, list[str]]:
+        """The column's different texts, and which one each row has: parsers read each text once."""
+        if column not in self:
+            return np.zeros(len(self), dtype=np.int64), [""]
+        if column not in self._distinct:
+            codes, texts = factorized(self.frame[self.headers[column]])
+            if not _are_clean(texts):
+                merged, distinct = pd.factorize(np.array(list(map(as_text, texts)), dtype=object))
+                codes, texts = merged[codes], distinct.tolist()
+            self._distinct[column] = codes, texts
+        return self._distinct[column]
+
+    def error(self, position: int, column: str, problem: str) -> InputError:
+        """`problem` goes on from the cell's value, as in "is not a number; correct it"."""
+        return InputError(f"{self.name}, {self.describe(position, column, problem)}")
+
+    def describe(self, position: int, column: str, problem: str) -> str:
+        header = self.headers.get(column, column)
+        value = as_text(self.frame[header].iloc[position]) if column in self else ""
+        return f"row {self.rows[position]}, column '{header}': {value[:60]!r} {problem}"
+
+    def reject(self, bad: Bools, column: str, problem: str, faults: Faults | None = None) -> None:
+        """Raise for the first bad row, or note them all in `faults`, unless most of the column is bad."""
+        if not bad.any():
+            return
+        count = int(bad.sum())
+        if faults is None or count > max(2, np.count_nonzero(bad | (self.text(column) != "")) / 2):
+            others = f" ({count:,} rows are like this)" if count > 1 else ""
+            raise self.error(int(bad.argmax()), column, problem + others)
+        for position in np.flatnonzero(bad).tolist():
+            faults.setdefault(position, self.describe(position, column, problem))
+
+
+def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
+    """Which of the different cells each one is. Missing ones come last, as None."""
+    codes, distinct = pd.factorize(cells.array if cells.dtype != object else cells.to_numpy())
+    missing = codes < 0
+    return np.where(missing, len(distinct), codes), [*distinct.tolist(), *[None] * bool(missing.any())]
+
+
+def as_series(texts: Texts) -> "pd.Series[str]":
+    """Saves pandas converting each text to a string type of its own."""
+    return pd.Series(texts, dtype=object)
+
+
+def as_text(cell: object) -> str:
+    """A cell of any type, as a clean CSV file would hold it."""
+    if isinstance(cell, str):
+        text = cell.strip() if cell.isascii() else normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+        return _unguarded(text) if text.startswith(("'", "=")) else text
+    if cell is None or cell is pd.NA or cell != cell:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime.timedelta):
+        return as_clock(cell.total_seconds())
+    return str(cell)
+
+
+def as_clock(seconds: float) -> str:
+    """Past midnight the hours run on, as in timetables."""
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+
+
+def _are_clean(cells: list[Any]) -> bool:
+    """Whether `as_text` would leave them all as they are, found without calling it on each."""
+    if set(map(type, cells)) != {str}:
+        return False
+    joined = "\n".join(["", *cells])
+    return (
+        joined.isascii()
+        and "\n'" not in joined
+        and "\n=" not in joined
+        and cells == list(map(str.strip, cells))
+    )
+
+
+def _unguarded(text: str) -> str:
+    """Undo the two ways in which CSV files keep a spreadsheet from computing with a text."""
+    if quoted := _EXCEL_TEXT.fullmatch(text):
+        return quoted[1]
+    return text[1:] if text[0] == "'" and text.startswith(FORMULA_STARTS, 1) else text

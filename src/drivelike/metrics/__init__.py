@@ -1,1 +1,0 @@
-"""How like the driver's a route is, how long, and how late."""

@@ -1,0 +1,133 @@
+"""Format 2: a model as a tree of plain values and arrays. docs/snapshots.md describes it."""
+
+import datetime
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from math import nan
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+
+from drivelike.arrays import Ints
+from drivelike.errors import ModelError
+from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot, StopWeights
+from drivelike.model.zones import ZonedRoute, Zoning
+from drivelike.problem.day import Day, Depot, Jobs, Vehicle
+from drivelike.problem.history import PastRoute
+from drivelike.settings import Settings
+from drivelike.travel.pace import Pace
+
+Tree: TypeAlias = dict[str, Any]
+
+PARTS: dict[str, tuple[int, Any]] = {
+    "weights": (1, dict[str, DepotWeights]),
+    "context": (1, ContextModel),
+    "stop_weights": (1, dict[str, StopWeights]),
+    "pace": (1, Pace),
+}
+"""The version and the type of each fitted part but the zones. A change of fields is a new version."""
+ZONES_VERSION = 1
+_JOB_COLUMNS = ("coordinates", "windows", "service", "zones", "pins")
+
+
+def to_tree(model: Snapshot) -> Tree:
+    parts = {
+        name: {"version": version, "value": getattr(model, name)}
+        for name, (version, _) in PARTS.items()
+        if getattr(model, name)
+    }
+    zones = {"version": ZONES_VERSION, "value": _zones_tree(model)}
+    return {"settings": model.settings, **_history_tree(model.history), "parts": {"zones": zones, **parts}}
+
+
+def from_tree(tree: Tree) -> Snapshot:
+    """Raises `ModelError` for a part that a later release wrote."""
+    known = {"zones": ZONES_VERSION} | {name: version for name, (version, _) in PARTS.items()}
+    for name, part in tree["parts"].items():
+        if part["version"] > known.get(name, 0):
+            raise ModelError(f"its part '{name}' of version {part['version']} is from a later release")
+    history, stored = _history(tree["routes"], tree["jobs"], tree["visits"]), tree["parts"]
+    parts = {
+        name: msgspec.convert(stored[name]["value"], kind, dec_hook=lambda _, array: array)
+        for name, (_, kind) in PARTS.items()
+        if name in stored
+    }
+    zoned = _zoned(history, stored["zones"]["value"])
+    return Snapshot(msgspec.convert(tree["settings"], Settings), history, zoned, **parts)
+
+
+def _history_tree(history: Sequence[PastRoute]) -> Tree:
+    depots, vehicles = [past.day.depot for past in history], [past.vehicle for past in history]
+    jobs = Jobs.joined([past.day.jobs for past in history])
+    routes = {
+        "depot": [depot.name for depot in depots],
+        "date": [past.key.date for past in history],
+        "id": [past.key.id for past in history],
+        "rating": [past.rating for past in history],
+        "depot_id": [depot.id for depot in depots],
+        "depot_coordinates": np.array([depot.place for depot in depots]),
+        "vehicle": [vehicle.name for vehicle in vehicles],
+        "driver": [vehicle.driver for vehicle in vehicles],
+        "shift": np.array([(vehicle.start, vehicle.end) for vehicle in vehicles]),
+        "capacities": np.array([past.vehicle.limits(jobs.measures) for past in history]),
+        "jobs": np.array([len(past.day.jobs) for past in history]),
+        "visits": np.array([len(past.visits) for past in history]),
+    }
+    columns = {name: getattr(jobs, name) for name in _JOB_COLUMNS}
+    columns = {name: own for name, own in columns.items() if not _is_blank(own, Jobs.BLANKS[name])}
+    if not _is_blank(arrivals := np.concatenate([past.arrivals for past in history]), nan):
+        columns["arrivals"] = arrivals
+    return {
+        "routes": routes,
+        "jobs": {"ids": jobs.ids, "measures": jobs.measures, "demands": jobs.demands, **columns},
+        "visits": np.concatenate([past.visits for past in history]).astype(np.int16),
+    }
+
+
+def _is_blank(column: Any, blank: Any) -> bool:
+    return bool(((column == blank) | (column != column)).all())
+
+
+def _history(routes: Tree, columns: Tree, visits: Ints) -> tuple[PastRoute, ...]:
+    columns = dict(columns)
+    arrivals = columns.pop("arrivals", np.broadcast_to(nan, len(columns["ids"])))
+    jobs, history = Jobs.from_columns(**columns), []
+    rows = (dict(zip(routes, values, strict=True)) for values in zip(*routes.values(), strict=True))
+    for row, own, visited in zip(rows, _spans(routes["jobs"]), _spans(routes["visits"]), strict=True):
+        limits, (start, end) = (
+            dict(zip(jobs.measures, row["capacities"].tolist(), strict=True)),
+            row["shift"].tolist(),
+        )
+        vehicle = Vehicle(row["vehicle"], limits, start, end, row["driver"], route_id=row["id"])
+        depot = Depot.at(row["depot_coordinates"], row["depot"], row["depot_id"])
+        day = Day(depot, jobs[own], (vehicle,), row["date"] and datetime.date.fromisoformat(row["date"]))
+        history.append(PastRoute(day, visits[visited], arrivals[own], row["rating"]))
+    return tuple(history)
+
+
+def _zones_tree(model: Snapshot) -> Tree:
+    rows, zonings = {past.key: row for row, past in enumerate(model.history)}, [p.zoning for p in model.zoned]
+    return {
+        "routes": np.array([rows[past.key] for past in model.zoned], np.int64),
+        "zones": np.array([len(zoning.names) for zoning in zonings], np.int64),
+        "names": np.array([name for zoning in zonings for name in zoning.names], object),
+        "zone_of": np.concatenate([np.empty(0, np.int16), *(zoning.zone_of for zoning in zonings)]),
+    }
+
+
+def _zoned(history: Sequence[PastRoute], zones: Tree) -> tuple[ZonedRoute, ...]:
+    routes, names = [history[row] for row in zones["routes"]], zones["names"].tolist()
+    spans = _spans(zones["zones"]), _spans([len(past.day.jobs) for past in routes])
+    return tuple(
+        ZonedRoute(
+            past.key,
+            past.rating,
+            Zoning(tuple(names[own]), zones["zone_of"][stops], past.day.jobs.coordinates),
+        )
+        for past, own, stops in zip(routes, *spans, strict=True)
+    )
+
+
+def _spans(lengths: Iterable[int]) -> list[slice]:
+    return [slice(start, end) for start, end in pairwise(accumulate(map(int, lengths), initial=0))]

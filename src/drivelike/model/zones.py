@@ -1,0 +1,164 @@
+"""Zones, which a driver finishes one at a time: those of a route, of a past route, and of a depot."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from math import dist
+
+import numpy as np
+
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix, Tour, positions
+from drivelike.geography import distances, to_metres
+from drivelike.problem.day import RouteKey
+from drivelike.problem.route import DrivenRoute, Rating
+
+SAME_ZONE_METRES = 1500.0
+"""An id that turns up farther from where history has it names another zone."""
+HALF_LIFE_DAYS = 45
+
+UNNAMED = ""
+"""The name of a zone that was drawn from travel times."""
+
+
+@dataclass(frozen=True, eq=False)
+class Zoning:
+    """Covers the drop-offs only: entry k of `zone_of` is the route's stop k + 1."""
+
+    names: tuple[str, ...]
+    zone_of: Ints
+    coordinates: Floats
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.zone_of, minlength=len(self.names))
+
+    @property
+    def nodes(self) -> Ints:
+        """For each of the route's stops: 0 for the depot, else its zone's number plus one."""
+        return np.concatenate(([0], self.zone_of + 1))
+
+    @property
+    def shares(self) -> Floats:
+        """Each node's share of the drop-offs."""
+        return np.concatenate(([0.0], self.sizes / len(self.zone_of)))
+
+    @property
+    def centres(self) -> Floats:
+        sums = [np.bincount(self.zone_of, axis, len(self.names)) for axis in self.coordinates.T]
+        return np.stack(sums, axis=1) / self.sizes[:, None]
+
+    def order_in(self, tour: Tour) -> Ints:
+        """The zones as a tour visits them. One that it enters twice counts where its run is longest."""
+        visited = self.zone_of[tour[1:] - 1]
+        starts = np.flatnonzero(np.diff(visited, prepend=-1))
+        longest_first = starts[np.argsort(-np.diff(starts, append=len(visited)), kind="stable")]
+        _, longest = np.unique(visited[longest_first], return_index=True)
+        return np.argsort(longest_first[longest])
+
+
+@dataclass(frozen=True, eq=False)
+class ZonedRoute:
+    """A past route as the sequencers see it."""
+
+    key: RouteKey
+    rating: Rating | None
+    zoning: Zoning
+    """Its drop-offs are in driven order, and so are its zones."""
+
+    @classmethod
+    def of(cls, driven: DrivenRoute, zoning: Zoning) -> "ZonedRoute":
+        stops, zone_order = driven.tour[1:] - 1, zoning.order_in(driven.tour)
+        names = tuple(zoning.names[zone] for zone in zone_order)
+        zone_of = positions(zone_order)[zoning.zone_of[stops]].astype(np.int16)
+        return cls(driven.route.key, driven.rating, Zoning(names, zone_of, zoning.coordinates[stops]))
+
+    @property
+    def weight(self) -> float:
+        """How much its example counts beside a highly rated route's."""
+        return {"Medium": 0.65, "Low": 0.35}.get(self.rating or "", 1.0)
+
+    def same_as(self, other: "ZonedRoute") -> bool:
+        """Drawn zones do not count: they follow the travel times, which may have been estimated anew."""
+        ours, theirs = ([past.zoning.names[zone] for zone in past.zoning.zone_of] for past in (self, other))
+        same_stops = np.array_equal(self.zoning.coordinates, other.zoning.coordinates)
+        return same_stops and (self.rating, ours) == (other.rating, theirs)
+
+
+def latest_day(history: Iterable[ZonedRoute]) -> int:
+    """As an ordinal; 0 if no route has a date."""
+    return max((past.key.date.toordinal() for past in history if past.key.date), default=0)
+
+
+def faded(days: Floats | int) -> Floats:
+    """What is left of a route's weight after this long."""
+    return np.exp2(-np.asarray(days) / HALF_LIFE_DAYS)
+
+
+def worth_copying(history: Iterable[ZonedRoute]) -> list[ZonedRoute]:
+    return [past for past in history if past.rating != "Low"]
+
+
+def by_depot(history: Iterable[ZonedRoute]) -> dict[str, list[ZonedRoute]]:
+    routes = defaultdict(list)
+    for past in history:
+        routes[past.key.depot].append(past)
+    return dict(routes)
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """A depot's zones, told apart by place as well as by id, since ids are reused for other places."""
+
+    names: tuple[str, ...]
+    centres: Floats
+
+    @classmethod
+    def of(cls, zonings: Iterable[Zoning]) -> "Atlas":
+        return cls((), np.empty((0, 2))).extended(zonings)
+
+    def extended(self, zonings: Iterable[Zoning]) -> "Atlas":
+        """With the zones that are new, each centred on all its stops. Known zones stay as they are."""
+        places = _Namesakes(self.names, self.centres)
+        sums: dict[int, Floats] = defaultdict(lambda: np.zeros(3))
+        for zoning in zonings:
+            centres, sizes = zoning.centres, zoning.sizes[:, None]
+            totals = np.hstack((centres * sizes, sizes))
+            for name, point, total in zip(zoning.names, to_metres(centres).tolist(), totals, strict=True):
+                if name != UNNAMED:
+                    number = places.find(name, point)
+                    sums[places.add(name, point) if number == UNKNOWN else number] += total
+        new = [sums[number][:2] / sums[number][2] for number in range(len(self.names), len(places.names))]
+        return Atlas(tuple(places.names), np.vstack((self.centres, *new)))
+
+    def locate(self, zoning: Zoning) -> Ints:
+        """Each zone's number, or `UNKNOWN` if its id is new or has moved."""
+        points = to_metres(zoning.centres).tolist()
+        return np.array(list(map(self._places.find, zoning.names, points)), dtype=np.int64)
+
+    def degrees_between(self, zoning: Zoning, numbers: Ints) -> Matrix:
+        """Distances between centres, the atlas's where it has them, in degrees as the thesis has it."""
+        centres, known = zoning.centres, numbers != UNKNOWN
+        centres[known] = self.centres[numbers[known]]
+        return distances(centres, centres)
+
+    @cached_property
+    def _places(self) -> "_Namesakes":
+        return _Namesakes(self.names, self.centres)
+
+
+class _Namesakes:
+    def __init__(self, names: tuple[str, ...], centres: Floats) -> None:
+        self.names: list[str] = []
+        self._by_name: dict[str, list[tuple[list[float], int]]] = {}
+        for name, point in zip(names, to_metres(centres).tolist(), strict=True):
+            self.add(name, point)
+
+    def add(self, name: str, point: list[float]) -> int:
+        self._by_name.setdefault(name, []).append((point, len(self.names)))
+        self.names.append(name)
+        return len(self.names) - 1
+
+    def find(self, name: str, point: list[float]) -> int:
+        namesakes = [(dist(point, centre), number) for centre, number in self._by_name.get(name, ())]
+        return min([*namesakes, (SAME_ZONE_METRES, UNKNOWN)])[1]

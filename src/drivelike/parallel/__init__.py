@@ -1,0 +1,1 @@
+"""Mapping work over this process, worker processes or a Dask cluster."""

@@ -1,0 +1,88 @@
+"""Workers on a Dask cluster, which share no folder with us and may die at any time."""
+
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from secrets import token_hex
+from typing import Any
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+from drivelike.errors import DrivelikeError, needs_extra
+from drivelike.parallel.messages import Workers, answer
+
+with needs_extra("cluster", "a scheduler"):
+    from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+
+
+PATIENCE_SECONDS = 30
+
+_one_at_a_time = threading.Lock()
+"""A worker's threads share its task, and neither solvers nor thread limits are made for that."""
+
+
+@contextmanager
+def on_cluster(task: Callable[[Any], Any], address: str) -> Iterator[Workers]:
+    with _connected(address) as client, _installed(task, client, address) as name:
+        try:
+            send = partial(client.submit, _run, name, pure=False)
+            yield Workers(send, lambda: max(1, len(client.nthreads())), _WithContents)
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise DrivelikeError(f"the cluster at {address} gave up ({error}); see its logs") from error
+
+
+class _WithContents(cloudpickle.Pickler):  # type: ignore[misc]
+    """What points into one of our files travels with its bytes, if it offers `for_another_machine`."""
+
+    def reducer_override(self, item: object) -> Any:
+        packed = getattr(type(item), "for_another_machine", None)
+        return (
+            packed(item).__reduce_ex__(pickle.HIGHEST_PROTOCOL) if packed else super().reducer_override(item)
+        )
+
+
+def _connected(address: str) -> Client:
+    try:
+        return Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise DrivelikeError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+
+
+class _Task(WorkerPlugin):
+    """The scheduler sends a plugin to each worker once, also to those that join later."""
+
+    def __init__(self, task: Callable[[Any], Any]) -> None:
+        self.parcel = cloudpickle.dumps(task)
+
+    def setup(self, worker: object) -> None:
+        self.run = pickle.loads(self.parcel)
+
+
+@contextmanager
+def _installed(task: Callable[[Any], Any], client: Client, address: str) -> Iterator[str]:
+    name, plugin = f"drivelike-{token_hex(8)}", _Task(task)
+    try:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+            client.register_plugin(plugin, name)
+        except TimeoutError as error:
+            raise DrivelikeError(f"the cluster at {address} has no workers; start some") from error
+        except (ImportError, AttributeError) as error:
+            raise DrivelikeError(
+                f"the cluster at {address} cannot load the task ({error}); "
+                "install this release of drivelike on its scheduler and workers"
+            ) from error
+        yield name
+    finally:
+        with suppress(Exception):  # The cluster may be gone, and the first error is the one to tell.
+            client.unregister_worker_plugin(name)
+
+
+def _run(name: str, message: bytes) -> Any:
+    task: Any = get_worker().plugins[name]
+    with _one_at_a_time, threadpool_limits(1):
+        return answer(task.run, message)

@@ -1,0 +1,206 @@
+"""The planner decides who takes what, and orders each vehicle as its driver would, within constraints."""
+
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from math import inf, isnan
+from time import monotonic
+from typing import Self, cast
+
+import numpy as np
+
+from drivelike.arrays import UNKNOWN, Ints
+from drivelike.assignment.methods import ASSIGNERS, familiarity
+from drivelike.assignment.past_days import Today
+from drivelike.assignment.precedents import WeightedDays
+from drivelike.errors import FleetError, RouteError
+from drivelike.io.sources import open_travel
+from drivelike.model.storage import Model, as_model
+from drivelike.parallel.pool import Pool
+from drivelike.planner.feasibility import check_day, explain_failure, pose, with_allowance
+from drivelike.planner.ordering import order, unmeetable_windows
+from drivelike.planner.routes import carriers, hand_out, plan_of
+from drivelike.problem.day import Day, Source, Travel
+from drivelike.problem.history import known_name
+from drivelike.problem.plan import UNMEETABLE, UNMEETABLE_BY_FLEET, DayPlan, Plan, Unassigned
+from drivelike.problem.route import CleanedDay, Route
+from drivelike.sequencing import sequencer_of
+from drivelike.sequencing.base import Proposal, Sequencer, Shortest
+from drivelike.settings import Settings
+from drivelike.travel.roads import Roads
+
+_WRAP_UP_SHARE = 0.05
+_WRAP_UP_SECONDS = 3e-4
+"""Of a fleet's time limit, this share and this much for each stop are kept for the work after the search."""
+_REGULAR_SHARE = 0.5
+"""Where this share of a route's stops recur, their past order says more than their zones do."""
+
+
+class Planner:
+    """Plans days with a model. Make it once, since that indexes the history, and plan as many as you like.
+
+    Args:
+        model: A model, or its folder.
+        settings: Those that say how to learn are the model's, whatever these hold.
+        travel: Travel times for the days that have none of their own. By default they come from the matrix
+            or the server that the settings name, or else are estimated.
+
+    Raises:
+        ModelError: If the folder holds no usable model.
+    """
+
+    def __init__(
+        self, model: Model, settings: Settings | None = None, *, travel: Travel | None = None
+    ) -> None:
+        model = as_model(model)
+        self.settings, self.territories = model.governing(settings or Settings()), model.territories
+        self.roads = Roads(self.settings, model.pace, travel)
+        self.sequencer = sequencer_of(model, self.settings)
+        self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
+        self._quickest = Shortest(model, self.settings)
+
+    def plan(self, day: Day) -> DayPlan:
+        """Plan one day. It prints nothing.
+
+        Returns:
+            The routes, the jobs that are on none, and notices. If the vehicles cannot do the day's work,
+            all jobs are unassigned and `failure` says why.
+
+        Raises:
+            InputError: If the day makes no sense, or is over a limit.
+            DrivelikeError: If a routing server fails.
+        """
+        return self._connected([day])._attempt(inf, day)
+
+    def plan_all(self, days: Sequence[Day | Source[Day]], pool: Pool | None = None) -> list[DayPlan]:
+        """`plan` for each day, on as many processes as the settings allow, and within their time budget."""
+        given = [day for day in days if isinstance(day, Day)]
+        planner, routes_only = copy(self._connected(given)), all(day.is_route for day in given)
+        if routes_only:
+            del planner.assigner  # It holds the whole history, which the workers then need not receive.
+        task = partial(planner._attempt, time.time() + self.settings.time_budget)
+        with nullcontext(pool) if pool else Pool(self.settings) as workers:
+            return list(workers.map(task, days, "Planning", batch=16 if routes_only else 1))
+
+    def with_travel(self, travel: Travel | None) -> Self:
+        """A planner that shares this one's index, with other travel times."""
+        planner = copy(self)
+        planner.roads = replace(self.roads, travel=travel)
+        return planner
+
+    def _connected(self, days: Sequence[Day]) -> Self:
+        """Opens the settings' matrix or server, the first time that a day needs it."""
+        if self.roads.travel is None and any(day.travel is None for day in days):
+            self.roads = replace(self.roads, travel=open_travel(self.settings, days))
+        return self
+
+    def _attempt(self, deadline: float, source: Day | Source[Day]) -> DayPlan:
+        """Past the deadline, which is by the wall clock that workers share, a route gets a quick order."""
+        day = source if isinstance(source, Day) else None
+        try:
+            check_day(day := day or cast(Source[Day], source).load())
+            return self._plan_route(day, time.time() >= deadline) if day.is_route else self._plan_fleet(day)
+        except (RouteError, FleetError) as error:
+            ids = day.jobs.ids.tolist() if day else []
+            unassigned = tuple(Unassigned(job, stop, f"not planned: {error}") for job, stop in enumerate(ids))
+            return DayPlan(source.key, unassigned=unassigned, failure=str(error))
+
+    def _plan_route(self, day: Day, hurried: bool) -> DayPlan:
+        """Each trip leaves when the one before it is back."""
+        vehicle = with_allowance(day.vehicles[0], day.jobs.measures, self.settings.fleet.overload_percent)
+        depot, plans = known_name(self.territories, day), list[Plan]()
+        for trip, reload in enumerate((None, *vehicle.reloads), 1):
+            if reload and not isnan(vehicle.start):
+                vehicle = replace(
+                    vehicle, start=float(np.fmax(plans[-1].back + reload.service, reload.departure))
+                )
+            jobs = np.flatnonzero(day.jobs.trips == trip)
+            timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
+            proposal = order(
+                timed.route, None if hurried else self._sequencer_for(timed), self.settings.repair_windows
+            )
+            plan = plan_of(timed, proposal.tour, vehicle, timed.set_aside)
+            hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
+            plans.append(
+                replace(
+                    plan,
+                    key=day.key.of_trip(trip),
+                    vehicle=day.vehicles[0],
+                    jobs=np.append(jobs, UNKNOWN).astype(np.int32)[plan.jobs],
+                    notes={**plan.notes, **{timed.route.stops[stop]: UNMEETABLE for stop in hopeless}},
+                    confidence=proposal.confidence,
+                    hurried=hurried,
+                    trip=trip,
+                )
+            )
+        return DayPlan(day.key, tuple(plans))
+
+    def _plan_fleet(self, day: Day) -> DayPlan:
+        from drivelike.solvers.fleet import FleetSolver, NoRoutingError  # Single routes need no PyVRP.
+
+        fleet = self.settings.fleet
+        deadline = monotonic() + fleet.time_limit * (1 - _WRAP_UP_SHARE) - _WRAP_UP_SECONDS * len(day.jobs)
+        timed = self.roads.timed(day, known_name(self.territories, day))
+        problem, unmeetable = pose(timed, fleet)
+        past = self.assigner.past_days(timed.route.key.depot)
+        today = Today(timed, past, day.travel or self.roads.travel, fleet.nearby_km)
+        days = WeightedDays.weigh(today.walks, len(today.km), day.date)
+        solver = FleetSolver(
+            problem, fleet.iterations or 1000 + 10 * len(today.km), self.settings.seed, deadline
+        )
+        try:
+            routing = self.assigner.routing(today, days, solver)
+        except NoRoutingError as failure:
+            raise explain_failure(problem, failure.attempt) from None
+        notices = ["the search ended at the time limit, so another run may give another plan"] * (
+            monotonic() >= deadline
+        )
+        routing = hand_out(problem, routing, familiarity(today, days, day.vehicles))
+
+        taken, plans = carriers(timed, problem.vehicles, routing), []
+        for number, (vehicle, stops) in enumerate(zip(problem.vehicles, routing, strict=True)):
+            set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
+            if len(stops) or set_aside:
+                proposal = self._order_again(today, days, replace(problem.route, vehicle=vehicle), stops)
+                plan = plan_of(timed, proposal.tour, vehicle, set_aside)
+                notes = {
+                    timed.route.stops[stop]: UNMEETABLE_BY_FLEET for stop in np.intersect1d(stops, unmeetable)
+                }
+                key, notes = day.key_of(vehicle), {**plan.notes, **notes}
+                plans.append(
+                    replace(
+                        plan,
+                        key=key,
+                        vehicle=day.vehicles[number],
+                        notes=notes,
+                        confidence=proposal.confidence,
+                    )
+                )
+        stranded = [job for job, vehicle in taken.items() if vehicle is None]
+        unassigned = [
+            Unassigned(job, day.jobs.ids[job], f"{timed.set_aside[job]}; no vehicle has room")
+            for job in stranded
+        ]
+        return DayPlan(day.key, tuple(plans), tuple(unassigned), notices=tuple(notices))
+
+    def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
+        """One vehicle's stops as its driver would take them, unless β finds that too far."""
+        assigned, beta = np.append(0, stops), self.assigner.beta
+        if not (self.assigner.leaves_order_open and route.is_located and len(stops)):
+            return Proposal(assigned, days.agreement(stops))
+        if self.assigner.keeps_regular_rounds and np.mean(today.numbers[stops] != UNKNOWN) >= _REGULAR_SHARE:
+            return Proposal(assigned, days.agreement(stops))
+        nodes = np.sort(assigned)
+        own = replace(route.select(nodes), key=route.key._replace(id=route.vehicle.name))
+        proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
+        tour = nodes[proposal.tour]
+        detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
+        if (1 - beta) * detour > beta * len(stops):
+            return Proposal(assigned, days.agreement(stops))
+        return replace(proposal, tour=tour)
+
+    def _sequencer_for(self, day: CleanedDay) -> Sequencer:
+        return self.sequencer if day.route.is_located else self._quickest

@@ -1,1 +1,0 @@
-"""From arc costs to zone orders, stop orders and fleet plans."""

@@ -1,0 +1,1 @@
+"""Days, routes, schedules and plans: the plain data that every layer shares."""

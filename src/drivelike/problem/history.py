@@ -1,0 +1,193 @@
+"""Routes as they were driven, and what they say about each depot."""
+
+import datetime
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from math import isnan
+
+import numpy as np
+
+from drivelike.arrays import Bools, Floats, Ints
+from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest, on_earth
+from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Source, Travel, Vehicle
+from drivelike.problem.route import Rating
+from drivelike.problem.routing import Routing
+
+_RECENT_ROUTES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class PastRoute:
+    """One vehicle's trip from the depot and back, as it was given."""
+
+    day: Day
+    """Its jobs are in the order of their first visits."""
+    visits: Ints
+    """The jobs as driven. One may come twice, or not at all."""
+    arrivals: Floats
+    """At each job's first visit; NaN where there is no stamp."""
+    rating: Rating | None = None
+    planned: tuple[str, ...] | None = None
+    """The order that the user's present planner gave. A model does not keep it."""
+
+    @cached_property
+    def key(self) -> RouteKey:
+        return self.day.key_of(self.vehicle)
+
+    @property
+    def vehicle(self) -> Vehicle:
+        return self.day.vehicles[0]
+
+    @property
+    def stops(self) -> list[str]:
+        """The drop-offs' ids, as driven."""
+        return list(map(self.day.jobs.labels().__getitem__, self.visits.tolist()))
+
+    def load(self) -> "PastRoute":
+        """A route that is in memory is its own `Source`."""
+        return self
+
+    def select(self, kept: Bools) -> "PastRoute":
+        """With these of its jobs alone."""
+        if kept.all():
+            return self
+        visits = (np.cumsum(kept) - 1)[self.visits[kept[self.visits]]]
+        day = replace(self.day, jobs=self.day.jobs[kept])
+        return replace(self, day=day, visits=visits, arrivals=self.arrivals[kept])
+
+    def same_as(self, other: "PastRoute") -> bool:
+        def contents(past: PastRoute) -> tuple[object, ...]:
+            jobs, vehicle = past.day.jobs, past.vehicle
+            loads = dict(zip(jobs.measures, jobs.demands.T.tolist(), strict=True))
+            numbers = (jobs.coordinates, jobs.windows, jobs.service, past.arrivals, past.visits)
+            return (
+                (past.key, past.rating, past.day.depot.id, vehicle.name, vehicle.driver),
+                (jobs.ids.tolist(), jobs.zones.tolist(), jobs.pins.tolist()),
+                {measure: own for measure, own in loads.items() if any(own)},
+                np.nan_to_num(
+                    np.hstack([*map(np.ravel, numbers), past.day.depot.place, vehicle.start])
+                ).tolist(),
+            )
+
+        return contents(self) == contents(other)
+
+
+def by_day(history: Iterable[PastRoute]) -> list[list[PastRoute]]:
+    """The routes that left one depot on one date, for each of those, oldest first."""
+    days: dict[tuple[datetime.date, str], list[list[PastRoute]]] = defaultdict(list)
+    for past in history:
+        groups = days[past.key.chronologically()[:2]]
+        if own := next((group for group in groups if same_place(group[0].day.depot, past.day.depot)), None):
+            own.append(past)
+        else:
+            groups.append([past])
+    return [group for key in sorted(days) for group in days[key]]
+
+
+def as_one_day(routes: Sequence[PastRoute]) -> tuple[Day, Routing]:
+    """One depot's routes of one date as a day to plan, and each vehicle's jobs as they were driven.
+
+    A stop that several vehicles visited is one job, and each trip counts as a vehicle.
+    """
+    visits = Jobs.joined([past.day.jobs for past in routes])
+    numbers: dict[tuple[object, ...], int] = {}
+    details = np.nan_to_num(np.hstack((visits.coordinates, visits.windows))).T.tolist()
+    job_of = np.array(
+        [numbers.setdefault(key, len(numbers)) for key in zip(visits.ids, *details, strict=True)]
+    )
+    jobs = visits[np.unique(job_of, return_index=True)[1]]
+    demands = np.zeros(jobs.demands.shape)
+    np.add.at(demands, job_of, visits.demands)
+    jobs = replace(jobs, demands=demands, vehicles=np.full(len(jobs), "", object))
+
+    vehicles: dict[str, Vehicle] = {}
+    for past in routes:
+        name = past.key.id if past.vehicle.name in vehicles else past.vehicle.name
+        vehicles[name] = replace(past.vehicle, name=name)
+    starts = accumulate((len(past.day.jobs) for past in routes), initial=0)
+    driven = tuple(job_of[start + past.visits] for start, past in zip(starts, routes, strict=False))
+    return replace(routes[0].day, jobs=jobs, vehicles=tuple(vehicles.values()), faults=()), driven
+
+
+@dataclass(frozen=True, eq=False)
+class Territory:
+    """What history says of one depot, so that a day's tables need not repeat it."""
+
+    depot: Depot
+    stops: Floats
+    """The coordinates of those on its latest routes."""
+    vehicles: tuple[Vehicle, ...]
+    """Those that went out on its latest day."""
+    names: frozenset[str]
+    """Of all vehicles that last left from it."""
+
+
+def territories_in(history: Sequence[PastRoute]) -> tuple[Territory, ...]:
+    """The depots of a history that is oldest first. Those of one name are told apart by place."""
+    groups: dict[str, list[list[PastRoute]]] = defaultdict(list)
+    homes: dict[str, list[PastRoute]] = {}
+    for past in reversed(history):
+        depot, named = past.day.depot, groups[past.key.depot]
+        if not (own := next((group for group in named if same_place(group[0].day.depot, depot)), [])):
+            named.append(own)
+        own.append(past)
+        homes.setdefault(past.vehicle.name, own)
+    return tuple(
+        Territory(
+            routes[0].day.depot,
+            np.vstack([past.day.jobs.coordinates for past in routes[:_RECENT_ROUTES]]),
+            tuple({p.vehicle.name: p.vehicle for p in routes if p.key.date == routes[0].key.date}.values()),
+            frozenset(name for name, home in homes.items() if home is routes),
+        )
+        for named in groups.values()
+        for routes in named
+    )
+
+
+def nearest_territory(territories: Sequence[Territory], places: Floats) -> Ints:
+    """For each place, the index of the territory that has delivered nearest to it."""
+    owners = np.repeat(np.arange(len(territories)), [len(own.stops) for own in territories])
+    return owners[nearest(places, np.vstack([own.stops for own in territories]))[0]]
+
+
+def known_name(territories: Sequence[Territory], day: Day) -> str:
+    """What history calls this day's depot, so that a missing column or a capital loses nothing learned."""
+    name, names = day.depot.name, {own.depot.name for own in territories}
+    if name in names or not names:
+        return name
+    if name and names != {""}:
+        return {name_key(known): known for known in names}.get(name_key(name), name)
+    if len(names) == 1:
+        return names.pop()
+    place = day.jobs.coordinates[on_earth(day.jobs.coordinates)][:1]
+    return territories[nearest_territory(territories, place)[0]].depot.name if len(place) else name
+
+
+def name_key(name: str) -> str:
+    """The same for 'Van 1', 'VAN1' and 'van 1.', but not for '1.1' and '11'."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+
+
+def same_place(one: Depot, other: Depot) -> bool:
+    return (
+        one[:2] == other[:2]
+        or isnan(other.lat)
+        or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Driven routes from any reader, with their source of travel times."""
+
+    routes: Sequence[Source[PastRoute]]
+    travel: Travel | None = None
+
+
+def in_counting_order(name: str) -> tuple[int, str]:
+    """Van 9 comes before Van 10."""
+    return len(name), name

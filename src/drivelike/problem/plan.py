@@ -1,0 +1,139 @@
+"""What a planner gives back: routes, the jobs that are on none, and notices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import isnan, nan
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.arrays import Floats, Ints
+from drivelike.problem.day import DAY, RouteKey, Vehicle
+from drivelike.problem.history import PastRoute
+from drivelike.problem.schedule import Schedule
+
+WITHOUT_A_ROUTE = "Without a route"
+"""What sheets and reports list the unassigned stops under."""
+UNMEETABLE = "has a time window that no order can meet"
+UNMEETABLE_BY_FLEET = "no vehicle can meet its time window"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One vehicle's route. Its sequences and its schedule's arrays all follow `stops`."""
+
+    key: RouteKey
+    vehicle: Vehicle
+    stops: tuple[str, ...]
+    """Every stop once, the depot first. Those that could not be ordered come last, but for a pinned one."""
+    jobs: Ints
+    """Each stop's index among the day's jobs; -1 for the depot."""
+    schedule: Schedule
+    """NaN at the stops that could not be ordered."""
+    running_km: Floats
+    km: float
+    """With the way home."""
+    notes: Mapping[str, str] = field(default_factory=dict)
+    """What needs a look, by stop."""
+    faults: tuple[str, ...] = ()
+    """What is wrong with the route as a whole."""
+    confidence: float | None = None
+    """From 0 to 1: how near the driver's own order the model expects to be. Not every method has one."""
+    hurried: bool = False
+    """Whether the time budget had run out, so that the order is a cheap one."""
+    trip: int = 1
+
+    @property
+    def departure(self) -> float:
+        """Seconds after midnight; NaN if it is not known."""
+        return nan if isnan(self.vehicle.start) else self.schedule.departure
+
+    @property
+    def back(self) -> float:
+        """When it is back at the depot, likewise."""
+        return self.departure + 3600 * self.hours
+
+    @property
+    def hours(self) -> float:
+        """From leaving to being back."""
+        return (self.schedule.back - self.schedule.departure) / 3600
+
+    @property
+    def totals(self) -> str:
+        """When it is back, its hours and its kilometres, in words."""
+        back = (
+            ""
+            if isnan(self.back)
+            else "back at {:02}:{:02}, ".format(*divmod(round(self.back) % DAY // 60, 60))
+        )
+        return f"{back}{self.hours:.1f} hours and {self.km:.1f} km with the way home"
+
+    @property
+    def arrivals(self) -> Floats:
+        """Seconds after departure."""
+        return self.schedule.arrivals - self.schedule.departure
+
+    @property
+    def lateness(self) -> Floats:
+        return self.schedule.lateness
+
+    @property
+    def drive_seconds(self) -> float:
+        return self.schedule.drive_seconds
+
+    @property
+    def late_stops(self) -> tuple[str, ...]:
+        return tuple(self.stops[step] for step in np.flatnonzero(self.lateness))
+
+    @property
+    def flags(self) -> dict[str, str]:
+        """The stops that could not be ordered, each with the reason."""
+        unordered = (self.stops[step] for step in np.flatnonzero(np.isnan(self.schedule.arrivals)))
+        return {stop: self.notes[stop] for stop in unordered}
+
+    @property
+    def unmeetable(self) -> tuple[str, ...]:
+        """The stops whose window nothing could meet."""
+        return tuple(stop for stop, note in self.notes.items() if note in (UNMEETABLE, UNMEETABLE_BY_FLEET))
+
+
+class Unassigned(NamedTuple):
+    """A job that is on no route."""
+
+    job: int
+    """Its index among the day's jobs."""
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class DayPlan:
+    """A day's answer. Each of its jobs is on one route, or unassigned."""
+
+    key: RouteKey
+    routes: tuple[Plan, ...] = ()
+    """For each vehicle that goes out, and each of its trips."""
+    unassigned: tuple[Unassigned, ...] = ()
+    failure: str = ""
+    """Why the day has no routes at all, and what would help."""
+    notices: tuple[str, ...] = ()
+
+    @property
+    def km(self) -> float:
+        return sum(route.km for route in self.routes)
+
+    @property
+    def hours(self) -> float:
+        return sum(route.hours for route in self.routes)
+
+
+@dataclass(frozen=True, eq=False)
+class StatedRoute:
+    """A route as a plan's table states it. Its figures may rest on travel times that we lack."""
+
+    route: PastRoute
+    """As if it had been driven."""
+    notes: Mapping[str, str]
+    faults: tuple[str, ...]
+    confidence: float | None
+    km: float | None

@@ -1,0 +1,210 @@
+"""A day as the arrays that learners and solvers work on, without the jobs that cannot be ordered."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from math import inf, isnan
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from drivelike.arrays import Bools, Floats, Ints, Matrix, Texts, Tour
+from drivelike.errors import RouteError
+from drivelike.geography import metres_apart, metres_between
+from drivelike.problem.day import NO_DEPOT, Day, Legs, RouteKey, Vehicle
+
+Rating: TypeAlias = Literal["High", "Medium", "Low"]
+
+MAX_LEG_SECONDS = 1e7
+"""Months of driving: a longer leg is some export's way to say that there is no road."""
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Stops to be ordered. Index 0 of every array is the depot, and times are in seconds."""
+
+    key: RouteKey
+    stops: tuple[str, ...]
+    coordinates: Floats
+    zones: tuple[str | None, ...]
+    times: Matrix
+    windows: Floats
+    """One (opens, closes) row for each stop; infinite where there is none."""
+    service: Floats
+    demands: Floats
+    """A column for each of the `measures`."""
+    measures: tuple[str, ...]
+    pins: Texts
+    vehicle: Vehicle
+    waits: bool
+    """Whether a vehicle that comes early waits for the window to open."""
+    road_km: Matrix | None
+    """Where a table or a server gave them."""
+
+    @property
+    def is_located(self) -> bool:
+        """False where a table of distances stands in for all coordinates."""
+        return not np.isnan(self.coordinates[-1, 0])
+
+    def km(self) -> Matrix:
+        """By road where that is known, and otherwise as the crow flies."""
+        if self.road_km is None and self.is_located:
+            return metres_between(self.coordinates) / 1000
+        return Legs(self.times, self.road_km).distances
+
+    def leg_km(self, tour: Ints) -> Floats:
+        """To each stop of the tour after the depot, and then back."""
+        heads = np.roll(tour, -1)
+        if self.road_km is None and self.is_located:
+            return metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
+        return self.km()[tour, heads]
+
+    def select(self, nodes: Ints) -> "Route":
+        """A copy over these stops, in this order."""
+        return replace(
+            self,
+            stops=tuple(map(self.stops.__getitem__, nodes.tolist())),
+            zones=tuple(map(self.zones.__getitem__, nodes.tolist())),
+            coordinates=self.coordinates[nodes],
+            times=_among(self.times, nodes),
+            windows=self.windows[nodes],
+            service=self.service[nodes],
+            demands=self.demands[nodes],
+            pins=self.pins[nodes],
+            road_km=None if self.road_km is None else _among(self.road_km, nodes),
+        )
+
+    def tour_of(self, stops: Iterable[str]) -> Tour:
+        """The indices of a sequence of stop ids. Those that the route lacks are passed over.
+
+        Raises:
+            RouteError: Unless each of the route's stops comes once.
+        """
+        index = {stop: node for node, stop in enumerate(self.stops) if node}
+        tour = [0, *(index[stop] for stop in stops if stop in index)]
+        if sorted(tour) != list(range(len(self.stops))):
+            raise RouteError(f"route {self.key}: its sequence must hold every stop once, the depot first")
+        return np.array(tour)
+
+
+@dataclass(frozen=True, eq=False)
+class DrivenRoute:
+    """A route, with the order in which it was driven."""
+
+    route: Route
+    tour: Tour
+    rating: Rating | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CleanedDay:
+    """A day's usable jobs as one `Route`, and the way back from its nodes to the day's jobs."""
+
+    day: Day
+    route: Route
+    """On the first vehicle."""
+    jobs: Ints
+    """Each node's index among the day's jobs; `UNKNOWN` for the depot."""
+    set_aside: Mapping[int, str]
+    """The other jobs, each with the reason."""
+    faults: tuple[str, ...]
+
+    def nodes_of(self, jobs: Ints) -> Ints:
+        """The nodes of a sequence of jobs, without those that were set aside."""
+        nodes = np.zeros(len(self.day.jobs), np.int64)
+        nodes[self.jobs[1:]] = np.arange(1, len(self.jobs))
+        return nodes[jobs][nodes[jobs] > 0]
+
+
+def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> CleanedDay:
+    """Set aside the jobs without a place or travel times, and sort the rest by place.
+
+    Sorting means that neither ids nor the order of a file's rows, which is often the driven order, can
+    sway a plan. The matrices are over `day.places`.
+    """
+    jobs, coordinates, faults = day.jobs, day.places.coordinates, day.faults
+    located, usable = ~np.isnan(coordinates[:, 0]), usable_legs(times)
+    np.fill_diagonal(usable, False)
+    reasons = np.concatenate(([""], jobs.faults))
+    if located.any():
+        reasons[~located & ~usable.any(axis=1) & (reasons == "")] = "has no usable coordinates"
+    np.fill_diagonal(usable, True)
+    reasons[0], has_depot = "", day.depot.id != NO_DEPOT
+    if not has_depot:
+        usable[0, 1:] = usable[1:, 0] = False
+    reasons[_unreachable(usable, reasons == "", bool(has_depot and located[0]))] = (
+        "has missing or impossible travel times"
+    )
+
+    kept = np.flatnonzero(reasons == "")[1:]
+    if has_depot and not located[0] and located.any():
+        faults += ("the depot has no usable coordinates",)
+    if has_depot and not (usable[0, kept].all() and usable[kept, 0].all()):
+        faults += ("the depot has missing or impossible travel times",)
+    _borrow_places(coordinates, times, kept)
+    labels = np.array([day.depot.id, *jobs.labels()], object)
+    labels[0] += " (depot)" * (labels[0] in labels[1:])
+    ties = (
+        labels[kept].astype(str),
+        jobs.zones[kept - 1].astype(str),
+        np.where(usable[0], times[0], 0)[kept],
+    )
+    nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
+
+    def mended(matrix: Matrix) -> Matrix:
+        own = _among(matrix, nodes)
+        own[0, ~usable[0, nodes]] = own[~usable[nodes, 0], 0] = 0.0
+        np.fill_diagonal(own, 0.0)
+        return own
+
+    own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
+    windows = np.tile([-inf, inf], (len(nodes), 1))
+    if not isnan(vehicle.start):
+        windows[1:] = own.windows
+    route = Route(
+        day.key,
+        stops=tuple(labels[nodes]),
+        coordinates=coordinates[nodes],
+        zones=(None, *(zone or None for zone in own.zones)),
+        times=mended(times),
+        windows=windows,
+        service=np.append(0.0, service[nodes[1:] - 1]),
+        demands=np.vstack((np.zeros(len(jobs.measures)), own.demands)),
+        measures=jobs.measures,
+        pins=np.concatenate(([""], own.pins)),
+        vehicle=replace(vehicle, start=0.0, end=inf) if isnan(vehicle.start) else vehicle,
+        waits=day.waits,
+        road_km=None if km is None else np.nan_to_num(mended(km), copy=False),
+    )
+    set_aside = {job: reasons[job + 1] for job in np.flatnonzero(reasons[1:] != "").tolist()}
+    return CleanedDay(day, route, nodes - 1, set_aside, faults)
+
+
+def usable_legs(times: Matrix) -> Bools:
+    return (times >= 0) & (times < MAX_LEG_SECONDS)
+
+
+def _among(matrix: Matrix, nodes: Ints) -> Matrix:
+    return matrix.take(nodes, axis=0).take(nodes, axis=1)
+
+
+def _borrow_places(coordinates: Floats, times: Matrix, kept: Ints) -> None:
+    """Learners need coordinates. A stop that has only travel times takes its nearest neighbour's."""
+    blank = np.isnan(coordinates[kept, 0])
+    if len(located := kept[~blank]):
+        coordinates[kept[blank]] = coordinates[located[times[kept[blank]][:, located].argmin(axis=1)]]
+        if np.isnan(coordinates[0, 0]):
+            coordinates[0] = coordinates[located].mean(axis=0)
+
+
+def _unreachable(usable: Bools, wanted: Bools, sound_depot: bool) -> list[int]:
+    """Few drop-offs to remove, the worst first, so that every leg between the rest is usable."""
+    broken = (~usable | ~usable.T) & wanted & wanted[:, None]
+    if broken[0].sum() > max(sound_depot, wanted[1:].sum() / 2):  # The depot's own fault, not its stops'.
+        broken[0] = broken[:, 0] = False
+    counts, removed = broken.sum(axis=1), []
+    while counts[1:].any():
+        worst = 1 + int(counts[1:].argmax())
+        removed.append(worst)
+        counts -= broken[worst]
+        counts[worst] = broken[worst] = broken[:, worst] = False
+    return removed

@@ -1,1 +1,0 @@
-"""Travel times from coordinates or a routing server."""

@@ -1,0 +1,144 @@
+"""A route's features, from what is known of the history.
+
+A new route has no history from its own day. If a training route had, the networks would learn to trust
+history that will not be there, so its features leave that day out.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from zlib import crc32
+
+import numpy as np
+
+from drivelike.arrays import Bools, Floats, Tour
+from drivelike.model.snapshot import DepotWeights
+from drivelike.model.sparse import Counts
+from drivelike.model.zone_ids import IdScheme
+from drivelike.model.zones import ZonedRoute, Zoning
+from drivelike.problem.day import RouteKey
+from drivelike.problem.route import Route
+from drivelike.sequencing.context.block import Block, nearness
+from drivelike.sequencing.context.id_patterns import count_patterns, pattern_features
+from drivelike.sequencing.context.ids import id_features
+from drivelike.sequencing.context.precedents import Precedents
+from drivelike.sequencing.context.travel import travel_features
+from drivelike.sequencing.zones import DrivenZones, ZoneTimes
+from drivelike.settings import FeatureGroup
+
+FOLDS = 3
+"""θ cannot shed one day, so it is learned this many times more, each time without a share of the days."""
+_MADE_UP_DAYS = 24
+
+
+_UNKNOWN_SHARE = 0.2
+"""Of a route's places. With more, zones drawn from travel times serve as well as history's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A training route's, in driven order. Those of pairs are at half precision, to keep them small."""
+
+    pairs: Floats
+    nodes: Floats
+    pair_names: tuple[str, ...]
+    node_names: tuple[str, ...]
+
+    def belonging_to(self, groups: Sequence[FeatureGroup]) -> tuple[Bools, Bools]:
+        pairs, nodes = (
+            [name.partition(".")[0] in groups for name in own] for own in (self.pair_names, self.node_names)
+        )
+        return np.array(pairs), np.array(nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """What is known of the history, in the forms that features ask for."""
+
+    scheme: IdScheme
+    id_counts: Counts
+    weights: Mapping[str, DepotWeights]
+    history: Mapping[str, Sequence[ZonedRoute]]
+    precedents: dict[str, Precedents] = field(default_factory=dict)
+    """Filled as depots are asked for."""
+
+    def features(self, key: RouteKey, times: ZoneTimes, hidden: Bools | None = None) -> Block:
+        """`hidden` marks the routes in this depot's history that may not serve as precedents."""
+        zoning = times.zoning
+        ids = self.scheme.parse(zoning.names)
+        by_place, by_id = self._precedents(key.depot).features(zoning, key.day, hidden)
+        blocks: dict[FeatureGroup, Block] = {
+            "travel": travel_features(times),
+            "ids": id_features(ids, times),
+            "id_patterns": pattern_features(ids, key.depot, self.id_counts, times),
+            "history_by_place": by_place,
+            "history_by_id": by_id,
+            "theta": _theta_features(self.weights.get(key.depot) or DepotWeights.untrained(), zoning),
+        }
+        return sum((block.named(group) for group, block in blocks.items()), Block())
+
+    def with_past_zones(self, route: Route) -> Route:
+        """A route that mostly lacks zones takes those that its places had, if history knows most of them."""
+        own = route.zones[1:]
+        if own.count(None) <= len(own) / 2:
+            return route
+        past = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
+        zones = [ours or theirs for ours, theirs in zip(own, past, strict=True)]
+        return (
+            replace(route, zones=(None, *zones)) if zones.count(None) < len(zones) * _UNKNOWN_SHARE else route
+        )
+
+    def _precedents(self, depot: str) -> Precedents:
+        if depot not in self.precedents:
+            self.precedents[depot] = Precedents(self.history.get(depot, ()))
+        return self.precedents[depot]
+
+
+def _theta_features(weights: DepotWeights, zoning: Zoning) -> Block:
+    """How inverse optimization moved each arc's cost away from the distance."""
+    numbers = weights.atlas.locate(zoning)
+    degrees = weights.atlas.degrees_between(zoning, numbers)
+    theta, moved = weights.theta.among(numbers, degrees), np.zeros((2, len(numbers) + 1, len(numbers) + 1))
+    moved[:, 1:, 1:] = ((theta - degrees) / 0.002).clip(-3, 3), nearness(theta) - nearness(degrees)
+    return Block({"moved": moved[0], "rank_moved": moved[1]})
+
+
+def day_of(past: ZonedRoute) -> int:
+    """Routes without a date are dealt into made-up days."""
+    key = past.key
+    return key.date.toordinal() if key.date else -1 - crc32(f"{key.depot} {key.id}".encode()) % _MADE_UP_DAYS
+
+
+def folds_of(history: Sequence[ZonedRoute]) -> dict[int, int]:
+    """Each day's fold."""
+    return {day: rank % FOLDS for rank, day in enumerate(sorted(set(map(day_of, history))))}
+
+
+@dataclass(frozen=True, eq=False)
+class OtherDays:
+    """Describes one day's training routes from all the others."""
+
+    memory: Memory
+    weights_without: Sequence[Mapping[str, DepotWeights]]
+    """For each fold, θ learned on the other folds."""
+    folds: Mapping[int, int]
+    today: int
+    """The day as of which the memory's id patterns were counted."""
+
+    def features(self, routes: Sequence[tuple[ZonedRoute, DrivenZones]]) -> list[Features]:
+        own, whole, day = [past for past, _ in routes], self.memory, day_of(routes[0][0])
+        id_counts = whole.id_counts - count_patterns(own, whole.scheme, self.today)
+        memory = replace(whole, id_counts=id_counts, weights=self.weights_without[self.folds[day]])
+        hidden = {
+            depot: np.array([day_of(past) == day for past in whole.history[depot]])
+            for depot in {past.key.depot for past in own}
+        }
+        return [
+            _in_order(memory.features(past.key, driven.times, hidden[past.key.depot]), driven.order)
+            for past, driven in routes
+        ]
+
+
+def _in_order(block: Block, order: Tour) -> Features:
+    pairs, nodes = block.stacked(block.pairs, block.nodes)
+    pairs = pairs[order][:, order].astype(np.float16, order="C")
+    return Features(pairs, nodes[order], tuple(block.pairs), tuple(block.nodes))

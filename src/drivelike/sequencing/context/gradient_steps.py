@@ -1,0 +1,75 @@
+"""The part of training that runs under JAX. Only a process that trains imports this."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+from platformdirs import user_cache_dir
+
+from drivelike.arrays import Floats
+from drivelike.sequencing.context.batches import Batch
+from drivelike.sequencing.context.network import Array, Parameters, predict
+
+# One thread: these products are too small to share, and sums then round the same for any number of jobs.
+os.environ.setdefault("JAX_PLATFORMS", "cpu")
+os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")
+os.environ.setdefault("PJRT_NPROC", "1")
+# What one process has compiled serves the others, and later builds.
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", user_cache_dir("drivelike"))
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax.flatten_util import ravel_pytree
+
+WEIGHT_DECAY = 0.05
+_USUAL_LEGS = 22
+_OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.98, weight_decay=WEIGHT_DECAY))
+
+
+def take_steps(
+    parameters: Parameters, moments: Sequence[Floats], steps: Iterable[tuple[Batch, float]]
+) -> tuple[Parameters, list[Floats], float]:
+    """The parameters and the optimizer's moments after these batches at these rates, and the mean loss."""
+    vector, unravel = ravel_pytree(parameters)
+    blank, structure = jax.tree.flatten(_OPTIMIZER.init(vector))
+    state, losses = jax.tree.unflatten(structure, map(jnp.asarray, moments or blank)), []
+    for batch, rate in steps:
+        vector, state, loss = _step(unravel, vector, state, batch, rate)
+        losses.append(float(loss))
+    learned, carried = jax.tree.map(np.array, (unravel(vector), jax.tree.leaves(state)))
+    return learned, carried, float(np.mean(losses))
+
+
+@partial(jax.jit, static_argnums=0)
+def _step(
+    unravel: Callable[[Array], Parameters], vector: Array, state: Array, batch: Batch, rate: float
+) -> tuple[Array, Array, Array]:
+    """On one flat vector, which compiles in a fraction of the time that a tree of weights takes."""
+    parameters, routes = unravel(vector), len(batch.present)
+
+    def add(total: Parameters, example: Batch) -> tuple[Parameters, Array]:
+        loss, gradient = jax.value_and_grad(_loss)(parameters, example)
+        return jax.tree.map(jnp.add, total, gradient), loss
+
+    # One route at a time stays in the processor's cache, and takes a third less than all at once.
+    total, losses = jax.lax.scan(add, jax.tree.map(jnp.zeros_like, parameters), batch)
+    change, state = _OPTIMIZER.update(ravel_pytree(total)[0] / routes, state, vector)
+    return vector + rate * change, state, losses.mean()
+
+
+def _loss(parameters: Parameters, example: Batch) -> Array:
+    """Cross-entropy of each head. A pair's order and gap count by the stops that its zones hold."""
+    present, shares, size = example.present, example.shares, len(example.present)
+    pairs = example.pairs.astype(jnp.float32) * example.pair_scale
+    prediction = predict(parameters, pairs, example.nodes, present)
+    driven = jax.nn.one_hot((jnp.arange(size) + 1) % present.sum(), size) * present[:, None]
+    done = jnp.cumsum(shares) - shares / 2
+    ahead, weight = done - done[:, None], shares * shares[:, None] * (1 - jnp.eye(size))
+    return jnp.sum(
+        -driven * (prediction.successor + prediction.predecessor) / (2 * _USUAL_LEGS)
+        + 2 * weight * optax.sigmoid_binary_cross_entropy(prediction.earlier, ahead > 0)
+        + 4 * weight * optax.sigmoid_binary_cross_entropy(prediction.gap, abs(ahead))
+    )

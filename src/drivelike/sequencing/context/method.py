@@ -1,0 +1,140 @@
+"""Fitting the networks, and ordering a route's zones and then its stops by what they predict."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import cast
+
+import numpy as np
+from msgspec import structs
+
+from drivelike.arrays import Floats, Matrix, Tour
+from drivelike.errors import ModelError
+from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot
+from drivelike.model.zones import ZonedRoute, by_depot, faded, latest_day
+from drivelike.parallel.pool import Pool
+from drivelike.parallel.stash import stashed
+from drivelike.problem.route import DrivenRoute, Route
+from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
+from drivelike.sequencing.context.block import progress
+from drivelike.sequencing.context.features import FOLDS, Memory, OtherDays, day_of, folds_of
+from drivelike.sequencing.context.id_patterns import count_patterns
+from drivelike.sequencing.context.ids import learn_scheme
+from drivelike.sequencing.context.network import Prediction, predict_mean
+from drivelike.sequencing.context.stop_costs import perceived_costs
+from drivelike.sequencing.context.training import train
+from drivelike.sequencing.context.travel import log_seconds
+from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
+from drivelike.sequencing.zones import DrivenZones, ZoneTimes, order_stops_strictly
+from drivelike.settings import Settings
+
+log = logging.getLogger(__name__)
+
+OUTGROWN = 3
+THETA_EPOCHS = 10
+"""At most, since θ is learned four times over and is one feature among many."""
+GAP_COST = 64.0
+TIME_COST = 0.01
+TRUSTED_ROUTES = 10
+"""With fewer routes than this to learn from, travel time has more say than the networks."""
+
+
+class Context(Sequencer):
+    def __init__(self, model: Snapshot, settings: Settings) -> None:
+        super().__init__(model, settings)
+        self._model = _context_of(model)
+        self._memory = Memory(self._model.scheme, self._model.id_counts, model.weights, by_depot(model.zoned))
+
+    def propose(self, route: Route) -> Proposal:
+        model, times = self._model, ZoneTimes.of(self._memory.with_past_zones(route))
+        features = self._memory.features(route.key, times).stacked(model.pair_features, model.node_features)
+        prediction = predict_mean(model.networks, *features)
+        order = self.solver.solve(self._zone_costs(prediction, times)).tour
+        tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
+        # Networks that have seen few routes know them by heart, and are surer than they should be.
+        trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
+        return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, times.zoning.shares) - 0.5))
+
+    def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
+        """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
+        surprise = -(prediction.successor + prediction.predecessor) / 2
+        gaps = _probability(prediction.gap)
+        gaps[0] = gaps[:, 0] = 0.0
+        seconds = times.least + times.reach + times.reach.T
+        doubt = TRUSTED_ROUTES / self._model.lessons
+        return surprise + GAP_COST * gaps + TIME_COST * seconds + doubt * log_seconds(seconds)
+
+    @staticmethod
+    def example(driven: DrivenRoute) -> TrainingExample:
+        measured = DrivenZones.of(driven)
+        return TrainingExample(ZonedRoute.of(driven, measured.times.zoning), measured)
+
+    @staticmethod
+    def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:
+        brief = structs.replace(model.inverse, epochs=min(model.inverse.epochs, THETA_EPOCHS))
+        settings, history = structs.replace(model.settings, inverse=brief), model.zoned
+        folds, today = folds_of(history), latest_day(history)
+        weights, *weights_without = _cross_fit(history, folds, settings, pool)
+        scheme = learn_scheme(past.zoning.names for past in history)
+        memory = Memory(scheme, count_patterns(history, scheme, today), weights, by_depot(history))
+        days = defaultdict(list)
+        for example in examples:
+            days[day_of(example.zoned)].append((example.zoned, cast(DrivenZones, example.measured)))
+        describe = OtherDays(memory, weights_without, folds, today).features
+        with stashed(
+            chain.from_iterable(pool.map(describe, list(days.values()), "Describing days"))
+        ) as features:
+            routes = [past for day in days.values() for past, _ in day]
+            networks, losses = train(routes, features, settings, pool)
+            names = features[0].pair_names, features[0].node_names
+        context = ContextModel(scheme, memory.id_counts, networks, *names, losses, len(routes))
+        return replace(model, settings=settings, weights=weights, context=context)
+
+    @staticmethod
+    def update(
+        model: Snapshot, added: Sequence[ZonedRoute], replaced: Sequence[ZonedRoute], settings: Settings
+    ) -> Snapshot:
+        """The networks stay: they read the new routes through their features."""
+        context = _context_of(model)
+        if len(model.zoned) > OUTGROWN * context.lessons:
+            log.info("The networks learned from %d routes; a new build would learn more.", context.lessons)
+        today, last_counted = latest_day(model.zoned), latest_day({*model.zoned, *replaced} - {*added})
+        counts = context.id_counts * float(faded(today - last_counted if last_counted else 0))
+        counts -= count_patterns(replaced, context.scheme, today)
+        counts += count_patterns(added, context.scheme, today)
+        return replace(
+            Inverse.update(model, added, replaced, settings), context=replace(context, id_counts=counts)
+        )
+
+
+def _cross_fit(
+    history: Sequence[ZonedRoute], folds: Mapping[int, int], settings: Settings, pool: Pool
+) -> list[dict[str, DepotWeights]]:
+    """Each depot's θ from all of the history, and then without each fold."""
+    depots = by_depot(history)
+    histories = [
+        [past for past in routes if folds[day_of(past)] != left_out]
+        for left_out in (None, *range(FOLDS))
+        for routes in depots.values()
+    ]
+    fitted = iter(list(pool.map(ZoneWeightLearner(settings).fit, histories, "Learning zone weights")))
+    return [{depot: next(fitted) for depot in depots} for _ in range(1 + FOLDS)]
+
+
+def _context_of(model: Snapshot) -> ContextModel:
+    if model.context is None:
+        raise ModelError("the model says that its method is 'context' but holds no network; build it again")
+    return model.context
+
+
+def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:
+    """The chance that two stops in different zones come in the same order as the driver's."""
+    done = progress(order, shares)
+    pairs = np.outer(shares, shares) * (done > done[:, None])
+    return float((pairs * _probability(prediction.earlier)).sum() / pairs.sum()) if pairs.any() else 1.0
+
+
+def _probability(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2

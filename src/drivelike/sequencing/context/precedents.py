@@ -1,0 +1,178 @@
+"""Features from the past routes that covered the same ground, matched by place and by id."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.arrays import Bools, Floats, Ints
+from drivelike.geography import distances, to_metres
+from drivelike.kernel import kernel
+from drivelike.model.zones import SAME_ZONE_METRES, UNNAMED, ZonedRoute, Zoning, faded
+from drivelike.sequencing.context.block import Block, each
+
+CONSULTED = 16
+"""Past routes for each new one, so that a longer history costs no more time."""
+CELL_DEGREES = 0.003
+NEAR_METRES = 150.0
+_TALLIES = ("evidence", "unblocked", "later", "next_zone", "gap", "ahead", "same_zone")
+_LEAST_AGREEMENT = 0.4
+"""With less, ids change from day to day, and a mix of days' zones is worse than none."""
+
+
+class _Stops(NamedTuple):
+    """The drop-offs of routes, end to end."""
+
+    points: Floats
+    zones: Ints
+    """Numbered within each route."""
+    names: Ints
+    """The number of the new route's zone that has the same id; negative if there is none."""
+    starts: Ints
+
+
+class Precedents:
+    """One depot's history, indexed by place."""
+
+    def __init__(self, history: Sequence[ZonedRoute]) -> None:
+        self._zonings = [past.zoning for past in history]
+        self._weights = np.array([past.weight for past in history])
+        self._days = np.array([past.key.day for past in history], float)
+        cells = [_cells(zoning.coordinates) for zoning in self._zonings]
+        joined = np.concatenate([np.empty(0, np.int64), *cells])
+        by_cell = np.argsort(joined, kind="stable")
+        self._cells = joined[by_cell]
+        self._route_in_cell = np.repeat(np.arange(len(cells)), [len(own) for own in cells])[by_cell]
+
+    def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
+        """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
+        routes, weights, days_apart = self._consult(zoning.coordinates, day, hidden)
+        numbers = {name: number for number, name in enumerate(zoning.names) if name != UNNAMED}
+        consulted = _join([self._zonings[route] for route in routes], numbers)
+        matches, covered = _match(_join([zoning], numbers), consulted)
+        by_place, by_id = matches[:, :, 0] @ zoning.shares
+        closest = (weights * by_place * (0.3 + covered)) ** 4
+        closest *= by_place * covered / (closest.max(initial=0.0) + 1e-12)
+        overlap, recent = weights * by_place, weights * by_place * np.exp(-days_apart / 2)
+        place = _means(_tally(np.stack((overlap, closest, recent, weights * by_id)), matches[0]))
+        named = _means(_tally((weights * by_id)[None], matches[1]))
+        pairs = each("overlap", _TALLIES, place[0]) | each("closest", _TALLIES, place[1])
+        pairs |= each("recent", _TALLIES[:3], place[2]) | each("same_ids", _TALLIES[:3], place[3])
+        return Block(pairs), Block(each("same_ids", _TALLIES[:5], named[0]))
+
+    def zones_at(self, coordinates: Floats, day: float) -> list[str | None]:
+        """For each place, the zone of the nearest past stop: if one is near, and past routes agree enough."""
+        points, unknown = to_metres(coordinates), np.full((2, len(coordinates)), None)
+        metres, names = [*np.full(unknown.shape, 2 * NEAR_METRES)], [*unknown]
+        for route in self._consult(coordinates, day, None)[0]:
+            past = self._zonings[route]
+            between = distances(points, to_metres(past.coordinates))
+            metres.append(between.min(axis=1))
+            names.append(np.array(past.names, object)[past.zone_of[between.argmin(axis=1)]])
+        nearest, next_nearest = np.take_along_axis(np.array(names), np.argsort(metres, axis=0)[:2], axis=0)
+        twice = next_nearest.astype(np.bool_)
+        stable = (nearest == next_nearest)[twice].sum() >= _LEAST_AGREEMENT * twice.sum()
+        return [name if stable and name else None for name in nearest]
+
+    def _consult(self, coordinates: Floats, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
+        cells = _cells(coordinates)
+        spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
+        overlap = np.bincount(
+            np.concatenate([self._route_in_cell[span] for span in spans]), minlength=len(self._days)
+        )
+        routes = np.flatnonzero(overlap if hidden is None else overlap * ~hidden)
+        days_apart = np.nan_to_num(abs(self._days[routes] - day), nan=7.0)
+        if len(routes):  # An old model keeps its history's worth: age counts from the nearest week.
+            days_apart -= max(days_apart.min() - 7, 0.0)
+        weights = self._weights[routes] * faded(days_apart) * (1 + np.exp(-days_apart / 7)) / 2
+        best = np.argsort(-overlap[routes] * weights, kind="stable")[:CONSULTED]
+        return routes[best], weights[best], days_apart[best]
+
+
+def _join(zonings: Sequence[Zoning], numbers: Mapping[str, int]) -> _Stops:
+    none = np.empty(0, np.int64)
+    names = (np.array([numbers.get(name, -1) for name in own.names])[own.zone_of] for own in zonings)
+    return _Stops(
+        to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)])),
+        np.concatenate([none, *(own.zone_of for own in zonings)]),
+        np.concatenate([none, *names]),
+        np.cumsum([0, *(len(own.zone_of) for own in zonings)]),
+    )
+
+
+def _cells(coordinates: Floats) -> Ints:
+    row, column = np.floor(coordinates / CELL_DEGREES).astype(np.int64).T
+    return np.unique(row * 2**20 + column)
+
+
+def _means(views: Floats) -> Floats:
+    evidence = views[:, :1]
+    return np.concatenate((np.log1p(4 * evidence), views[:, 1:] / (evidence + 0.05)), axis=1)
+
+
+@kernel
+def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
+    """Where each of our nodes falls in each past route, and how much of that route is near ours.
+
+    The first result is indexed by (by place or by id, route, quantity, node). The quantities are how
+    well the node matches, how far through the route it comes, and the turn of its zone there.
+    """
+    nodes, routes = ours.zones.max() + 2, len(past.starts) - 1
+    matches, covered = np.zeros((2, routes, 3, nodes)), np.zeros(routes)
+    sizes = np.bincount(ours.zones)
+    for row in range(routes):
+        first, count = past.starts[row], past.starts[row + 1] - past.starts[row]
+        zones, names = past.zones[first : first + count], past.names[first : first + count]
+        x, y, z = past.points[first : first + count].T.copy()
+        votes, nearest_ours = np.zeros((2, nodes, zones.max() + 1)), np.full(count, np.inf)
+        for stop, (our_x, our_y, our_z) in enumerate(ours.points):
+            node, name = ours.zones[stop] + 1, ours.names[stop]
+            least, nearest, namesake = np.inf, 0, -1
+            for other in range(count):
+                square = (x[other] - our_x) ** 2 + (y[other] - our_y) ** 2 + (z[other] - our_z) ** 2
+                nearest_ours[other] = min(nearest_ours[other], square)
+                if square < least:
+                    least, nearest = square, other
+                if names[other] == name and name >= 0 and square < SAME_ZONE_METRES**2:
+                    namesake = other
+            for way, (other, strength) in enumerate(
+                ((nearest, 1 / (1 + least / NEAR_METRES**2) ** 2), (max(namesake, 0), 1.0 * (namesake >= 0)))
+            ):
+                matches[way, row, 0, node] += strength
+                matches[way, row, 1, node] += strength * (other + 0.5) / count
+                votes[way, node, zones[other]] += strength
+        covered[row] = (nearest_ours < (2 * NEAR_METRES) ** 2).sum() / count
+        for way in range(2):
+            strengths, progress, turns = matches[way, row]
+            # The depot matches always. As the end of a leg, its turn comes after every zone's.
+            strengths[0], turns[0] = 1.0, votes.shape[2]
+            for node in range(1, nodes):
+                progress[node] /= max(strengths[node], 1e-300)
+                strengths[node] /= sizes[node - 1]
+                turns[node] = votes[way, node].argmax()
+    return matches, covered
+
+
+@kernel
+def _tally(weightings: Floats, matches: Floats) -> Floats:
+    """For each weighting of the past routes, the weighted sums of the `_TALLIES`."""
+    nodes = matches.shape[2]
+    views = np.zeros((len(weightings), 7, nodes, nodes))
+    for route, (strengths, progress, turns) in enumerate(matches):
+        order = np.argsort(progress, kind="mergesort")
+        for place, tail in enumerate(order):
+            unblocked = 1.0  # How surely none of our other zones came in between.
+            for step in range(1, nodes if strengths[tail] > 1e-3 else 0):
+                head = order[(place + step) % nodes]
+                ahead, zones_ahead = (
+                    progress[head] - progress[tail],
+                    turns[head] - (turns[tail] if tail else -1),
+                )
+                next_zone, same_zone = 1.0 * (zones_ahead == 1), 1.0 * (zones_ahead == 0)
+                seen = (1.0, unblocked, np.sign(ahead), next_zone, abs(ahead), ahead, same_zone)
+                for weighting in range(len(weightings)):
+                    weight = weightings[weighting, route] * strengths[tail] * strengths[head]
+                    for view in range(7):
+                        views[weighting, view, tail, head] += weight * seen[view]
+                unblocked *= 1 - min(1.0, 2 * strengths[head])
+    return views

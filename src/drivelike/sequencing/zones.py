@@ -1,0 +1,114 @@
+"""From a route's stops to its zones, and from an order of zones back to an order of stops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
+from drivelike.model.zones import UNNAMED, Zoning
+from drivelike.problem.route import DrivenRoute, Route
+from drivelike.solvers.open_tours import open_tour
+from drivelike.solvers.protocol import TourSolver
+
+MAX_ZONES = 400
+"""With more, the ids group too little to be worth their cubic cost, and zones are drawn instead."""
+
+DRAWN_ZONES = 28
+
+
+def zoning_of(route: Route) -> Zoning:
+    """A stop without a zone takes its nearest neighbour's; a route without any gets drawn ones."""
+    zones, times = route.zones[1:], route.times[1:, 1:]
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(filter(None, zones)))}
+    if not 0 < len(numbers) <= MAX_ZONES:
+        zone_of = _draw_zones(times)
+        return Zoning((UNNAMED,) * (zone_of.max(initial=-1) + 1), zone_of, route.coordinates[1:])
+    zone_of = np.array([numbers.get(zone or UNNAMED, -1) for zone in zones])
+    blank, named = np.flatnonzero(zone_of < 0), np.flatnonzero(zone_of >= 0)
+    there_and_back = times[blank][:, named] + times[:, blank][named].T
+    zone_of[blank] = zone_of[named[there_and_back.argmin(axis=1)]]
+    return Zoning(tuple(numbers), zone_of, route.coordinates[1:])
+
+
+def _draw_zones(times: Matrix) -> Ints:
+    if len(times) <= DRAWN_ZONES:
+        return np.arange(len(times))
+    from scipy.cluster.hierarchy import fcluster, linkage  # Slow to import, and seldom needed.
+
+    tree = linkage((times + times.T)[np.triu_indices(len(times), 1)], "ward")
+    labels: Ints = fcluster(tree, DRAWN_ZONES, "maxclust").astype(np.int64) - 1
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneTimes:
+    """Over the depot and the zones: what is worth keeping of a route's matrix."""
+
+    zoning: Zoning
+    least: Matrix
+    mean: Matrix
+    reach: Matrix
+    """The mean, over one zone's stops, of the least time to the other zone."""
+    deadlines: Floats
+    """Seconds after departure."""
+    depot: Floats
+    """Its coordinates."""
+
+    @classmethod
+    def of(cls, route: Route) -> "ZoneTimes":
+        zoning = zoning_of(route)
+        members, sizes = np.argsort(zoning.nodes, kind="stable"), np.bincount(zoning.nodes)
+        starts, times = np.cumsum(sizes) - sizes, route.times[members][:, members]
+        to_zone = np.minimum.reduceat(times, starts, axis=1)
+        return cls(
+            zoning,
+            least=np.minimum.reduceat(to_zone, starts),
+            mean=np.add.reduceat(np.add.reduceat(times, starts, axis=1), starts) / np.outer(sizes, sizes),
+            reach=np.add.reduceat(to_zone, starts) / sizes[:, None],
+            deadlines=np.minimum.reduceat(route.windows[members, 1], starts) - route.vehicle.start,
+            depot=route.coordinates[0].copy(),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class DrivenZones:
+    times: ZoneTimes
+    """Its zones are numbered by place, as a new route's are, or ties would betray the answer."""
+    order: Tour
+    """The depot and the zones as they were driven."""
+
+    @classmethod
+    def of(cls, driven: DrivenRoute) -> "DrivenZones":
+        times = ZoneTimes.of(driven.route)
+        return cls(times, np.append(0, times.zoning.order_in(driven.tour) + 1))
+
+
+def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Matrix:
+    """Equation 4-11 of van Beek (2022). The depot's own travel times are left out."""
+    costs = times.copy()
+    costs[0] = costs[:, 0] = 0.0
+    return costs + penalty * _out_of_turn(_turns(zoning, zone_order))
+
+
+def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Tour:
+    """The thesis's way: an open tour over the penalised times."""
+    start = np.argsort(_turns(zoning, zone_order), kind="stable")
+    return open_tour(solver, penalised_times(times, zoning, zone_order, penalty), start)
+
+
+def order_stops_strictly(solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints) -> Tour:
+    """The round trip from the depot that finishes each zone before the next."""
+    turns = _turns(zoning, zone_order)
+    prohibitive = len(costs) * (costs.max() + 1)
+    return solver.solve(costs + prohibitive * _out_of_turn(turns), np.argsort(turns, kind="stable")).tour
+
+
+def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
+    """For each stop, its zone's place in the order. The depot comes first, as a zone of its own."""
+    return np.concatenate(([0], 1 + positions(zone_order)[zoning.zone_of]))
+
+
+def _out_of_turn(turns: Ints) -> Matrix:
+    """0 for a leg within a zone, a half for one into the next zone, and 1 for any other."""
+    ahead = (turns - turns[:, None]) % (turns.max() + 1)
+    return np.minimum(ahead, 2) / 2

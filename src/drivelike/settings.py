@@ -1,0 +1,228 @@
+"""Every setting, in the shape of the TOML file that holds them."""
+
+import datetime
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import FieldInfo
+
+from drivelike.errors import InputError
+
+_LARGEST = 1e15  # Keeps out TOML's `inf`.
+
+Count: TypeAlias = Annotated[int, Meta(ge=1)]
+Positive: TypeAlias = Annotated[float, Meta(gt=0, le=_LARGEST)]
+NonNegative: TypeAlias = Annotated[float, Meta(ge=0, le=_LARGEST)]
+Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+
+
+MethodName: TypeAlias = Literal["context", "inverse", "markov", "shortest"]
+SolverName: TypeAlias = Literal["numba", "gurobi", "cp-sat", "ortools"]
+
+
+FleetMethod: TypeAlias = Literal["precedent", "markov", "inverse", "distance"]
+
+
+FeatureGroup: TypeAlias = Literal[
+    "travel", "ids", "id_patterns", "history_by_id", "history_by_place", "theta"
+]
+
+
+Weighting: TypeAlias = Literal[
+    "uniform",
+    "time",
+    "time-squared",
+    "exponential",
+    "exponential-per-stop",
+    "similarity",
+    "similarity-squared",
+]
+
+
+DurationUnit: TypeAlias = Literal["seconds", "minutes", "hours"]
+Place: TypeAlias = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]
+"""Latitude and longitude."""
+
+
+_THESIS_STEPS = {"projected": 0.01, "exponentiated": 0.3}
+
+
+class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Settings that check their own types and ranges, whether they come from TOML or from Python."""
+
+    def __post_init__(self) -> None:
+        for field in _fields(type(self)):
+            try:
+                value = msgspec.convert(getattr(self, field.name), field.type)
+            except msgspec.ValidationError as error:
+                raise InputError(f"setting '{field.name}': {error}") from error
+            msgspec.structs.force_setattr(self, field.name, value)
+
+
+@cache
+def _fields(group: type[Group]) -> tuple[FieldInfo, ...]:
+    return msgspec.structs.fields(group)
+
+
+class ContextSettings(Group, frozen=True):
+    """The size and training of the networks of the method 'context'."""
+
+    networks: Count = 4
+    """Trained apart, and averaged."""
+    epochs: Count = 12
+    width: Annotated[int, Meta(ge=4, le=512)] = 32
+    blocks: Annotated[int, Meta(ge=0, le=9)] = 2
+    without: tuple[FeatureGroup, ...] = ()
+    """Features to train without, to see what they are worth."""
+
+
+class InverseSettings(Group, frozen=True):
+    """Inverse optimization of zone weights. The defaults are the thesis's."""
+
+    epochs: Count = 50
+    update: Literal["projected", "exponentiated"] = "projected"
+    step: Positive | None = None
+    """η₁, the first step. Iteration p takes η₁/√p."""
+    margin: NonNegative = 0.0
+    """γ of the generalized suboptimality loss; the thesis tries 0.01."""
+    zone_penalty: Positive = 1000.0
+    """M, in seconds: what it costs to leave a zone out of turn."""
+
+    @property
+    def first_step(self) -> float:
+        return self.step or _THESIS_STEPS[self.update]
+
+
+class MarkovSettings(Group, frozen=True):
+    """The Markov model, over zones and over a fleet's stops."""
+
+    alpha: Positive = 0.01
+    """Laplace smoothing: what every transition counts before any is seen."""
+    beta: Share = 0.5
+    """The weight of learned probabilities. The rest goes to those from distance."""
+    weighting: Weighting = "similarity-squared"
+    by_weekday: bool = False
+    """Whether only past days on the same weekday count."""
+    decay: Annotated[float, Meta(gt=0, lt=1)] = 0.3
+    """In the exponential weightings, what a day or visit counts relative to the next."""
+    distance_unit_km: Positive | None = None
+    """In the softmax of negative distance; by default, the mean distance to a nearest neighbour."""
+
+
+class FleetSettings(Group, frozen=True):
+    """How stops are shared out over vehicles."""
+
+    method: FleetMethod = "precedent"
+    beta: Share | None = None
+    """From 0, the fewest kilometres, to 1, the most like history. Each method has its own default."""
+    nearby_km: NonNegative | None = None
+    """How far a new address looks for a past stop; by default, twice the usual way to a neighbour."""
+
+    depot_id: str | None = None
+    """The depot's stop id, if the tables do not make it plain."""
+    use_all: bool = True
+    """Whether every vehicle goes out, rather than as many as suit."""
+    overload_percent: NonNegative = 0.0
+    speed_kmh: Positive | None = None
+    """One speed for every leg without a given time, in place of those that history shows."""
+
+    iterations: Count | None = None
+    """Of the search for one day; by default 1,000, and 10 more for each stop."""
+    time_limit: Positive = 600.0
+    """Seconds for one day."""
+
+    inverse_days: Count = 7
+    """How many of the latest days inverse optimization learns from."""
+    inverse_epochs: Count = 10
+    inverse_step: Positive = 1.0
+    """η₁, in mean distances to a nearest neighbour."""
+
+
+class TableSettings(Group, frozen=True):
+    """How to read a user's tables."""
+
+    columns: dict[str, str] = msgspec.field(default_factory=dict)
+    """From our name for a column to the header that it has in the user's tables."""
+    depot: Place | None = None
+    """For routes without a depot row."""
+    depots: dict[str, Place] = msgspec.field(default_factory=dict)
+    """The same, by the name in the `depot` column."""
+    departure: str | None = None
+    """A time of day, for routes without one."""
+    date: datetime.date | None = None
+    """For a table without dates."""
+
+    day_first: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    duration_unit: DurationUnit | None = None
+    timezone: str | None = None
+    """Each of these four is asked for only when a table can be read in two ways."""
+    sheet: str | None = None
+    encoding: str = "utf-8-sig"
+
+
+class RoadSettings(Group, frozen=True):
+    """Where travel times come from. By default they are estimated from coordinates."""
+
+    matrix: str | None = None
+    """The path of a table of travel times."""
+    osrm: str | None = None
+    valhalla: str | None = None
+    """A routing server's address. There is no default, since the server sees every stop."""
+    profile: str | None = None
+    """The server's name for the vehicle; by default, its car."""
+    max_pairs: Count = 2500
+    """In one request. A server that refuses as many is asked for fewer."""
+    timeout: Positive = 60.0
+    """Seconds to wait for one answer."""
+    snap_metres: Positive = 1000.0
+    """A stop farther than this from any road is off the map."""
+    service_seconds: NonNegative | None = None
+    """At a stop without a service time; by default, as learned from arrival times."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(given := [name for name in ("matrix", "osrm", "valhalla") if getattr(self, name)]) > 1:
+            raise InputError(f"travel times can come from one place only, not {' and '.join(given)}")
+        for address in (self.osrm, self.valhalla):
+            if address is not None and not address.startswith(("http://", "https://")):
+                raise InputError(f"{address!r} is no server address; write it like http://localhost:8002")
+
+
+class Settings(Group, frozen=True):
+    """All settings. Making one with an unknown name or a value out of range raises `InputError`."""
+
+    method: MethodName = "context"
+    solver: SolverName = "numba"
+    seed: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    jobs: Count | None = None
+    """Worker processes; by default, as many as the CPU quota allows."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to work on its cluster."""
+    repair_windows: bool = True
+    time_budget: NonNegative = 3.5 * 3600
+    """Seconds that apply may take before it hurries; rc-cli kills it after four hours."""
+
+    context: ContextSettings = ContextSettings()
+    inverse: InverseSettings = InverseSettings()
+    markov: MarkovSettings = MarkovSettings()
+    fleet: FleetSettings = FleetSettings()
+    tables: TableSettings = TableSettings()
+    roads: RoadSettings = RoadSettings()
+
+
+def read_settings(path: Path | str) -> Settings:
+    """Read a TOML file of settings.
+
+    Raises:
+        InputError: If it is unreadable, or holds an unknown name or a value out of range.
+    """
+    try:
+        return msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=Settings)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, InputError) as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,72 @@
+"""Giving a day its travel and service times, from the best source that there is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from drivelike.arrays import Floats, Matrix
+from drivelike.errors import RouteError
+from drivelike.geography import metres_between, on_earth
+from drivelike.problem.day import USUAL_KMH, Day, Legs, Travel
+from drivelike.problem.history import PastRoute
+from drivelike.problem.route import CleanedDay, DrivenRoute, cleaned
+from drivelike.settings import Settings
+from drivelike.travel.pace import Pace
+
+
+@dataclass(frozen=True, eq=False)
+class Roads:
+    """A day's own times come first, then those of `travel`. The pace estimates what both lack."""
+
+    settings: Settings
+    pace: Pace | None = None
+    travel: Travel | None = None
+
+    def timed(self, day: Day, depot: str | None = None) -> CleanedDay:
+        """The day with its matrices. `depot` is the model's name for its depot, where that differs.
+
+        Raises:
+            RouteError: If a routing server has none of its stops.
+        """
+        known = (
+            day
+            if depot in (None, day.depot.name)
+            else replace(day, depot=day.depot._replace(name=str(depot)))
+        )
+        pace, places, source = (
+            (self.pace or Pace()).at(known.depot.name),
+            day.places,
+            day.travel or self.travel,
+        )
+        try:
+            seconds, km = source.legs(places, day.key) if source else Legs()
+        except RouteError as fault:
+            raise RouteError(f"route {day.key}: {fault}") from fault
+        usual = self.settings.roads.service_seconds
+        service = np.nan_to_num(day.jobs.service, nan=pace.service_seconds if usual is None else usual)
+        seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
+        return cleaned(known, seconds, km, service + pace.parking_seconds)
+
+    def driven(self, past: PastRoute) -> tuple[DrivenRoute, PastRoute]:
+        """A past route as arrays, and as given; both without the stops that nothing can be learned from.
+
+        Raises:
+            RouteError: If the route as a whole is unusable.
+        """
+        located = on_earth(past.day.jobs.coordinates)
+        visited = np.bincount(past.visits, minlength=len(located)) > 0
+        past = past.select(visited & (located | ~located.any()))
+        day = self.timed(past.day)
+        if day.faults or len(day.jobs) < 2:
+            raise RouteError(f"route {past.key}: {(*day.faults, 'it has no drop-offs')[0]}")
+        usable = np.bincount(day.jobs[1:], minlength=len(past.day.jobs)) > 0
+        return DrivenRoute(day.route, np.argsort(day.jobs), past.rating), past.select(usable)
+
+    def _estimate(self, coordinates: Floats, km: Matrix | None, pace: Pace) -> Matrix:
+        metres, speed = metres_between(coordinates), self.settings.fleet.speed_kmh
+        if km is None:
+            return metres * (3.6 / speed) if speed else pace.seconds_for(metres)
+        if speed or not (both := (km > 0) & (metres > 0)).any():
+            return km * (3600 / (speed or USUAL_KMH))
+        # The pace is as the crow flies, so the roads' usual detour is taken off again.
+        return pace.seconds_for(km * np.median(metres[both] / km[both]))

@@ -1,0 +1,159 @@
+"""Road times and distances from an OSRM or Valhalla server."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import product
+from math import isqrt
+from typing import Any
+
+import numpy as np
+
+from drivelike.arrays import Floats, Ints
+from drivelike.errors import DrivelikeError, RouteError, needs_extra
+from drivelike.geography import metres_apart, on_earth
+from drivelike.problem.day import Legs, Places, RouteKey
+from drivelike.settings import RoadSettings
+
+with needs_extra("roads", "A routing server"):
+    import requests
+    from routingpy import OSRM, Valhalla, exceptions
+
+# The codes in OSRM's refusals, then Valhalla's.
+_TOO_BIG = re.compile(r'"TooBig"|"error_code": ?150\b')
+_OFF_THE_MAP = re.compile(r'"NoSegment"|"NoTable"|"error_code": ?(154|170|171|442)\b')
+_REQUEST_TOO_LONG = (413, 414)
+_ATTEMPTS = 2
+
+
+class ServerError(DrivelikeError):
+    """The routing server is down, slow or misconfigured. Estimates never stand in for it unasked."""
+
+
+class _TooBig(Exception):
+    pass
+
+
+class _OffTheMap(Exception):
+    """Some stop is, and the server does not say which."""
+
+
+@dataclass
+class RoutingServer:
+    settings: RoadSettings
+    _side: int = field(init=False)
+    """Of the largest block of the matrix that the server takes."""
+
+    def __post_init__(self) -> None:
+        self._side = isqrt(self.settings.max_pairs)
+
+    def __str__(self) -> str:
+        """Without any password in the address."""
+        address = re.sub(r"//[^/]*@", "//", self.settings.osrm or self.settings.valhalla or "")
+        return f"the {'OSRM' if self.settings.osrm else 'Valhalla'} server at {address}"
+
+    def legs(self, places: Places, key: RouteKey) -> Legs:
+        located = np.flatnonzero(on_earth(places.coordinates))
+        distinct, place_of = np.unique(places.coordinates[located], axis=0, return_inverse=True)
+        legs = np.full((len(places.ids), len(places.ids), 2), np.nan)
+        legs[np.ix_(located, located)] = self._among(distinct)[np.ix_(place_of, place_of)]
+        seconds, metres = legs.transpose(2, 0, 1)
+        return Legs(seconds, None if np.isnan(metres).all() else metres / 1000)
+
+    def _among(self, places: Floats) -> Floats:
+        """Seconds and metres, along a last axis."""
+        if len(places) < 2:
+            return np.zeros((len(places), len(places), 2))
+        client = self._client()
+        try:
+            times = self._table(client, places, places)
+        except _OffTheMap:
+            times, mapped = np.full((len(places), len(places), 2), np.nan), self._on_the_map(client, places)
+            try:
+                times[np.ix_(mapped, mapped)] = self._table(client, places[mapped], places[mapped])
+            except _OffTheMap as error:
+                raise RouteError(f"{self} refuses its stops: {error}") from error
+        if np.isnan(times).all():
+            raise RouteError(f"none of its stops is on the map of {self}")
+        return times
+
+    def _on_the_map(self, client: Any, places: Floats) -> Ints:
+        """Halve the stops until those that spoil a request are found."""
+
+        def reached(origin: int, targets: Ints) -> list[int]:
+            try:
+                self._table(client, places[[origin]], places[targets])
+            except _OffTheMap:
+                halves = np.array_split(targets, 2) if len(targets) > 1 else []
+                return [target for half in halves for target in reached(origin, half)]
+            return targets.tolist()
+
+        central_first = np.argsort(metres_apart(places, np.median(places, axis=0)))
+        for origin in central_first.tolist():
+            if reached(origin, np.array([origin])):
+                return np.array(reached(origin, central_first))
+        return np.empty(0, dtype=np.int64)
+
+    def _table(self, client: Any, origins: Floats, targets: Floats) -> Floats:
+        times, side = np.empty((len(origins), len(targets), 2)), self._side
+        try:
+            for top, left in product(range(0, len(origins), side), range(0, len(targets), side)):
+                rows, columns = slice(top, top + side), slice(left, left + side)
+                times[rows, columns] = self._block(client, origins[rows], targets[columns])
+        except _TooBig as error:
+            if side == 1:
+                raise ServerError(f"{self} refuses even one pair of stops: {error}") from error
+            self._side = side // 2
+            return self._table(client, origins, targets)
+        return times
+
+    def _block(self, client: Any, origins: Floats, targets: Floats, attempt: int = 1) -> Floats:
+        try:
+            return self._ask(client, origins, targets)
+        except exceptions.RouterError as error:
+            answer = " ".join(str(error.message).split())[:200]
+            if error.status in _REQUEST_TOO_LONG or _TOO_BIG.search(answer):
+                raise _TooBig(answer) from error
+            if _OFF_THE_MAP.search(answer):
+                raise _OffTheMap(answer) from error
+            raise ServerError(f"{self} answered {error.status}: {answer}") from error
+        except (exceptions.Timeout, requests.RequestException) as error:
+            if attempt < _ATTEMPTS:
+                return self._block(client, origins, targets, attempt + 1)
+            if isinstance(error, exceptions.Timeout):
+                advice = "raise roads.timeout or lower roads.max_pairs"
+                raise ServerError(
+                    f"{self} gave no answer in {self.settings.timeout:g} s; {advice}"
+                ) from error
+            raise ServerError(f"cannot reach {self}; check the address, and that it is running") from error
+        except (exceptions.JSONParseError, KeyError, TypeError, ValueError, AttributeError) as error:
+            raise ServerError(f"{self} answered with no travel times; is it that kind of server?") from error
+
+    def _ask(self, client: Any, origins: Floats, targets: Floats) -> Floats:
+        """Left alone, both servers move a stop to the nearest road, however far that is."""
+        points, settings = np.vstack((origins, targets))[:, ::-1].tolist(), self.settings
+        ends = {"sources": list(range(len(origins))), "destinations": list(range(len(origins), len(points)))}
+        if settings.osrm:
+            wanted = ["duration", "distance"]
+            answer = client.matrix(points, settings.profile or "driving", annotations=wanted, **ends)
+        else:
+            waypoints = [
+                Valhalla.Waypoint(point, search_cutoff=round(settings.snap_metres)) for point in points
+            ]
+            answer = client.matrix(waypoints, settings.profile or "auto", **ends)
+        times = np.array(answer.durations, dtype=float).reshape(len(origins), len(targets))
+        metres = np.array(answer.distances or times * np.nan, dtype=float).reshape(times.shape)
+        legs = np.stack((times, metres), axis=-1)
+        if settings.osrm:
+            for end, lines in (("sources", legs), ("destinations", legs.swapaxes(0, 1))):
+                lines[[stop.get("distance", 0) > settings.snap_metres for stop in answer.raw[end]]] = np.nan
+        return legs
+
+    def _client(self) -> Any:
+        """One for each route, since a connection does not pickle."""
+        router, address = (
+            (OSRM, self.settings.osrm) if self.settings.osrm else (Valhalla, self.settings.valhalla)
+        )
+        timeout = self.settings.timeout
+        return router(
+            str(address).rstrip("/"), timeout=timeout, retry_timeout=timeout, retry_over_query_limit=True
+        )

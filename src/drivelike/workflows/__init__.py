@@ -1,1 +1,0 @@
-"""The order of steps in each job, and their parallel map."""
