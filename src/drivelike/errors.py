@@ -38,6 +38,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise DrivelikeError(
-            f"{purpose} needs the '{extra}' extra: in drivelike's folder, run pip install '.[{extra}]'"
-        ) from error
+        remedy = f"in drivelike's folder, run pip install '.[{extra}]'"
+        raise DrivelikeError(f"{purpose} needs the '{extra}' extra: {remedy}") from error

@@ -9,11 +9,12 @@ from itertools import count
 from math import sqrt
 
 import numpy as np
+from numpy.random import Generator
 
 from drivelike.arrays import Arcs, Floats, Ints, Matrix
 from drivelike.model.sparse import ArcCosts, arc_keys
 from drivelike.settings import InverseSettings
-from drivelike.solvers.protocol import ArcSolver
+from drivelike.solvers.tours import ArcSolver
 
 _LOSS_DIGITS = 7  # A tie, broken either way, is no loss.
 _SMALLEST_WEIGHT = 1e-9  # An exponentiated step could never move a weight off zero.
@@ -40,10 +41,7 @@ class Descent:
 
 
 def descend(
-    observations: Sequence[Observation],
-    settings: InverseSettings,
-    rng: np.random.Generator,
-    steps_taken: int = 0,
+    observations: Sequence[Observation], settings: InverseSettings, rng: Generator, steps_taken: int = 0
 ) -> Descent:
     """Learn θ ≥ 0. With `steps_taken`, carry on an earlier descent at the step size it had reached."""
     if not observations:

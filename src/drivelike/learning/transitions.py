@@ -33,12 +33,6 @@ class Walk:
         return self.date is not None and date is not None and self.date.weekday() == date.weekday()
 
 
-def _days_back(walks: Sequence[Walk]) -> Ints:
-    """0 for the latest date, 1 for the one before, and so on: days without routes do not count."""
-    ordinals = [-(walk.date or datetime.date.min).toordinal() for walk in walks]
-    return np.unique(ordinals, return_inverse=True)[1]
-
-
 def transition_counts(
     walks: Sequence[Walk], size: int, today: datetime.date | None, settings: MarkovSettings
 ) -> Matrix:
@@ -59,7 +53,9 @@ def known_arcs(chain: Ints) -> Arcs:
 
 def _weights(newest_first: Sequence[Walk], size: int, settings: MarkovSettings) -> Iterator[Floats]:
     """For each walk, the weight of the arcs out of each node."""
-    ages, later_visits = _days_back(newest_first), np.zeros(size)
+    ordinals = [-(walk.date or datetime.date.min).toordinal() for walk in newest_first]
+    ages = np.unique(ordinals, return_inverse=True)[1]  # Days without routes do not count.
+    later_visits = np.zeros(size)
     span, decay = ages.max(initial=0) + 1, settings.decay
     power = 2 if settings.weighting.endswith("squared") else 1
     for walk, age in zip(newest_first, ages, strict=True):

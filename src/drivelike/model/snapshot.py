@@ -8,8 +8,7 @@ from msgspec import structs
 
 from drivelike.arrays import Floats, Ints, Matrix
 from drivelike.model.sparse import ArcCosts, Counts
-from drivelike.model.zone_ids import IdScheme
-from drivelike.model.zones import Atlas, ZonedRoute, Zoning
+from drivelike.model.zones import Atlas, IdScheme, ZonedRoute, Zoning
 from drivelike.problem.history import PastRoute, Territory, territories_in
 from drivelike.settings import InverseSettings, MarkovSettings, MethodName, Settings
 from drivelike.travel.pace import Pace

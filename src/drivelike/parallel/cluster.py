@@ -13,7 +13,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from drivelike.errors import DrivelikeError, needs_extra
-from drivelike.parallel.messages import Workers, answer
+from drivelike.parallel.workers import Workers, answer
 
 with needs_extra("cluster", "a scheduler"):
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
@@ -27,22 +27,26 @@ _one_at_a_time = threading.Lock()
 
 @contextmanager
 def on_cluster(task: Callable[[Any], Any], address: str) -> Iterator[Workers]:
-    with _connected(address) as client, _installed(task, client, address) as name:
+    name = f"drivelike-{token_hex(8)}"
+    with _connected(address) as client:
         try:
+            _install(_Task(task), name, client, address)
             send = partial(client.submit, _run, name, pure=False)
             yield Workers(send, lambda: max(1, len(client.nthreads())), _WithContents)
         except (KilledWorker, CancelledError, OSError) as error:
             raise DrivelikeError(f"the cluster at {address} gave up ({error}); see its logs") from error
+        finally:
+            with suppress(Exception):  # The cluster may be gone, and the first error is the one to tell.
+                client.unregister_worker_plugin(name)
 
 
 class _WithContents(cloudpickle.Pickler):  # type: ignore[misc]
     """What points into one of our files travels with its bytes, if it offers `for_another_machine`."""
 
     def reducer_override(self, item: object) -> Any:
-        packed = getattr(type(item), "for_another_machine", None)
-        return (
-            packed(item).__reduce_ex__(pickle.HIGHEST_PROTOCOL) if packed else super().reducer_override(item)
-        )
+        if packed := getattr(type(item), "for_another_machine", None):
+            return packed(item).__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+        return super().reducer_override(item)
 
 
 def _connected(address: str) -> Client:
@@ -62,24 +66,15 @@ class _Task(WorkerPlugin):
         self.run = pickle.loads(self.parcel)
 
 
-@contextmanager
-def _installed(task: Callable[[Any], Any], client: Client, address: str) -> Iterator[str]:
-    name, plugin = f"drivelike-{token_hex(8)}", _Task(task)
+def _install(task: _Task, name: str, client: Client, address: str) -> None:
     try:
-        try:
-            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-            client.register_plugin(plugin, name)
-        except TimeoutError as error:
-            raise DrivelikeError(f"the cluster at {address} has no workers; start some") from error
-        except (ImportError, AttributeError) as error:
-            raise DrivelikeError(
-                f"the cluster at {address} cannot load the task ({error}); "
-                "install this release of drivelike on its scheduler and workers"
-            ) from error
-        yield name
-    finally:
-        with suppress(Exception):  # The cluster may be gone, and the first error is the one to tell.
-            client.unregister_worker_plugin(name)
+        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        client.register_plugin(task, name)
+    except TimeoutError as error:
+        raise DrivelikeError(f"the cluster at {address} has no workers; start some") from error
+    except (ImportError, AttributeError) as error:
+        remedy = "install this release of drivelike on its scheduler and workers"
+        raise DrivelikeError(f"the cluster at {address} cannot load the task ({error}); {remedy}") from error
 
 
 def _run(name: str, message: bytes) -> Any:

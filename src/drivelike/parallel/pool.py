@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from drivelike.parallel.messages import Workers
 from drivelike.settings import Settings
 
 if TYPE_CHECKING:
-    from drivelike.parallel.processes import Processes
+    from drivelike.parallel.workers import Processes, Workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,10 +35,9 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.dismiss_workers()
+        self.close()
 
-    def dismiss_workers(self) -> None:
-        """They wait for the next map, holding the last one's memory."""
+    def close(self) -> None:
         if self._processes:
             self._processes.close()
         self._processes = None
@@ -57,7 +55,7 @@ class Pool:
 
             workers = on_cluster(task, self._settings.scheduler)
         else:
-            workers = self._on_this_machine(task, ceil(len(items) / batch), eager=batch == 1)
+            workers = self._on_this_machine(task, len(items), batch)
         with workers as ready:
             yield from self._tracked(_mapped(ready, task, items, batch), label, len(items))
 
@@ -65,26 +63,31 @@ class Pool:
         self, task: Callable[[Item], Item], states: Sequence[Item], rounds: int, label: str
     ) -> list[Item]:
         """Put each state through `task` again and again, on this machine, where a `Stash` can be read."""
-        self.dismiss_workers()
-        with self._on_this_machine(task, len(states), eager=True) as ready:
+        self._dismiss_idle_workers()
+        with Pool(self._settings) as own, own._on_this_machine(task, len(states), batch=1) as ready:
             for _ in self._tracked(range(rounds), label, rounds):
                 states = list(_mapped(ready, task, states, batch=1))
-        self.dismiss_workers()
         return list(states)
 
     def _on_this_machine(
-        self, task: Callable[[Any], Any], batches: int, eager: bool
-    ) -> AbstractContextManager[Workers | None]:
-        if self._settings.jobs == 1 or batches <= (1 if eager else _BATCHES_TO_START):
+        self, task: Callable[[Any], Any], items: int, batch: int
+    ) -> "AbstractContextManager[Workers | None]":
+        batches = ceil(items / batch)
+        if self._settings.jobs == 1 or batches <= (1 if batch == 1 else _BATCHES_TO_START):
             return nullcontext()
-        from drivelike.parallel.processes import Processes, cpu_count
+        from drivelike.parallel.workers import Processes, usable_cpus  # loky is slow to import.
 
-        if (jobs := min(self._settings.jobs or cpu_count(), batches)) == 1:
+        if (jobs := min(self._settings.jobs or usable_cpus(), batches)) == 1:
             return nullcontext()
-        if not self._processes or self._processes.count < jobs:
-            self.dismiss_workers()
-            self._processes = Processes(jobs)
+        if self._processes and self._processes.count < jobs:
+            self._dismiss_idle_workers()
+        self._processes = self._processes or Processes(jobs)
         return self._processes.given(task)
+
+    def _dismiss_idle_workers(self) -> None:
+        """They wait for the next map, holding the last one's memory."""
+        if self._processes and not self._processes.tasks_at_hand:
+            self.close()
 
     def _tracked(self, results: Iterable[Result], label: str, total: int) -> Iterable[Result]:
         if not self.show_progress or total < 2:
@@ -93,7 +96,7 @@ class Pool:
 
 
 def _mapped(
-    workers: Workers | None, task: Callable[[Item], Result], items: Iterable[Item], batch: int
+    workers: "Workers | None", task: Callable[[Item], Result], items: Iterable[Item], batch: int
 ) -> Iterator[Result]:
     if workers is None:
         with threadpool_limits(1):  # As in a worker, so that sums round the same way.

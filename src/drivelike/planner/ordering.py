@@ -1,11 +1,11 @@
 """One vehicle's order: the sequencer's, kept within its pins, its time windows and its shift."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 
-from drivelike.arrays import Bools, Ints, Matrix, Tour, positions
+from drivelike.arrays import Bools, Matrix, Tour, positions
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
 from drivelike.sequencing.base import Proposal, Sequencer
@@ -21,7 +21,7 @@ _QUICK = CompiledSolver(effort=0.0)
 
 def order(route: Route, sequencer: Sequencer | None, repair: bool, feasible: Tour | None = None) -> Proposal:
     """Without a sequencer, a quick tour. `feasible` is an order that is known to keep every constraint."""
-    pins = _Pins.of(route)
+    pins = _Pins(route)
     free = pins.between(route)
     if len(free.stops) <= 2:
         proposal = Proposal(np.arange(len(free.stops)), confidence=1.0)
@@ -58,23 +58,23 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None) -> To
 
     def harm(tour: Tour) -> tuple[int, float]:
         timing = schedule(route, tour)
-        return timing.late_stops + bool(timing.overtime), timing.lateness[
-            ~hopeless[tour]
-        ].sum() + timing.overtime
+        avoidable = timing.lateness[~hopeless[tour]].sum()
+        return timing.late_stops + bool(timing.overtime), avoidable + timing.overtime
 
     # Node k of the path is the tour's kth stop, and the last node is the return to the depot.
-    closed, pins = np.append(tour, 0), _Pins.of(route)
+    closed, pins = np.append(tour, 0), _Pins(route)
     times, windows = route.times[closed][:, closed].copy(order="C"), route.windows[closed]
     windows[hopeless[closed], 1], windows[-1, 1] = inf, route.vehicle.end
     if not route.waits:
         windows[:, 0] = -inf
     movable = range(1 + len(pins.first), len(tour) - len(pins.last))
-    problem = TimedPath(
-        _departure_costs(times), times, route.service[closed], windows - route.vehicle.start, movable
-    )
-    starts = [np.arange(len(closed)), _by_deadline(problem)]
+    service, after_start = route.service[closed], windows - route.vehicle.start
+    problem = TimedPath(_departure_costs(times), times, service, after_start, movable)
+    by_deadline = np.arange(len(closed))
+    by_deadline[movable] = movable.start + np.argsort(after_start[movable, 1], kind="stable")
+    starts = [np.arange(len(closed)), by_deadline]
     if fallback is not None:
-        starts[1:1] = [np.append(positions(tour)[fallback], len(tour))]
+        starts.insert(1, np.append(positions(tour)[fallback], len(tour)))
     best = tour
     for start in starts:
         best = min(best, tour[problem.most_punctual(start)[:-1]], key=harm)
@@ -87,44 +87,28 @@ def _departure_costs(times: Matrix) -> Matrix:
     ahead = np.arange(len(times)) - np.arange(len(times))[:, None]
     skipped = abs(ahead) - 1.0
     skipped[0] = skipped[:, -1] = 0.0
-    costs: Matrix = skipped + BACKWARD_LEG * (ahead < 0) + times / SECONDS_PER_SKIP
-    return costs
+    return skipped + BACKWARD_LEG * (ahead < 0) + times / SECONDS_PER_SKIP
 
 
-def _by_deadline(problem: TimedPath) -> Ints:
-    path, movable = np.arange(len(problem.times)), problem.movable
-    path[movable] = movable.start + np.argsort(problem.windows[movable, 1], kind="stable")
-    return path
-
-
-@dataclass(frozen=True)
 class _Pins:
-    first: tuple[int, ...]
-    last: tuple[int, ...]
-    """Each holds one stop's index, or none."""
+    """`first` and `last` each hold one stop, or none. Where several are pinned to one end, none is."""
 
-    @classmethod
-    def of(cls, route: Route) -> "_Pins":
-        """Where several stops are pinned to one end, none is."""
-        first, last = (tuple(np.flatnonzero(route.pins == end).tolist()) for end in ("first", "last"))
-        return cls(first * (len(first) == 1), last * (len(last) == 1))
+    def __init__(self, route: Route) -> None:
+        pinned = (np.flatnonzero(route.pins == end).tolist() for end in ("first", "last"))
+        self.first, self.last = (stops if len(stops) == 1 else [] for stops in pinned)
+        self._free = np.delete(np.arange(len(route.stops)), self.first + self.last)
 
     def between(self, route: Route) -> Route:
         """The other stops, as a route that leaves from the first pin and returns to the last."""
         if not self.first + self.last:
             return route
-        free = self._free(len(route.stops))
-        inner = route.select(free)
+        inner = route.select(self._free)
         for first in self.first:
-            inner.times[0, 1:] = route.times[first, free[1:]]
+            inner.times[0, 1:] = route.times[first, self._free[1:]]
         for last in self.last:
-            inner.times[1:, 0] = route.times[free[1:], last]
+            inner.times[1:, 0] = route.times[self._free[1:], last]
         return inner
 
     def around(self, inner: Tour) -> Tour:
         """The whole route's tour, from a tour of `between`."""
-        free = self._free(len(inner) + len(self.first + self.last))
-        return np.array([0, *self.first, *free[inner[1:]].tolist(), *self.last])
-
-    def _free(self, size: int) -> Tour:
-        return np.delete(np.arange(size), list(self.first + self.last))
+        return np.array([0, *self.first, *self._free[inner[1:]].tolist(), *self.last])

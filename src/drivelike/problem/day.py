@@ -1,7 +1,5 @@
 """A depot's work for one day: jobs, vehicles and travel times.
 
-from typing import Literal
-
 There is one clock: times are seconds after the midnight that starts the day, and run on past 24 hours.
 """
 
@@ -127,21 +125,15 @@ class Jobs:
     @classmethod
     def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> "Jobs":
         """Columns that are not given are blank, and take no memory."""
-        blanks = {
-            name: np.broadcast_to(blank, (len(ids), *blank.shape))
-            for name, blank in cls.BLANKS.items()
-            if name not in given
-        }
+        missing = {name: blank for name, blank in cls.BLANKS.items() if name not in given}
+        blanks = {name: np.broadcast_to(blank, (len(ids), *blank.shape)) for name, blank in missing.items()}
         return cls(np.asarray(ids, object), measures=tuple(measures), **given, **blanks)
 
     @classmethod
     def joined(cls, parts: Sequence["Jobs"]) -> "Jobs":
         measures = tuple(dict.fromkeys(chain.from_iterable(part.measures for part in parts)))
-        columns = {
-            name: np.concatenate([getattr(part, name) for part in parts])
-            for name in ("ids", *cls.BLANKS)
-            if name != "demands"
-        }
+        names = {"ids", *cls.BLANKS} - {"demands"}
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         demands = np.concatenate([part.demands_in(measures) for part in parts])
         return cls(demands=demands, measures=measures, **columns)
 
@@ -315,10 +307,8 @@ def check_size(key: RouteKey, stops: int, vehicles: int = 1) -> None:
     if key.id and stops > MAX_ROUTE_STOPS:
         raise InputError(f"route {key}: {stops:,} stops are over the limit of {MAX_ROUTE_STOPS:,}; split it")
     if stops > MAX_DAY_STOPS or vehicles > MAX_VEHICLES:
-        raise InputError(
-            f"{key}: {stops:,} stops and {vehicles:,} vehicles; the limits are {MAX_DAY_STOPS:,} and "
-            f"{MAX_VEHICLES:,}, so split the area"
-        )
+        limits = f"the limits are {MAX_DAY_STOPS:,} and {MAX_VEHICLES:,}"
+        raise InputError(f"{key}: {stops:,} stops and {vehicles:,} vehicles; {limits}, so split the area")
 
 
 Loaded = TypeVar("Loaded", covariant=True)

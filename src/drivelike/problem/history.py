@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from math import isnan
 
 import numpy as np
@@ -63,14 +63,12 @@ class PastRoute:
         def contents(past: PastRoute) -> tuple[object, ...]:
             jobs, vehicle = past.day.jobs, past.vehicle
             loads = dict(zip(jobs.measures, jobs.demands.T.tolist(), strict=True))
-            numbers = (jobs.coordinates, jobs.windows, jobs.service, past.arrivals, past.visits)
+            arrays = (jobs.coordinates, jobs.windows, jobs.service, past.arrivals, past.visits)
+            numbers = np.hstack([*map(np.ravel, arrays), past.day.depot.place, vehicle.start])
             return (
                 (past.key, past.rating, past.day.depot.id, vehicle.name, vehicle.driver),
-                (jobs.ids.tolist(), jobs.zones.tolist(), jobs.pins.tolist()),
+                (jobs.ids.tolist(), jobs.zones.tolist(), jobs.pins.tolist(), np.nan_to_num(numbers).tolist()),
                 {measure: own for measure, own in loads.items() if any(own)},
-                np.nan_to_num(
-                    np.hstack([*map(np.ravel, numbers), past.day.depot.place, vehicle.start])
-                ).tolist(),
             )
 
         return contents(self) == contents(other)
@@ -80,12 +78,16 @@ def by_day(history: Iterable[PastRoute]) -> list[list[PastRoute]]:
     """The routes that left one depot on one date, for each of those, oldest first."""
     days: dict[tuple[datetime.date, str], list[list[PastRoute]]] = defaultdict(list)
     for past in history:
-        groups = days[past.key.chronologically()[:2]]
-        if own := next((group for group in groups if same_place(group[0].day.depot, past.day.depot)), None):
-            own.append(past)
-        else:
-            groups.append([past])
+        _file_by_place(days[past.key.chronologically()[:2]], past)
     return [group for key in sorted(days) for group in days[key]]
+
+
+def _file_by_place(groups: list[list[PastRoute]], past: PastRoute) -> list[PastRoute]:
+    """Add a route to the group that leaves from the same place, or to a new one. Returns that group."""
+    if not (own := next((group for group in groups if same_place(group[0].day.depot, past.day.depot)), [])):
+        groups.append(own)
+    own.append(past)
+    return own
 
 
 def as_one_day(routes: Sequence[PastRoute]) -> tuple[Day, Routing]:
@@ -96,9 +98,8 @@ def as_one_day(routes: Sequence[PastRoute]) -> tuple[Day, Routing]:
     visits = Jobs.joined([past.day.jobs for past in routes])
     numbers: dict[tuple[object, ...], int] = {}
     details = np.nan_to_num(np.hstack((visits.coordinates, visits.windows))).T.tolist()
-    job_of = np.array(
-        [numbers.setdefault(key, len(numbers)) for key in zip(visits.ids, *details, strict=True)]
-    )
+    identities = zip(visits.ids, *details, strict=True)
+    job_of = np.array([numbers.setdefault(identity, len(numbers)) for identity in identities])
     jobs = visits[np.unique(job_of, return_index=True)[1]]
     demands = np.zeros(jobs.demands.shape)
     np.add.at(demands, job_of, visits.demands)
@@ -131,21 +132,14 @@ def territories_in(history: Sequence[PastRoute]) -> tuple[Territory, ...]:
     groups: dict[str, list[list[PastRoute]]] = defaultdict(list)
     homes: dict[str, list[PastRoute]] = {}
     for past in reversed(history):
-        depot, named = past.day.depot, groups[past.key.depot]
-        if not (own := next((group for group in named if same_place(group[0].day.depot, depot)), [])):
-            named.append(own)
-        own.append(past)
-        homes.setdefault(past.vehicle.name, own)
-    return tuple(
-        Territory(
-            routes[0].day.depot,
-            np.vstack([past.day.jobs.coordinates for past in routes[:_RECENT_ROUTES]]),
-            tuple({p.vehicle.name: p.vehicle for p in routes if p.key.date == routes[0].key.date}.values()),
-            frozenset(name for name, home in homes.items() if home is routes),
-        )
-        for named in groups.values()
-        for routes in named
-    )
+        homes.setdefault(past.vehicle.name, _file_by_place(groups[past.key.depot], past))
+    territories = []
+    for routes in chain.from_iterable(groups.values()):
+        stops = np.vstack([past.day.jobs.coordinates for past in routes[:_RECENT_ROUTES]])
+        latest = {past.vehicle.name: past.vehicle for past in routes if past.key.date == routes[0].key.date}
+        names = frozenset(name for name, home in homes.items() if home is routes)
+        territories.append(Territory(routes[0].day.depot, stops, tuple(latest.values()), names))
+    return tuple(territories)
 
 
 def nearest_territory(territories: Sequence[Territory], places: Floats) -> Ints:
@@ -173,11 +167,8 @@ def name_key(name: str) -> str:
 
 
 def same_place(one: Depot, other: Depot) -> bool:
-    return (
-        one[:2] == other[:2]
-        or isnan(other.lat)
-        or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
-    )
+    is_plainly_so = one[:2] == other[:2] or isnan(other.lat)
+    return is_plainly_so or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,12 +61,11 @@ class Plan:
     @property
     def totals(self) -> str:
         """When it is back, its hours and its kilometres, in words."""
-        back = (
-            ""
-            if isnan(self.back)
-            else "back at {:02}:{:02}, ".format(*divmod(round(self.back) % DAY // 60, 60))
-        )
-        return f"{back}{self.hours:.1f} hours and {self.km:.1f} km with the way home"
+        totals = f"{self.hours:.1f} hours and {self.km:.1f} km with the way home"
+        if isnan(self.back):
+            return totals
+        hour, minute = divmod(round(self.back) % DAY // 60, 60)
+        return f"back at {hour:02}:{minute:02}, {totals}"
 
     @property
     def arrivals(self) -> Floats:

@@ -77,10 +77,11 @@ class Route:
         """The indices of a sequence of stop ids. Those that the route lacks are passed over.
 
         Raises:
-            RouteError: Unless each of the route's stops comes once.
+            RouteError: Unless each drop-off comes once, and the depot first if at all.
         """
-        index = {stop: node for node, stop in enumerate(self.stops) if node}
-        tour = [0, *(index[stop] for stop in stops if stop in index)]
+        index = {stop: node for node, stop in enumerate(self.stops)}
+        nodes = [index[stop] for stop in stops if stop in index]
+        tour = nodes if nodes[:1] == [0] else [0, *nodes]
         if sorted(tour) != list(range(len(self.stops))):
             raise RouteError(f"route {self.key}: its sequence must hold every stop once, the depot first")
         return np.array(tour)
@@ -131,9 +132,8 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
     reasons[0], has_depot = "", day.depot.id != NO_DEPOT
     if not has_depot:
         usable[0, 1:] = usable[1:, 0] = False
-    reasons[_unreachable(usable, reasons == "", bool(has_depot and located[0]))] = (
-        "has missing or impossible travel times"
-    )
+    unreachable = _unreachable(usable, reasons == "", bool(has_depot and located[0]))
+    reasons[unreachable] = "has missing or impossible travel times"
 
     kept = np.flatnonzero(reasons == "")[1:]
     if has_depot and not located[0] and located.any():
@@ -143,11 +143,8 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
     labels[0] += " (depot)" * (labels[0] in labels[1:])
-    ties = (
-        labels[kept].astype(str),
-        jobs.zones[kept - 1].astype(str),
-        np.where(usable[0], times[0], 0)[kept],
-    )
+    way_out = np.where(usable[0], times[0], 0)
+    ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), way_out[kept]
     nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
 
     def mended(matrix: Matrix) -> Matrix:
@@ -196,10 +193,10 @@ def _borrow_places(coordinates: Floats, times: Matrix, kept: Ints) -> None:
             coordinates[0] = coordinates[located].mean(axis=0)
 
 
-def _unreachable(usable: Bools, wanted: Bools, sound_depot: bool) -> list[int]:
+def _unreachable(usable: Bools, wanted: Bools, depot_is_located: bool) -> list[int]:
     """Few drop-offs to remove, the worst first, so that every leg between the rest is usable."""
     broken = (~usable | ~usable.T) & wanted & wanted[:, None]
-    if broken[0].sum() > max(sound_depot, wanted[1:].sum() / 2):  # The depot's own fault, not its stops'.
+    if broken[0].sum() > max(depot_is_located, wanted[1:].sum() / 2):  # The depot's fault, not its stops'.
         broken[0] = broken[:, 0] = False
     counts, removed = broken.sum(axis=1), []
     while counts[1:].any():

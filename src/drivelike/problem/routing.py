@@ -1,8 +1,8 @@
 """Several vehicles' routes over one day's stops: the problem, its answers, and how far two answers differ."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -85,8 +85,8 @@ def arc_difference(planned: Routing, driven: Routing) -> float:
 
     Both differences are as Mandi et al. (CP 2021) define them.
     """
-    wanted = _arcs(driven)
-    return len(wanted - _arcs(planned)) / max(len(wanted), 1)
+    ours, theirs = (set(map(tuple, routing_arcs(routing).tolist())) for routing in (planned, driven))
+    return len(theirs - ours) / max(len(theirs), 1)
 
 
 def route_difference(planned: Routing, driven: Routing) -> float:
@@ -95,24 +95,13 @@ def route_difference(planned: Routing, driven: Routing) -> float:
     Routes are paired greedily, the most alike first. One that is left without a partner costs nothing.
     """
     ours, theirs = _stop_sets(planned), _stop_sets(driven)
-    pairs = sorted(
-        (len(our) + len(their) - 2 * len(our & their), i, j)
-        for (i, our), (j, their) in product(enumerate(ours), enumerate(theirs))
-    )
-    unpaired_ours, unpaired_theirs = set(range(len(ours))), set(range(len(theirs)))
-    misplaced: set[int] = set()
-    for _, our, their in pairs:
-        if our in unpaired_ours and their in unpaired_theirs:
-            unpaired_ours.remove(our)
-            unpaired_theirs.remove(their)
-            misplaced |= ours[our] ^ theirs[their]
-    return len(misplaced) / len({0}.union(*theirs))
+    visited, misplaced = {0}.union(*theirs.values()), set[int]()
+    for _, our, their in sorted((len(ours[i] ^ theirs[j]), i, j) for i, j in product(ours, theirs)):
+        if our in ours and their in theirs:
+            misplaced |= ours.pop(our) ^ theirs.pop(their)
+    return len(misplaced) / len(visited)
 
 
-def _arcs(routing: Routing) -> set[tuple[int, int]]:
-    return {arc for route in routing if len(route) for arc in pairwise([0, *route.tolist(), 0])}
-
-
-def _stop_sets(routing: Routing) -> Sequence[set[int]]:
-    """In the order of their first stops, which settles ties."""
-    return [set(route) for route in sorted(route.tolist() for route in routing if len(route))]
+def _stop_sets(routing: Routing) -> dict[int, set[int]]:
+    """Numbered in the order of their first stops, which settles ties."""
+    return dict(enumerate(map(set, sorted(route.tolist() for route in routing if len(route)))))

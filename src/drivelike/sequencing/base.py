@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from drivelike.arrays import Tour
 from drivelike.model.snapshot import Snapshot
-from drivelike.model.zones import ZonedRoute
+from drivelike.model.zones import ZonedRoute, ZonedRoutes
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.zones import DrivenZones, zoning_of
@@ -52,9 +52,7 @@ class Sequencer(ABC):
         return model
 
     @staticmethod
-    def update(
-        model: Snapshot, added: Sequence[ZonedRoute], replaced: Sequence[ZonedRoute], settings: Settings
-    ) -> Snapshot:
+    def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
         """Catch up with a history that has gained `added` and lost `replaced`."""
         return model
 

@@ -10,15 +10,14 @@ from drivelike.arrays import UNKNOWN, Matrix, Tour, path_arcs
 from drivelike.learning.subgradient import Descent, Observation, descend
 from drivelike.model.snapshot import DepotWeights, Snapshot
 from drivelike.model.sparse import ArcCosts, arc_keys
-from drivelike.model.zones import ZonedRoute, by_depot, worth_copying
+from drivelike.model.zones import ZonedRoutes, by_depot, worth_copying
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.zones import ZoneTimes, order_stops
 from drivelike.settings import InverseSettings, Settings
 from drivelike.solvers import tour_solver
-from drivelike.solvers.open_tours import FreeTours, free_tour
-from drivelike.solvers.protocol import tour_cost
+from drivelike.solvers.tours import FreeTours, free_tour, tour_cost
 
 FORWARD_EFFORT = 0.1
 """Any tour cheaper than the driver's gives a useful step, so the forward search can be short."""
@@ -40,15 +39,12 @@ class Inverse(Sequencer):
     def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:
         # The largest depot goes first, so that no worker is left with it at the end.
         depots = dict(sorted(by_depot(model.zoned).items(), key=lambda depot: -len(depot[1])))
-        weights = pool.map(
-            ZoneWeightLearner(model.settings).fit, list(depots.values()), "Learning zone weights"
-        )
+        learner = ZoneWeightLearner(model.settings)
+        weights = pool.map(learner.fit, list(depots.values()), "Learning zone weights")
         return replace(model, weights=dict(zip(depots, weights, strict=True)))
 
     @staticmethod
-    def update(
-        model: Snapshot, added: Sequence[ZonedRoute], replaced: Sequence[ZonedRoute], settings: Settings
-    ) -> Snapshot:
+    def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
         learner, weights = ZoneWeightLearner(model.governing(settings)), dict(model.weights)
         history, outdated = by_depot(model.zoned), by_depot(replaced)
         for depot, routes in by_depot(added).items():
@@ -70,53 +66,40 @@ class ZoneWeightLearner:
 
     settings: Settings
 
-    def fit(self, history: Sequence[ZonedRoute]) -> DepotWeights:
+    def fit(self, history: ZonedRoutes) -> DepotWeights:
         start = DepotWeights.untrained().covering(past.zoning for past in worth_copying(history))
         descent = self._descend(start, history, self.settings.inverse)
         return DepotWeights(start.atlas, descent.theta, descent.losses)
 
     def update(
-        self,
-        weights: DepotWeights,
-        history: Sequence[ZonedRoute],
-        added: Sequence[ZonedRoute],
-        replaced: Sequence[ZonedRoute],
+        self, weights: DepotWeights, history: ZonedRoutes, added: ZonedRoutes, replaced: ZonedRoutes
     ) -> DepotWeights:
         """Carry on the descent over the added routes, so that the newest have the last word.
 
         What a replaced route taught is forgotten, and learned again from the routes that share its zones.
         """
         start = weights.covering(past.zoning for past in worth_copying(added))
-        routes = list(added)
+        routes, inverse = list(added), self.settings.inverse
         if replaced:
             located = [weights.atlas.locate(past.zoning) for past in replaced]
             kept = ~np.isin(start.theta.keys, np.concatenate([arc_keys(own).ravel() for own in located]))
             start = DepotWeights(start.atlas, ArcCosts(start.theta.keys[kept], start.theta.values[kept]), ())
             names = {name for past in replaced for name in past.zoning.names}
             routes += [p for p in history if p not in added and len(names & set(p.zoning.names)) > 1]
-        brief = structs.replace(
-            self.settings.inverse, epochs=min(self.settings.inverse.epochs, UPDATE_EPOCHS)
-        )
+        brief = structs.replace(inverse, epochs=min(inverse.epochs, UPDATE_EPOCHS))
         descent = self._descend(start, routes, brief, steps_taken=len(history) - len(added))
-        return DepotWeights(
-            start.atlas, start.theta.overlaid(descent.theta), weights.losses or descent.losses
-        )
+        theta = start.theta.overlaid(descent.theta)
+        return DepotWeights(start.atlas, theta, weights.losses or descent.losses)
 
     def _descend(
-        self,
-        start: DepotWeights,
-        routes: Sequence[ZonedRoute],
-        inverse: InverseSettings,
-        steps_taken: int = 0,
+        self, start: DepotWeights, routes: ZonedRoutes, inverse: InverseSettings, steps_taken: int = 0
     ) -> Descent:
         solver = FreeTours(tour_solver(self.settings.solver, self.settings.seed, FORWARD_EFFORT))
         observations = []
         for past in worth_copying(routes):
             zones = start.atlas.locate(past.zoning)
-            known = np.flatnonzero(zones != UNKNOWN)
-            if len(known) > 1:
+            if len(known := np.flatnonzero(zones != UNKNOWN)) > 1:
                 initial = start.costs_at(past.zoning, zones)[known][:, known]
-                observations.append(
-                    Observation(zones[known], path_arcs(np.arange(len(known))), initial, solver)
-                )
+                driven = path_arcs(np.arange(len(known)))
+                observations.append(Observation(zones[known], driven, initial, solver))
         return descend(observations, inverse, np.random.default_rng(self.settings.seed), steps_taken)

@@ -1,16 +1,12 @@
 """A Markov chain over each depot's zones (Canoy and Guns, CP 2019)."""
 
-import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Ints
+from drivelike.arrays import UNKNOWN
 from drivelike.geography import metres_between
 from drivelike.learning.transitions import Walk, markov_costs, transition_counts
 from drivelike.model.snapshot import Snapshot
-from drivelike.model.zones import Atlas, ZonedRoute, Zoning, by_depot
+from drivelike.model.zones import Atlas, ZonedRoutes, Zoning, by_depot
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import Proposal, Sequencer
 from drivelike.sequencing.zones import order_stops, zoning_of
@@ -22,34 +18,26 @@ class Markov(Sequencer):
 
     def __init__(self, model: Snapshot, settings: Settings) -> None:
         super().__init__(model, settings)
-        self._depots = {depot: _ZoneOrders.of(routes) for depot, routes in by_depot(model.zoned).items()}
+        self._depots = {depot: _ZoneOrders(routes) for depot, routes in by_depot(model.zoned).items()}
         self._markov, self._zone_penalty = model.markov, model.inverse.zone_penalty
 
     def propose(self, route: Route) -> Proposal:
         zoning = zoning_of(route)
-        walks = (self._depots.get(route.key.depot) or _ZoneOrders.of(())).walks(zoning)
+        walks = (self._depots.get(route.key.depot) or _ZoneOrders(())).walks(zoning)
         km = metres_between(np.vstack((route.coordinates[:1], zoning.centres))) / 1000
         counts = transition_counts(walks, len(km), route.key.date, self._markov)
         zone_order = self.solver.solve(markov_costs(counts, km, self._markov)).tour[1:] - 1
         return Proposal(order_stops(self.solver, route.times, zoning, zone_order, self._zone_penalty))
 
 
-@dataclass(frozen=True, eq=False)
 class _ZoneOrders:
-    """One depot's past routes, oldest first."""
+    """One depot's past routes, oldest first: the atlas's numbers in driven order, route after route."""
 
-    atlas: Atlas
-    dates: list[datetime.date | None]
-    zones: Ints
-    """The atlas's numbers in driven order, route after route."""
-    starts: Ints
-
-    @classmethod
-    def of(cls, routes: Sequence[ZonedRoute]) -> "_ZoneOrders":
-        atlas = Atlas.of(past.zoning for past in routes)
-        orders = [atlas.locate(past.zoning) for past in routes]
-        starts = np.cumsum([0, *map(len, orders)])
-        return cls(atlas, [past.key.date for past in routes], np.concatenate([starts[:0], *orders]), starts)
+    def __init__(self, routes: ZonedRoutes) -> None:
+        self.atlas, self.dates = Atlas.of(past.zoning for past in routes), [past.key.date for past in routes]
+        orders = [self.atlas.locate(past.zoning) for past in routes]
+        self.starts = np.cumsum([0, *map(len, orders)])
+        self.zones = np.concatenate([self.starts[:0], *orders])
 
     def walks(self, zoning: Zoning) -> list[Walk]:
         """The routes that share a zone with this one, whose zone k is node k + 1."""

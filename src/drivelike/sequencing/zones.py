@@ -6,13 +6,11 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.model.zones import UNNAMED, Zoning
-from drivelike.problem.route import DrivenRoute, Route
-from drivelike.solvers.open_tours import open_tour
-from drivelike.solvers.protocol import TourSolver
+from drivelike.problem.route import Route
+from drivelike.solvers.tours import TourSolver, open_tour
 
 MAX_ZONES = 400
 """With more, the ids group too little to be worth their cubic cost, and zones are drawn instead."""
-
 DRAWN_ZONES = 28
 
 
@@ -36,8 +34,7 @@ def _draw_zones(times: Matrix) -> Ints:
     from scipy.cluster.hierarchy import fcluster, linkage  # Slow to import, and seldom needed.
 
     tree = linkage((times + times.T)[np.triu_indices(len(times), 1)], "ward")
-    labels: Ints = fcluster(tree, DRAWN_ZONES, "maxclust").astype(np.int64) - 1
-    return labels
+    return fcluster(tree, DRAWN_ZONES, "maxclust").astype(np.int64) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +73,6 @@ class DrivenZones:
     """Its zones are numbered by place, as a new route's are, or ties would betray the answer."""
     order: Tour
     """The depot and the zones as they were driven."""
-
-    @classmethod
-    def of(cls, driven: DrivenRoute) -> "DrivenZones":
-        times = ZoneTimes.of(driven.route)
-        return cls(times, np.append(0, times.zoning.order_in(driven.tour) + 1))
 
 
 def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Matrix:

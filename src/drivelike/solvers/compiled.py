@@ -11,7 +11,7 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix, Tour
 from drivelike.kernel import in_place, inlined, kernel
-from drivelike.solvers.protocol import Solution
+from drivelike.solvers.tours import Solution
 
 BASE_KICKS = 50
 """Plus one for each node."""
@@ -61,19 +61,11 @@ def _search(costs: Matrix, start: Tour, kicks: int, seed: int) -> Tour:
     np.random.seed(seed)  # noqa: NPY002  (Numba's own generator, not NumPy's global one)
     tolerance = _reduce(costs)
     best = (start if len(start) else _nearest_neighbour_tour(costs)).astype(np.uint32)
-    state = _State(
-        costs,
-        _nearest(costs),
-        _nearest(costs.T.copy()),
-        best.copy(),
-        np.empty(size, np.int64),
-        np.empty((size, 2), np.uint32),
-        np.zeros(size + 1),
-        np.zeros(size + 1, np.uint32),
-        np.zeros(size, np.bool_),
-        np.empty(size, np.uint32),
-        tolerance,
-    )
+    heads, tails = _nearest(costs), _nearest(costs.T.copy())
+    place, beside, skew = np.empty(size, np.int64), np.empty((size, 2), np.uint32), np.zeros(size + 1)
+    pending, is_pending = np.zeros(size + 1, np.uint32), np.zeros(size, np.bool_)
+    tour, scratch = best.copy(), np.empty(size, np.uint32)
+    state = _State(costs, heads, tails, tour, place, beside, skew, pending, is_pending, scratch, tolerance)
     _iterate(state, best, best.copy(), kicks if size > 3 else 0)
     return np.roll(best.astype(np.int64), -best.argmin())
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from drivelike.arrays import Matrix, Tour
 from drivelike.errors import SolverError
-from drivelike.solvers.backend import Backend, all_arcs, cycles, successors
-from drivelike.solvers.cp_sat import CpSatSolver
-from drivelike.solvers.protocol import Solution
+from drivelike.solvers.or_tools import CpSatSolver
+from drivelike.solvers.tours import Backend, Solution, all_arcs, arcs_in, cycles
 
 if TYPE_CHECKING:
     import gurobipy
@@ -49,14 +48,13 @@ def _environment() -> "gurobipy.Env | None":
     """One for the process, since each checks out a licence."""
     try:
         import gurobipy
+
+        return gurobipy.Env(params=_PARAMETERS)
     except ImportError:
         _hand_over("gurobipy is not installed")
-        return None
-    try:
-        return gurobipy.Env(params=_PARAMETERS)
     except gurobipy.GurobiError as error:  # Each kind of licence has its own error codes.
         _hand_over(f"Gurobi did not start ({error})")
-        return None
+    return None
 
 
 def _optimum(environment: "gurobipy.Env", costs: Matrix, start: Tour | None, seed: int) -> Tour | None:
@@ -77,7 +75,7 @@ def _optimum(environment: "gurobipy.Env", costs: Matrix, start: Tour | None, see
         for side in (*grid, *grid.T):
             model.addLConstr(count(side), GRB.EQUAL, 1)
         if start is not None:
-            arcs.Start = (successors(start)[tails] == heads).astype(float)
+            arcs.setAttr("Start", arcs_in(start).astype(float))
 
         def cut_subtours(model: Model, where: int) -> None:
             if where != GRB.Callback.MIPSOL:

@@ -5,7 +5,7 @@ Each move is priced in constant time by joining summaries of the path's pieces, 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,8 @@ GRACES = (300.0, 900.0, 2700.0, 8100.0)
 WARP_COST = 1e4
 _NEVER = 1e8
 _NOISE = 1e-2
+_Span: TypeAlias = tuple[int, int, int]
+"""The lowest place that may change, the pivot, and the end of those that may."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +71,6 @@ class _Piece(NamedTuple):
     """The span of starting times that give the least duration and warp."""
 
 
-class _Span(NamedTuple):
-    low: int
-    pivot: int
-    high: int
-
-
 class _Move(NamedTuple):
     """Swap path[start:cut] with path[cut:end], each perhaps flipped."""
 
@@ -109,7 +105,7 @@ def _descend(problem: _Problem, path: Ints, low: int, high: int) -> Floats:
                 pivot = place
         if not pivot:
             return warps
-        span = _Span(max(low, pivot - REACH), min(pivot, high - 1), min(high, pivot + REACH))
+        span = max(low, pivot - REACH), min(pivot, high - 1), min(high, pivot + REACH)
         move = _best_move(problem, path, heads, tails, span, True)
         if _price(heads[-1]) - move.price < WARP_COST * warps[pivot] / 2:  # Too little, so look at all.
             move = _best_move(problem, path, heads, tails, span, False)
@@ -181,15 +177,11 @@ def _join(problem: _Problem, front: _Piece, back: _Piece) -> _Piece:
     shift = front.duration - front.warp + leg
     wait = max(back.earliest - shift - front.latest, 0.0)
     warp = max(front.earliest + shift - back.latest, 0.0)
-    return _Piece(
-        front.first,
-        back.last,
-        front.cost + problem.costs[front.last, back.first] + back.cost,
-        front.duration + leg + wait + back.duration,
-        front.warp + warp + back.warp,
-        max(back.earliest - shift, front.earliest) - wait,
-        min(back.latest - shift, front.latest) + warp,
-    )
+    cost = front.cost + problem.costs[front.last, back.first] + back.cost
+    duration = front.duration + leg + wait + back.duration
+    earliest = max(back.earliest - shift, front.earliest) - wait
+    latest = min(back.latest - shift, front.latest) + warp
+    return _Piece(front.first, back.last, cost, duration, front.warp + warp + back.warp, earliest, latest)
 
 
 @inlined

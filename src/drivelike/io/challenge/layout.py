@@ -1,40 +1,20 @@
 """Where rc-cli keeps each file."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from drivelike.errors import InputError
 
-FOLDERS = (
-    "model_build_inputs",
-    "model_build_outputs",
-    "model_apply_inputs",
-    "model_apply_outputs",
-    "model_score_inputs",
-    "model_score_outputs",
-    "model_score_timings",
-)
+_PHASES = ("build", "apply", "score")
+FOLDERS = [f"model_{phase}_{way}" for phase in _PHASES for way in ("inputs", "outputs")]
+FOLDERS += ["model_score_timings"]
 
 
-@dataclass(frozen=True)
 class DataFolder:
-    root: Path
-
-    @property
-    def model(self) -> Path:
-        return self.root / "model_build_outputs"
-
-    @property
-    def proposals(self) -> Path:
-        return self.root / "model_apply_outputs" / "proposed_sequences.json"
-
-    @property
-    def summary(self) -> Path:
-        return self.proposals.with_name("route_summary.json")
-
-    @property
-    def scores(self) -> Path:
-        return self.root / "model_score_outputs" / "scores.json"
+    def __init__(self, root: Path) -> None:
+        self.root, self.model = root, root / "model_build_outputs"
+        self.proposals = root / "model_apply_outputs" / "proposed_sequences.json"
+        self.summary = self.proposals.with_name("route_summary.json")
+        self.scores = root / "model_score_outputs" / "scores.json"
 
     def timing(self, phase: str) -> Path:
         return self.root / "model_score_timings" / f"model_{phase}_time.json"

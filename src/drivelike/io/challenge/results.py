@@ -10,8 +10,7 @@ import msgspec
 
 from drivelike.errors import InputError
 from drivelike.io.challenge.layout import DataFolder
-from drivelike.io.challenge.records import index_records
-from drivelike.io.challenge.values import as_mapping, as_sequence
+from drivelike.io.challenge.records import as_mapping, as_sequence, index_records, parsed
 from drivelike.io.files import publish
 from drivelike.problem.plan import DayPlan
 
@@ -43,36 +42,28 @@ def batch_digest(data: DataFolder) -> str:
 
 
 def write_plans(data: DataFolder, days: Sequence[DayPlan], batch: str) -> None:
-    """A route that could not be read gets a proposal without stops."""
-    orders = {day.key.id: day.routes[0].stops if day.routes else () for day in days}
-    sequences = (
-        f"{json.dumps(route_id)}: {json.dumps({'proposed': {stop: k for k, stop in enumerate(stops)}})}"
-        for route_id, stops in orders.items()
-    )
-    proposals = f"{{{', '.join(sequences)}}}".encode()
+    proposals = f"{{{', '.join(map(_proposal, days))}}}".encode()
     routes = {day.key.id: _summarise(day) for day in days}
-    summary = Summary(
-        sha256(proposals).hexdigest(), batch, sum(own.hurried for own in routes.values()), routes
-    )
+    hurried = sum(route.hurried for route in routes.values())
+    summary = Summary(sha256(proposals).hexdigest(), batch, hurried, routes)
     readable = msgspec.json.format(msgspec.json.encode(summary))
     publish({data.proposals: proposals, data.summary: readable}, retract=[data.summary])
+
+
+def _proposal(day: DayPlan) -> str:
+    """A route that could not be read gets one without stops."""
+    places = {stop: place for route in day.routes[:1] for place, stop in enumerate(route.stops)}
+    return f"{json.dumps(day.key.id)}: {json.dumps({'proposed': places})}"
 
 
 def _summarise(day: DayPlan) -> RouteSummary:
     if not day.routes:
         return RouteSummary(0.0, None, (), (), {}, (day.failure,), False)
     plan = day.routes[0]
-    return RouteSummary(
-        round(plan.drive_seconds, 1),
-        None if plan.confidence is None else round(plan.confidence, 4),
-        plan.late_stops,
-        plan.unmeetable,
-        plan.flags,
-        plan.faults,
-        plan.hurried,
-        round(3600 * plan.hours, 1),
-        round(plan.km, 3),
-    )
+    driving, back, km = round(plan.drive_seconds, 1), round(3600 * plan.hours, 1), round(plan.km, 3)
+    confidence = None if plan.confidence is None else round(plan.confidence, 4)
+    findings = plan.late_stops, plan.unmeetable, plan.flags, plan.faults
+    return RouteSummary(driving, confidence, *findings, plan.hurried, back, km)
 
 
 def read_summary(data: DataFolder) -> Summary | None:
@@ -92,15 +83,13 @@ def read_summary(data: DataFolder) -> Summary | None:
 
 def read_sequences(path: Path, kind: str) -> dict[str, list[str] | None]:
     """Each route's "actual" or "proposed" stops in order; None where they are not a valid sequence."""
-    entries = {route_id: as_mapping(record.parse()) for route_id, record in index_records(path).items()}
-    spoilt = {key for key, entry in entries.items() if kind == "proposed" and not _is_official(entry)}
-    return {key: None if key in spoilt else as_sequence(entry.get(kind)) for key, entry in entries.items()}
+    return {route_id: _sequence(parsed(record), kind) for route_id, record in index_records(path).items()}
 
 
-def _is_official(proposal: dict[str, Any]) -> bool:
+def _sequence(entry: dict[str, Any], kind: str) -> list[str] | None:
     """The challenge allows a proposal no other key, and only integers for positions."""
-    places = as_mapping(proposal.get("proposed")).values()
-    return len(proposal) == 1 and all(type(place) is int for place in places)
+    is_official = len(entry) == 1 and all(type(own) is int for own in as_mapping(entry.get(kind)).values())
+    return as_sequence(entry.get(kind)) if is_official or kind != "proposed" else None
 
 
 def read_values(path: Path) -> dict[str, Any]:

@@ -1,28 +1,31 @@
 """Routes from the challenge's input files, each read only when it is loaded."""
 
 import datetime
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from math import nan
 from pathlib import Path
 from typing import Any, cast, get_args
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Matrix
+from drivelike.arrays import UNKNOWN, Floats, Matrix
 from drivelike.errors import InputError, RouteError
 from drivelike.geography import on_earth
 from drivelike.io.challenge.layout import DataFolder
-from drivelike.io.challenge.records import MAX_MATRIX_BYTES, Record, index_records
-from drivelike.io.challenge.values import (
+from drivelike.io.challenge.records import (
+    MAX_MATRIX_BYTES,
+    Record,
     as_mapping,
     as_number,
     as_sequence,
     as_text,
-    read_packages,
+    index_records,
+    parsed,
     read_times,
-    read_timestamp,
 )
 from drivelike.problem.day import MAX_ROUTE_STOPS, NO_DEPOT, Day, Depot, Jobs, RouteKey, Vehicle, check_size
 from drivelike.problem.history import PastRoute
@@ -41,21 +44,21 @@ class ChallengeRoute:
 
     @cached_property
     def key(self) -> RouteKey:
-        return self._key(_parsed(self.route))
+        return self._key(parsed(self.route))
 
     def load(self) -> Day:
-        return self.build(_parsed(self.route))
+        return self.build(parsed(self.route))
 
     def build(self, fields: dict[str, Any]) -> Day:
         key, faults = self._key(fields), [f"it is not in {name}" for name in self.missing_from]
-        packages = as_mapping(self.packages.parse()) if self.packages else {}
-        listed = as_mapping(fields.get("stops")) or dict.fromkeys(self._origins() or packages)
+        packages = parsed(self.packages)
+        origins = (stop for stop, _ in self.times.members()) if self.times else ()
+        listed = as_mapping(fields.get("stops")) or dict.fromkeys(origins) or dict.fromkeys(packages)
         if not listed:
             raise RouteError(f"route {key}: it has no stops")
         check_size(key, len(listed))
         details = {stop: as_mapping(about) for stop, about in listed.items()}
-        stations = _stations(details)
-        if not stations:
+        if not (stations := _stations(details)):
             faults.append("no stop has the type Station")
         if key.date is None and (date := as_text(fields.get("date_YYYY_MM_DD"))):
             faults.append(f"its date_YYYY_MM_DD, '{date}', is not a date like 2018-07-27")
@@ -64,7 +67,7 @@ class ChallengeRoute:
         rows = [details.get(stop, {}) for stop in stops]
         coordinates = np.array([(as_number(row.get("lat")), as_number(row.get("lng"))) for row in rows])
         midnight, departure = _clock(key.date, as_text(fields.get("departure_time_utc")))
-        windows, service, unread = read_packages(packages, stops, midnight)
+        windows, service, unread = _read_packages(packages, stops, midnight)
         reasons = np.where(on_earth(coordinates), "", "has no usable coordinates").astype(object)
         reasons[[stops.index(stop) for stop in stations[1:]]] = "is a second station"
         jobs = Jobs.from_columns(
@@ -76,22 +79,13 @@ class ChallengeRoute:
             vehicles=np.full(len(stops), self.id, object),
             faults=reasons,
         )
-        return Day(
-            Depot.at(coordinates[0], key.depot, stops[0]),
-            jobs[1:],
-            [Vehicle(self.id, start=departure)],
-            key.date,
-            travel=TravelMatrix(stops, read_times(self.times, stops)) if self.times else None,
-            waits=False,
-            faults=(*faults, *unread),
-        )
-
-    def _origins(self) -> list[str]:
-        return [stop for stop, _ in self.times.members()] if self.times else []
+        depot, vehicle = Depot.at(coordinates[0], key.depot, stops[0]), Vehicle(self.id, start=departure)
+        travel = TravelMatrix(stops, read_times(self.times, stops)) if self.times else None
+        return Day(depot, jobs[1:], [vehicle], key.date, travel, waits=False, faults=(*faults, *unread))
 
     def _key(self, fields: dict[str, Any]) -> RouteKey:
         try:
-            date = read_timestamp(as_text(fields.get("date_YYYY_MM_DD"))).date()
+            date = _timestamp(as_text(fields.get("date_YYYY_MM_DD"))).date()
         except ValueError:
             date = None
         return RouteKey(as_text(fields.get("station_code")), date, self.id)
@@ -109,31 +103,25 @@ class ChallengePastRoute:
         return self.source.key
 
     def load(self) -> PastRoute:
-        fields = _parsed(self.source.route)
-        day, sequence = self.source.build(fields), as_sequence(_parsed(self.actual).get("actual"))
+        fields = parsed(self.source.route)
+        day, sequence = self.source.build(fields), as_sequence(parsed(self.actual).get("actual"))
         if self.strict and (fault := _first_fault(day)):
             raise RouteError(f"route {day.key}: {fault}")
         if sequence is None:
             raise RouteError(f"route {day.key}: its actual sequence is missing, or is not 0, 1, 2 and so on")
         index = {stop: job for job, stop in enumerate(day.jobs.ids)}
         driven = [index.get(stop, UNKNOWN) for stop in sequence[day.depot.id != NO_DEPOT :]]
-        if sorted(driven) != list(range(len(index))):
+        if day.depot.id not in (NO_DEPOT, sequence[0]) or sorted(driven) != list(range(len(index))):
             raise RouteError(f"route {day.key}: its sequence must hold every stop once, the depot first")
-        rating = as_text(fields.get("route_score")).capitalize()
-        return PastRoute(
-            replace(day, jobs=day.jobs[np.array(driven, np.int64)], faults=()),
-            visits=np.arange(len(driven)),
-            arrivals=np.full(len(driven), nan),
-            rating=cast(Rating, rating) if rating in get_args(Rating) else None,
-        )
+        score = as_text(fields.get("route_score")).capitalize()
+        rating = cast(Rating, score) if score in get_args(Rating) else None
+        in_order = replace(day, jobs=day.jobs[np.array(driven, np.int64)], faults=())
+        return PastRoute(in_order, np.arange(len(driven)), np.full(len(driven), nan), rating)
 
 
 def _first_fault(day: Day) -> str:
-    faults = [
-        *day.faults,
-        *(f"stop {stop} {why}" for stop, why in zip(day.jobs.ids, day.jobs.faults, strict=True) if why),
-    ]
-    if faults or not day.travel:
+    of_stops = [f"stop {stop} {why}" for stop, why in zip(day.jobs.ids, day.jobs.faults, strict=True) if why]
+    if (faults := [*day.faults, *of_stops]) or not day.travel:
         return faults[0]
     places = day.places
     broken = ~usable_legs(cast(Matrix, day.travel.legs(places, day.key).seconds))
@@ -153,9 +141,8 @@ def read_past_routes(data: DataFolder) -> list[ChallengePastRoute]:
 def read_answered_routes(data: DataFolder) -> list[ChallengePastRoute]:
     """The new routes, in the order in which they were then driven."""
     actuals = index_records(data.score_input("actual_sequences"))
-    return [
-        ChallengePastRoute(own, actuals[own.id], False) for own in read_new_routes(data) if own.id in actuals
-    ]
+    answered = (route for route in read_new_routes(data) if route.id in actuals)
+    return [ChallengePastRoute(route, actuals[route.id], strict=False) for route in answered]
 
 
 def read_new_routes(data: DataFolder) -> list[ChallengeRoute]:
@@ -171,23 +158,20 @@ def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRou
     if packages.exists() and (records := index_records(packages)):
         files[packages] = records
     _refuse_long_routes(files[routes].values())
-    return [
-        ChallengeRoute(
-            route_id,
-            files[routes].get(route_id),
-            files[times].get(route_id),
-            files.get(packages, {}).get(route_id),
-            missing_from=tuple(path.name for path, held in files.items() if route_id not in held),
-        )
-        for route_id in dict.fromkeys(route_id for held in files.values() for route_id in held)
-    ]
+
+    def joined(route_id: str) -> ChallengeRoute:
+        route, matrix, parcels = (files.get(path, {}).get(route_id) for path in (routes, times, packages))
+        missing_from = tuple(path.name for path, held in files.items() if route_id not in held)
+        return ChallengeRoute(route_id, route, matrix, parcels, missing_from)
+
+    return list(map(joined, dict.fromkeys(chain.from_iterable(files.values()))))
 
 
 def _refuse_long_routes(records: Iterable[Record]) -> None:
     """Before any work, not hours into it. Only a large record can hold too many stops."""
     for record in records:
         if record.end - record.start > MAX_ROUTE_STOPS * len('"a":{},'):
-            check_size(RouteKey("", None, record.route_id), len(as_mapping(_parsed(record).get("stops"))))
+            check_size(RouteKey("", None, record.route_id), len(as_mapping(parsed(record).get("stops"))))
 
 
 def _stations(stops: dict[str, dict[str, Any]]) -> list[str]:
@@ -196,8 +180,37 @@ def _stations(stops: dict[str, dict[str, Any]]) -> list[str]:
     return sorted(typed, key=lambda stop: (bool(as_text(stops[stop].get("zone_id"))), stop))
 
 
-def _parsed(record: Record | None) -> dict[str, Any]:
-    return as_mapping(record.parse()) if record else {}
+@lru_cache(maxsize=1024)
+def _timestamp(text: str) -> datetime.datetime:
+    """ISO 8601, with or without leading zeros; in UTC unless it says otherwise."""
+    padded = re.sub(r"(?<=[-T :])(?=\d(?!\d))", "0", text.replace("/", "-"))
+    try:
+        moment = datetime.datetime.fromisoformat(padded)
+    except ValueError:
+        raise ValueError(f"'{text}' is not a date and time like 2018-07-27 16:00:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or datetime.UTC)
+
+
+def _read_packages(packages: Any, stops: Sequence[str], midnight: str) -> tuple[Floats, Floats, list[str]]:
+    """Each stop's window, in seconds after `midnight`, and service time; and what could not be read.
+
+    A stop's window is what all of its packages' windows share.
+    """
+    windows, service = [[-np.inf, np.inf] for _ in stops], [0.0] * len(stops)
+    faults = []
+    for number, stop in enumerate(stops):
+        for package in map(as_mapping, as_mapping(packages.get(stop)).values()):
+            seconds = as_number(package.get("planned_service_time_seconds"))
+            service[number] += seconds if 0 < seconds < np.inf else 0.0
+            window = as_mapping(package.get("time_window"))
+            for side, field, narrower in ((0, "start_time_utc", max), (1, "end_time_utc", min)):
+                if moment := as_text(window.get(field)):
+                    try:
+                        after = (_timestamp(moment) - _timestamp(midnight)).total_seconds()
+                        windows[number][side] = narrower(windows[number][side], after)
+                    except ValueError as error:
+                        faults.append(f"the {field} of stop {stop} was not used: {error}")
+    return np.array(windows), np.array(service), faults
 
 
 def _clock(date: datetime.date | None, departure: str) -> tuple[str, float]:
@@ -207,6 +220,6 @@ def _clock(date: datetime.date | None, departure: str) -> tuple[str, float]:
     """
     given = f"{date or '(no date)'} {departure or '(no departure time)'}"
     try:
-        return str(date), (read_timestamp(given) - read_timestamp(str(date))).total_seconds()
+        return str(date), (_timestamp(given) - _timestamp(str(date))).total_seconds()
     except ValueError:
         return given, nan

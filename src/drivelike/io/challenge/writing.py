@@ -20,11 +20,7 @@ _QUESTIONS = ("route_data", "travel_times", "package_data")
 _ANSWERS = ("actual_sequences", "invalid_sequence_scores")
 
 
-def write_data_tree(
-    root: Path,
-    history: Iterable[DrivenRoute],
-    new_routes: Iterable[DrivenRoute],
-) -> None:
+def write_data_tree(root: Path, history: Iterable[DrivenRoute], new_routes: Iterable[DrivenRoute]) -> None:
     """The new routes' sequences go where only `score` reads them. Route ids must not recur."""
     data = DataFolder(root)
     _write([data.build_input(name) for name in (*_QUESTIONS, *_ANSWERS)], history, rated=True)
@@ -51,47 +47,36 @@ def _records(driven: DrivenRoute, rated: bool) -> tuple[bytes, ...]:
     route = driven.route
     midnight = datetime.datetime.combine(route.key.date or _UNDATED, datetime.time())
     departure = midnight + datetime.timedelta(seconds=route.vehicle.start)
-    rating = {"route_score": driven.rating} if rated and driven.rating else {}
-    times = {stop: _by_stop(route, row) for stop, row in _by_stop(route, route.times.tolist()).items()}
-    return (
-        # msgspec is quicker, but only `json` writes the challenge's bare NaN.
-        json.dumps(_route_data(route, departure) | rating).encode(),
-        msgspec.json.encode(times),
-        json.dumps(_packages(route, midnight)).encode(),
-        msgspec.json.encode({"actual": _by_stop(route, positions(driven.tour).tolist())}),
-        msgspec.json.encode(_INVALID_SCORE),
-    )
-
-
-def _route_data(route: Route, departure: datetime.datetime) -> dict[str, Any]:
     stops = (
         {"lat": lat, "lng": lng, "type": "Dropoff" if number else "Station", "zone_id": zone or nan}
         for number, ((lat, lng), zone) in enumerate(zip(route.coordinates.tolist(), route.zones, strict=True))
     )
-    return {
+    fields = {
         "station_code": route.key.depot,
         "date_YYYY_MM_DD": str(departure.date()),
         "departure_time_utc": str(departure.time()),
         "stops": _by_stop(route, stops),
+        **({"route_score": driven.rating} if rated and driven.rating else {}),
     }
+    times = _by_stop(route, (_by_stop(route, row) for row in route.times.tolist()))
+    actual = {"actual": _by_stop(route, positions(driven.tour).tolist())}
+    # msgspec is quicker, but only `json` writes the challenge's bare NaN.
+    route_data, packages = (json.dumps(record).encode() for record in (fields, _packages(route, midnight)))
+    encode = msgspec.json.encode
+    return route_data, encode(times), packages, encode(actual), encode(_INVALID_SCORE)
 
 
 def _packages(route: Route, midnight: datetime.datetime) -> dict[str, Any]:
     def moment(seconds: float) -> str | float:
         return str(midnight + datetime.timedelta(seconds=round(seconds))) if isfinite(seconds) else nan
 
-    packages = [
-        {
-            f"PackageID_{stop}": {
-                "time_window": {"start_time_utc": moment(opens), "end_time_utc": moment(closes)},
-                "planned_service_time_seconds": service,
-            }
-        }
-        for stop, (opens, closes), service in zip(
-            route.stops, route.windows.tolist(), route.service.tolist(), strict=True
-        )
-    ]
-    return _by_stop(route, [{}, *packages[1:]])
+    packages: dict[str, Any] = {route.stops[0]: {}}
+    for node, stop in enumerate(route.stops[1:], start=1):
+        opens, closes = map(moment, route.windows[node].tolist())
+        window = {"start_time_utc": opens, "end_time_utc": closes}
+        package = {"time_window": window, "planned_service_time_seconds": route.service[node].item()}
+        packages[stop] = {f"PackageID_{stop}": package}
+    return packages
 
 
 def _by_stop(route: Route, values: Iterable[Any]) -> dict[str, Any]:

@@ -28,16 +28,13 @@ class Block:
         return Block({**self.pairs, **other.pairs}, {**self.nodes, **other.nodes})
 
     def named(self, prefix: str) -> "Block":
-        return Block(
-            *({f"{prefix}.{name}": own for name, own in side.items()} for side in (self.pairs, self.nodes))
-        )
+        pairs, nodes = (each(prefix, side, side.values()) for side in (self.pairs, self.nodes))
+        return Block(pairs, nodes)
 
     def stacked(self, pair_names: Iterable[str], node_names: Iterable[str]) -> tuple[Floats, Floats]:
         """These features along a last axis."""
-        pairs, nodes = (
-            np.array([side[name] for name in names], np.float32).clip(-_LARGEST, _LARGEST)
-            for side, names in ((self.pairs, pair_names), (self.nodes, node_names))
-        )
+        pairs = np.array([self.pairs[name] for name in pair_names], np.float32).clip(-_LARGEST, _LARGEST)
+        nodes = np.array([self.nodes[name] for name in node_names], np.float32).clip(-_LARGEST, _LARGEST)
         return np.ascontiguousarray(pairs.transpose(1, 2, 0)), nodes.T
 
 
@@ -55,13 +52,8 @@ def offsets_in(name: str, order: Tour, shares: Floats) -> Block:
     """Where each pair stands in a quickly made tour, which hands the network a view of the whole."""
     place, done = positions(order), progress(order, shares)
     ahead = place - place[:, None]
-    pairs = {
-        "next": ahead % len(order) == 1,
-        "next_but_one": ahead == 2,
-        "later": np.sign(ahead),
-        "gap": abs(done - done[:, None]),
-    }
-    return Block(pairs, {"progress": done - 0.5}).named(name)
+    turns = {"next": ahead % len(order) == 1, "next_but_one": ahead == 2, "later": np.sign(ahead)}
+    return Block(turns | {"gap": abs(done - done[:, None])}, {"progress": done - 0.5}).named(name)
 
 
 def nearness(costs: Matrix) -> Floats:

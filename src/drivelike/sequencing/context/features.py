@@ -10,16 +10,14 @@ from zlib import crc32
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats, Tour
+from drivelike.arrays import Bools, Floats
 from drivelike.model.snapshot import DepotWeights
 from drivelike.model.sparse import Counts
-from drivelike.model.zone_ids import IdScheme
-from drivelike.model.zones import ZonedRoute, Zoning
+from drivelike.model.zones import IdScheme, ZonedRoute, ZonedRoutes, Zoning
 from drivelike.problem.day import RouteKey
 from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import Block, nearness
-from drivelike.sequencing.context.id_patterns import count_patterns, pattern_features
-from drivelike.sequencing.context.ids import id_features
+from drivelike.sequencing.context.ids import count_patterns, id_features, pattern_features
 from drivelike.sequencing.context.precedents import Precedents
 from drivelike.sequencing.context.travel import travel_features
 from drivelike.sequencing.zones import DrivenZones, ZoneTimes
@@ -28,8 +26,6 @@ from drivelike.settings import FeatureGroup
 FOLDS = 3
 """θ cannot shed one day, so it is learned this many times more, each time without a share of the days."""
 _MADE_UP_DAYS = 24
-
-
 _UNKNOWN_SHARE = 0.2
 """Of a route's places. With more, zones drawn from travel times serve as well as history's."""
 
@@ -44,10 +40,9 @@ class Features:
     node_names: tuple[str, ...]
 
     def belonging_to(self, groups: Sequence[FeatureGroup]) -> tuple[Bools, Bools]:
-        pairs, nodes = (
-            [name.partition(".")[0] in groups for name in own] for own in (self.pair_names, self.node_names)
-        )
-        return np.array(pairs), np.array(nodes)
+        sides = self.pair_names, self.node_names
+        pairs, nodes = (np.array([name.partition(".")[0] in groups for name in own]) for own in sides)
+        return pairs, nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +52,7 @@ class Memory:
     scheme: IdScheme
     id_counts: Counts
     weights: Mapping[str, DepotWeights]
-    history: Mapping[str, Sequence[ZonedRoute]]
+    history: Mapping[str, ZonedRoutes]
     precedents: dict[str, Precedents] = field(default_factory=dict)
     """Filled as depots are asked for."""
 
@@ -83,9 +78,8 @@ class Memory:
             return route
         past = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
         zones = [ours or theirs for ours, theirs in zip(own, past, strict=True)]
-        return (
-            replace(route, zones=(None, *zones)) if zones.count(None) < len(zones) * _UNKNOWN_SHARE else route
-        )
+        are_known = zones.count(None) < len(zones) * _UNKNOWN_SHARE
+        return replace(route, zones=(None, *zones)) if are_known else route
 
     def _precedents(self, depot: str) -> Precedents:
         if depot not in self.precedents:
@@ -108,11 +102,6 @@ def day_of(past: ZonedRoute) -> int:
     return key.date.toordinal() if key.date else -1 - crc32(f"{key.depot} {key.id}".encode()) % _MADE_UP_DAYS
 
 
-def folds_of(history: Sequence[ZonedRoute]) -> dict[int, int]:
-    """Each day's fold."""
-    return {day: rank % FOLDS for rank, day in enumerate(sorted(set(map(day_of, history))))}
-
-
 @dataclass(frozen=True, eq=False)
 class OtherDays:
     """Describes one day's training routes from all the others."""
@@ -121,6 +110,7 @@ class OtherDays:
     weights_without: Sequence[Mapping[str, DepotWeights]]
     """For each fold, θ learned on the other folds."""
     folds: Mapping[int, int]
+    """Each day's fold."""
     today: int
     """The day as of which the memory's id patterns were counted."""
 
@@ -128,17 +118,12 @@ class OtherDays:
         own, whole, day = [past for past, _ in routes], self.memory, day_of(routes[0][0])
         id_counts = whole.id_counts - count_patterns(own, whole.scheme, self.today)
         memory = replace(whole, id_counts=id_counts, weights=self.weights_without[self.folds[day]])
-        hidden = {
-            depot: np.array([day_of(past) == day for past in whole.history[depot]])
-            for depot in {past.key.depot for past in own}
-        }
-        return [
-            _in_order(memory.features(past.key, driven.times, hidden[past.key.depot]), driven.order)
-            for past, driven in routes
-        ]
-
-
-def _in_order(block: Block, order: Tour) -> Features:
-    pairs, nodes = block.stacked(block.pairs, block.nodes)
-    pairs = pairs[order][:, order].astype(np.float16, order="C")
-    return Features(pairs, nodes[order], tuple(block.pairs), tuple(block.nodes))
+        depots = {past.key.depot for past in own}
+        hidden = {depot: np.array([day_of(past) == day for past in whole.history[depot]]) for depot in depots}
+        described = []
+        for past, driven in routes:
+            block, order = memory.features(past.key, driven.times, hidden[past.key.depot]), driven.order
+            pairs, nodes = block.stacked(block.pairs, block.nodes)
+            pairs = pairs[order][:, order].astype(np.float16, order="C")
+            described.append(Features(pairs, nodes[order], tuple(block.pairs), tuple(block.nodes)))
+        return described

@@ -8,8 +8,7 @@ import numpy as np
 from platformdirs import user_cache_dir
 
 from drivelike.arrays import Floats
-from drivelike.sequencing.context.batches import Batch
-from drivelike.sequencing.context.network import Array, Parameters, predict
+from drivelike.sequencing.context.network import Array, Batch, Parameters, predict
 
 # One thread: these products are too small to share, and sums then round the same for any number of jobs.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")

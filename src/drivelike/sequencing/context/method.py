@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from typing import cast
 
 import numpy as np
@@ -12,18 +12,17 @@ from msgspec import structs
 
 from drivelike.arrays import Floats, Matrix, Tour
 from drivelike.errors import ModelError
+from drivelike.geography import metres_between
 from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot
-from drivelike.model.zones import ZonedRoute, by_depot, faded, latest_day
+from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, faded, latest_day
 from drivelike.parallel.pool import Pool
-from drivelike.parallel.stash import stashed
+from drivelike.parallel.workers import stashed
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
-from drivelike.sequencing.context.features import FOLDS, Memory, OtherDays, day_of, folds_of
-from drivelike.sequencing.context.id_patterns import count_patterns
-from drivelike.sequencing.context.ids import learn_scheme
+from drivelike.sequencing.context.features import FOLDS, Memory, OtherDays, day_of
+from drivelike.sequencing.context.ids import count_patterns, learn_scheme
 from drivelike.sequencing.context.network import Prediction, predict_mean
-from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
@@ -40,6 +39,14 @@ TIME_COST = 0.01
 TRUSTED_ROUTES = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
 
+SHORTER_WAY_SHARE = 0.36
+REVERSE_SHARE = 0.09
+STRAIGHT_LINE_SECONDS = 1.3
+"""For each root of a metre: among near stops, a few steps matter."""
+OUTLOOK_SHARE = 0.27
+LANDMARKS = 256
+"""An outlook is over at most this many stops, or its cost would be cubic."""
+
 
 class Context(Sequencer):
     def __init__(self, model: Snapshot, settings: Settings) -> None:
@@ -52,7 +59,7 @@ class Context(Sequencer):
         features = self._memory.features(route.key, times).stacked(model.pair_features, model.node_features)
         prediction = predict_mean(model.networks, *features)
         order = self.solver.solve(self._zone_costs(prediction, times)).tour
-        tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
+        tour = order_stops_strictly(self.solver, _perceived_costs(route), times.zoning, order[1:] - 1)
         # Networks that have seen few routes know them by heart, and are surer than they should be.
         trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
         return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, times.zoning.shares) - 0.5))
@@ -68,24 +75,24 @@ class Context(Sequencer):
 
     @staticmethod
     def example(driven: DrivenRoute) -> TrainingExample:
-        measured = DrivenZones.of(driven)
-        return TrainingExample(ZonedRoute.of(driven, measured.times.zoning), measured)
+        times = ZoneTimes.of(driven.route)
+        order = np.append(0, times.zoning.order_in(driven.tour) + 1)
+        return TrainingExample(ZonedRoute.of(driven, times.zoning), DrivenZones(times, order))
 
     @staticmethod
     def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:
         brief = structs.replace(model.inverse, epochs=min(model.inverse.epochs, THETA_EPOCHS))
         settings, history = structs.replace(model.settings, inverse=brief), model.zoned
-        folds, today = folds_of(history), latest_day(history)
+        folds = {day: rank % FOLDS for rank, day in enumerate(sorted(set(map(day_of, history))))}
         weights, *weights_without = _cross_fit(history, folds, settings, pool)
-        scheme = learn_scheme(past.zoning.names for past in history)
+        scheme, today = learn_scheme(past.zoning.names for past in history), latest_day(history)
         memory = Memory(scheme, count_patterns(history, scheme, today), weights, by_depot(history))
         days = defaultdict(list)
         for example in examples:
             days[day_of(example.zoned)].append((example.zoned, cast(DrivenZones, example.measured)))
         describe = OtherDays(memory, weights_without, folds, today).features
-        with stashed(
-            chain.from_iterable(pool.map(describe, list(days.values()), "Describing days"))
-        ) as features:
+        described = pool.map(describe, list(days.values()), "Describing days")
+        with stashed(chain.from_iterable(described)) as features:
             routes = [past for day in days.values() for past, _ in day]
             networks, losses = train(routes, features, settings, pool)
             names = features[0].pair_names, features[0].node_names
@@ -93,9 +100,7 @@ class Context(Sequencer):
         return replace(model, settings=settings, weights=weights, context=context)
 
     @staticmethod
-    def update(
-        model: Snapshot, added: Sequence[ZonedRoute], replaced: Sequence[ZonedRoute], settings: Settings
-    ) -> Snapshot:
+    def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
         """The networks stay: they read the new routes through their features."""
         context = _context_of(model)
         if len(model.zoned) > OUTGROWN * context.lessons:
@@ -104,23 +109,19 @@ class Context(Sequencer):
         counts = context.id_counts * float(faded(today - last_counted if last_counted else 0))
         counts -= count_patterns(replaced, context.scheme, today)
         counts += count_patterns(added, context.scheme, today)
-        return replace(
-            Inverse.update(model, added, replaced, settings), context=replace(context, id_counts=counts)
-        )
+        updated = Inverse.update(model, added, replaced, settings)
+        return replace(updated, context=replace(context, id_counts=counts))
 
 
 def _cross_fit(
-    history: Sequence[ZonedRoute], folds: Mapping[int, int], settings: Settings, pool: Pool
+    history: ZonedRoutes, folds: Mapping[int, int], settings: Settings, pool: Pool
 ) -> list[dict[str, DepotWeights]]:
     """Each depot's θ from all of the history, and then without each fold."""
-    depots = by_depot(history)
-    histories = [
-        [past for past in routes if folds[day_of(past)] != left_out]
-        for left_out in (None, *range(FOLDS))
-        for routes in depots.values()
-    ]
+    depots, left_out = by_depot(history), (None, *range(FOLDS))
+    pairs = product(left_out, depots.values())
+    histories = [[past for past in routes if folds[day_of(past)] != fold] for fold, routes in pairs]
     fitted = iter(list(pool.map(ZoneWeightLearner(settings).fit, histories, "Learning zone weights")))
-    return [{depot: next(fitted) for depot in depots} for _ in range(1 + FOLDS)]
+    return [{depot: next(fitted) for depot in depots} for _ in left_out]
 
 
 def _context_of(model: Snapshot) -> ContextModel:
@@ -138,3 +139,28 @@ def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:
 
 def _probability(logits: Floats) -> Floats:
     return (1 + np.tanh(logits / 2)) / 2
+
+
+def _perceived_costs(route: Route) -> Matrix:
+    """What a leg between two stops costs in a driver's eyes.
+
+    Drivers walk, and cross the street, so the way back and the straight line count too. They also keep
+    together the stops that have the same outlook, being equally far from everywhere else: those lie on one
+    stretch of road, and on one side of it.
+    """
+    times = route.times
+    costs = (1 - SHORTER_WAY_SHARE - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
+    costs += SHORTER_WAY_SHARE * np.minimum(times, times.T)
+    costs += STRAIGHT_LINE_SECONDS * np.sqrt(metres_between(route.coordinates) + 60)
+    between_stops = times[1:, 1:]
+    costs[1:, 1:] += OUTLOOK_SHARE * (_unlikeness(between_stops) + _unlikeness(between_stops.T))
+    return costs
+
+
+def _unlikeness(rows: Matrix) -> Matrix:
+    """The standard deviation of the difference between each two rows."""
+    sample = rows[:, :: -(-len(rows) // LANDMARKS)]
+    centred = sample - sample.mean(axis=1, keepdims=True)
+    products = centred @ centred.T / sample.shape[1]
+    own = products.diagonal()
+    return np.sqrt((own[:, None] + own - 2 * products).clip(min=0.0))

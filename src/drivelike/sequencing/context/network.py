@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from drivelike.arrays import Floats
+from drivelike.arrays import Bools, Floats
 
 Array: TypeAlias = Any
 Parameters: TypeAlias = dict[str, Floats]
@@ -16,6 +16,20 @@ Parameters: TypeAlias = dict[str, Floats]
 PATHS = 16
 HEADS = 2
 _NEVER = -1e4
+
+
+class Batch(NamedTuple):
+    """Routes along a first axis, or one of them alone.
+
+    The nodes are in driven order, which the network cannot see: it has no notion of position.
+    """
+
+    pairs: Floats
+    nodes: Floats
+    pair_scale: Floats
+    """What dropout multiplies the pair features by."""
+    present: Bools
+    shares: Floats
 
 
 class Prediction(NamedTuple):

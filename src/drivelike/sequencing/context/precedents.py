@@ -8,7 +8,7 @@ import numpy as np
 from drivelike.arrays import Bools, Floats, Ints
 from drivelike.geography import distances, to_metres
 from drivelike.kernel import kernel
-from drivelike.model.zones import SAME_ZONE_METRES, UNNAMED, ZonedRoute, Zoning, faded
+from drivelike.model.zones import SAME_ZONE_METRES, UNNAMED, ZonedRoutes, Zoning, faded
 from drivelike.sequencing.context.block import Block, each
 
 CONSULTED = 16
@@ -34,7 +34,7 @@ class _Stops(NamedTuple):
 class Precedents:
     """One depot's history, indexed by place."""
 
-    def __init__(self, history: Sequence[ZonedRoute]) -> None:
+    def __init__(self, history: ZonedRoutes) -> None:
         self._zonings = [past.zoning for past in history]
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
@@ -77,9 +77,8 @@ class Precedents:
     def _consult(self, coordinates: Floats, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
         cells = _cells(coordinates)
         spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
-        overlap = np.bincount(
-            np.concatenate([self._route_in_cell[span] for span in spans]), minlength=len(self._days)
-        )
+        sharing = np.concatenate([self._route_in_cell[span] for span in spans])
+        overlap = np.bincount(sharing, minlength=len(self._days))
         routes = np.flatnonzero(overlap if hidden is None else overlap * ~hidden)
         days_apart = np.nan_to_num(abs(self._days[routes] - day), nan=7.0)
         if len(routes):  # An old model keeps its history's worth: age counts from the nearest week.
@@ -92,12 +91,10 @@ class Precedents:
 def _join(zonings: Sequence[Zoning], numbers: Mapping[str, int]) -> _Stops:
     none = np.empty(0, np.int64)
     names = (np.array([numbers.get(name, -1) for name in own.names])[own.zone_of] for own in zonings)
-    return _Stops(
-        to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)])),
-        np.concatenate([none, *(own.zone_of for own in zonings)]),
-        np.concatenate([none, *names]),
-        np.cumsum([0, *(len(own.zone_of) for own in zonings)]),
-    )
+    points = to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)]))
+    zones = [own.zone_of for own in zonings]
+    starts = np.cumsum([0, *map(len, zones)])
+    return _Stops(points, np.concatenate([none, *zones]), np.concatenate([none, *names]), starts)
 
 
 def _cells(coordinates: Floats) -> Ints:
@@ -135,9 +132,9 @@ def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
                     least, nearest = square, other
                 if names[other] == name and name >= 0 and square < SAME_ZONE_METRES**2:
                     namesake = other
-            for way, (other, strength) in enumerate(
-                ((nearest, 1 / (1 + least / NEAR_METRES**2) ** 2), (max(namesake, 0), 1.0 * (namesake >= 0)))
-            ):
+            by_place = nearest, 1 / (1 + least / NEAR_METRES**2) ** 2
+            by_id = max(namesake, 0), 1.0 * (namesake >= 0)
+            for way, (other, strength) in enumerate((by_place, by_id)):
                 matches[way, row, 0, node] += strength
                 matches[way, row, 1, node] += strength * (other + 0.5) / count
                 votes[way, node, zones[other]] += strength
@@ -164,10 +161,8 @@ def _tally(weightings: Floats, matches: Floats) -> Floats:
             unblocked = 1.0  # How surely none of our other zones came in between.
             for step in range(1, nodes if strengths[tail] > 1e-3 else 0):
                 head = order[(place + step) % nodes]
-                ahead, zones_ahead = (
-                    progress[head] - progress[tail],
-                    turns[head] - (turns[tail] if tail else -1),
-                )
+                ahead = progress[head] - progress[tail]
+                zones_ahead = turns[head] - (turns[tail] if tail else -1)
                 next_zone, same_zone = 1.0 * (zones_ahead == 1), 1.0 * (zones_ahead == 0)
                 seen = (1.0, unblocked, np.sign(ahead), next_zone, abs(ahead), ahead, same_zone)
                 for weighting in range(len(weightings)):

@@ -4,7 +4,6 @@ import numpy as np
 
 from drivelike.arrays import Floats
 from drivelike.geography import distances, to_metres
-from drivelike.model.zones import Zoning
 from drivelike.sequencing.context.block import Block, each, nearness, offsets_in
 from drivelike.sequencing.zones import ZoneTimes
 from drivelike.solvers.compiled import CompiledSolver
@@ -23,18 +22,12 @@ def log_seconds(seconds: Floats) -> Floats:
 
 
 def travel_features(times: ZoneTimes) -> Block:
-    zoning = times.zoning
-    coordinates = np.vstack((times.depot, zoning.centres))
+    coordinates = np.vstack((times.depot, times.zoning.centres))
     points = to_metres(coordinates)
-    quickest = QUICK_SOLVER.solve(times.least + times.mean).tour
-    return (
-        _closeness(
-            np.stack((times.least, times.mean, times.reach, distances(points, points) / _METRES_PER_SECOND))
-        )
-        + _zones(zoning, times)
-        + _bearings(coordinates)
-        + offsets_in("quickest", quickest, zoning.shares)
-    )
+    line = distances(points, points) / _METRES_PER_SECOND
+    closeness = _closeness(np.stack((times.least, times.mean, times.reach, line)))
+    quickest = offsets_in("quickest", QUICK_SOLVER.solve(times.least + times.mean).tour, times.zoning.shares)
+    return closeness + _zones(times) + _bearings(coordinates) + quickest
 
 
 def _closeness(measures: Floats) -> Block:
@@ -59,8 +52,8 @@ def _closeness(measures: Floats) -> Block:
     )
 
 
-def _zones(zoning: Zoning, times: ZoneTimes) -> Block:
-    shares, mean = zoning.shares, times.mean
+def _zones(times: ZoneTimes) -> Block:
+    zoning, shares, mean = times.zoning, times.zoning.shares, times.mean
     sizes, is_zone, everywhere = shares * len(zoning.zone_of), shares > 0, np.ones(len(shares))
     depot_legs = np.stack((mean[0], mean[:, 0]))
     depot_legs = is_zone * (depot_legs - depot_legs[:, 1:].mean(axis=1, keepdims=True))

@@ -1,0 +1,188 @@
+"""Worker processes, the messages that they answer, and the temporary files that they can all read."""
+
+import logging
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from io import BytesIO
+from itertools import islice
+from multiprocessing import Pipe, resource_tracker
+from multiprocessing.connection import Connection
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, TypeVar
+
+import cloudpickle
+import loky
+from loky.backend import resource_tracker as loky_tracker
+
+from drivelike.errors import DrivelikeError, OutputError
+
+Item = TypeVar("Item")
+
+usable_cpus = loky.cpu_count
+"""Within a container's quota, unlike `os.cpu_count`."""
+_AHEAD = 6
+_MESSAGE_BYTES = 2 * 2**20
+"""A batch ends early past this size, so that long routes do not multiply the memory in use."""
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # A model or JAX is no leak.
+}
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Processes that have their task, and wait for items."""
+
+    send: Callable[[bytes], Any]
+    """Returns a future of the executor's own kind."""
+    count: Callable[[], int]
+    pickler: type[cloudpickle.Pickler] = cloudpickle.Pickler
+
+    def answers(self, items: Iterable[Any], batch: int) -> Iterator[Any]:
+        """In order. Only a few messages for each worker are under way, so memory stays flat."""
+        pending: deque[Any] = deque()
+        for message in self._packed(iter(items), batch):
+            pending.append(self.send(message))
+            while len(pending) > _AHEAD * self.count():
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+    def _packed(self, items: Iterator[Any], batch: int) -> Iterator[bytes]:
+        """Pickling may read files. Done here and not by the executor, a failure to read stays what it is."""
+        while True:
+            dump = self.pickler(message := BytesIO()).dump
+            for item in islice(items, batch):
+                dump(item)
+                if message.tell() > _MESSAGE_BYTES:
+                    break
+            if not message.tell():
+                return
+            yield message.getvalue()
+
+
+def answer(task: Callable[[Any], Any], message: bytes) -> list[Any]:
+    """What a worker does with a message."""
+    unpickler, results = pickle.Unpickler(stream := BytesIO(message)), []
+    while stream.tell() < len(message):
+        results.append(task(unpickler.load()))
+    return results
+
+
+@dataclass(frozen=True)
+class Stash(Sequence[Item]):
+    """Objects in a temporary file. It pickles as the file's name, and reads an item each time anew."""
+
+    path: Path
+    starts: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        with self.path.open("rb") as file:
+            file.seek(self.starts[index])
+            return pickle.load(file)
+
+
+@contextmanager
+def stashed(items: Iterable[Item]) -> Iterator[Stash[Item]]:
+    """Only this user can read the file, and a helper process removes it if this one is killed."""
+    with _writing(), NamedTemporaryFile(prefix="drivelike-", delete=False) as file:
+        loky_tracker.register(file.name, "file")
+    path, starts = Path(file.name), []
+    try:
+        for item in items:
+            with _writing(), path.open("ab") as end:
+                starts.append(end.tell())
+                cloudpickle.dump(item, end)
+        yield Stash(path, tuple(starts))
+    finally:
+        path.unlink(missing_ok=True)
+        loky_tracker.unregister(file.name, "file")
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "set TMPDIR to a folder with room"
+        raise OutputError(f"cannot write a temporary file: {error.strerror}; {remedy}") from error
+
+
+class Processes:
+    """They serve one task after another, until they are closed or this process ends."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self.tasks_at_hand = count, 0
+        level = logging.getLogger("drivelike").getEffectiveLevel()
+        lifeline, self._lifeline = Pipe(duplex=False)
+        settle = partial(_settle, lifeline, level)
+        self._executor = loky.ProcessPoolExecutor(count, initializer=settle, env=_ENVIRONMENT)
+        with _deferring_ctrl_c():
+            self._executor.submit(os.getpid)
+
+    @contextmanager
+    def given(self, task: Callable[[Any], Any]) -> Iterator[Workers]:
+        """The task goes by way of a file, so that no process holds a model twice."""
+        self.tasks_at_hand += 1
+        try:
+            with stashed([task]) as parcel:
+                yield Workers(partial(self._executor.submit, _run, parcel), lambda: self.count)
+        except loky.BrokenProcessPool as error:
+            complaint = "a worker process was killed, most likely for memory; try fewer --jobs"
+            raise DrivelikeError(complaint) from error
+        finally:
+            self.tasks_at_hand -= 1
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+        self._lifeline.close()
+
+
+@contextmanager
+def _deferring_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile never get it, so they print no traceback. `close` stops them."""
+    if sys.platform == "win32":
+        yield
+        return
+    for tracker in (loky_tracker, resource_tracker):
+        tracker.ensure_running()  # Starting one would let the signal through again.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def _settle(lifeline: Connection, level: int) -> None:
+    os.dup2(1, 2)  # Errors travel back as exceptions, so nothing that a worker prints belongs on stderr.
+    logging.basicConfig(stream=sys.stdout, format="%(message)s")
+    logging.getLogger("drivelike").setLevel(level)
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """The pipe closes however the parent ends. An orphan would otherwise go on working."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(1)
+
+
+def _run(parcel: Stash[Any], message: bytes) -> list[Any]:
+    return answer(_task_in(parcel), message)
+
+
+@lru_cache(maxsize=1)
+def _task_in(parcel: Stash[Any]) -> Any:
+    return parcel[0]
