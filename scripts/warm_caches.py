@@ -13,22 +13,21 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 import drivelike
 from drivelike.cli.main import main
-from drivelike.cli.options import METHODS
-from drivelike.domain.errors import DrivelikeError
-from drivelike.domain.settings import Settings
-from drivelike.formats.challenge.writing import write_data_tree
-from drivelike.learning.batches import SIZES, Batches
-from drivelike.learning.features import Features
-from drivelike.learning.gradient_steps import take_steps
+from drivelike.demo import demo
+from drivelike.errors import DrivelikeError
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.sequencing.context.features import Features
+from drivelike.sequencing.context.gradient_steps import take_steps
+from drivelike.sequencing.context.training import SIZES, Batches
+from drivelike.settings import MethodName, Settings
 from drivelike.synthetic.city import City
-from drivelike.workflows.demo import demo
-from drivelike.workflows.parallel import Pool
 
 # With a window at every stop, some proposal is sure to need repair.
 ZONED = City(depots=1, days=8, new_days=2, stops_per_zone=3, window_share=1.0)
@@ -44,7 +43,7 @@ COMMANDS = (
 
 def run_everything(city: City, method: str) -> None:
     settings, later = Settings(method=method, jobs=1), replace(city, days=city.days + 1)
-    demo(Path(), city, settings, Pool(settings))
+    demo(Path(), settings, city)
     write_data_tree(Path("later"), later.history(), later.new_routes())
     for command in COMMANDS:
         if main([*command.format(method=method).split(), "--jobs=1"]):
@@ -54,7 +53,7 @@ def run_everything(city: City, method: str) -> None:
 def train_on_every_size(model: str) -> None:
     network = drivelike.load(model).context.networks[0]
     pairs, nodes = len(network["pair"]), len(network["tail"]) - 1
-    route, unused = Features(np.zeros((2, 2, pairs)), np.zeros((2, nodes)), ()), np.zeros(pairs, np.bool_)
+    route, unused = Features(np.zeros((2, 2, pairs)), np.zeros((2, nodes)), (), ()), np.zeros(pairs, np.bool_)
     shapes = [(size, np.array([0])) for size in SIZES]
     batches = Batches([route], [np.ones(2)], np.zeros(1), shapes, (unused, unused[:nodes]), unused)
     take_steps(network, (), ((batch, 0.0) for batch in batches.shuffled(np.random.default_rng(0))))
@@ -71,7 +70,7 @@ def cold_kernels() -> list[str]:
 
 def warm_both() -> None:
     for city in CITIES:
-        for method in METHODS:
+        for method in get_args(MethodName):
             with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
                 run_everything(city, method)
                 if (city, method) == (ZONED, "context"):

@@ -2,10 +2,9 @@ from typing import get_args
 
 import pytest
 
-from drivelike.cli.options import METHODS, SOLVERS
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import InverseSettings, MethodName, Settings, SolverName
-from drivelike.formats.config import read_settings
+from drivelike.cli.arguments import _METHODS, _SOLVERS
+from drivelike.errors import InputError
+from drivelike.settings import InverseSettings, MethodName, Settings, SolverName, read_settings
 
 
 def test_the_defaults_of_inverse_are_the_thesis_s():
@@ -15,7 +14,7 @@ def test_the_defaults_of_inverse_are_the_thesis_s():
 
 
 def test_the_command_line_offers_every_choice():
-    assert (get_args(MethodName), get_args(SolverName)) == (METHODS, SOLVERS)
+    assert (get_args(MethodName), get_args(SolverName)) == (_METHODS, _SOLVERS)
 
 
 def test_settings_made_in_python_check_themselves():

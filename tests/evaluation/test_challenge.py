@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.metrics.challenge import route_score
-from drivelike.workflows.score import score_folder
+from drivelike.evaluation.challenge import score_folder
+from drivelike.evaluation.metrics import route_score
+from drivelike.io.challenge.layout import DataFolder
 
 
 def obvious_score(actual, proposed, times):
@@ -67,7 +67,7 @@ def test_it_matches_the_official_scorer(shared, tmp_path):
     data = unpack(shared, tmp_path, "--fold", "1", "--stations", "DBO1,DSE2")
     for case in json.loads((shared / "data" / "scorer" / "cases.json").read_text()).values():
         data.proposals.write_text(json.dumps(case["proposed_sequences"]))
-        score_folder(tmp_path)
+        score_folder(data)
         ours = json.loads(data.scores.read_text())
         assert ours["route_scores"] == pytest.approx(case["route_scores"], abs=1e-9, rel=0)
         assert ours["route_feasibility"] == case["route_feasibility"]
@@ -80,6 +80,4 @@ def test_it_gives_the_winners_stored_scores(shared, tmp_path):
     data.proposals.write_bytes(lzma.decompress((winner / "fold3_proposed.json.xz").read_bytes()))
     stored = json.loads((winner / "fold3.json").read_text())
     digits = max(len(f"{score:.15f}".rstrip("0")) - 2 for score in stored.values())
-    assert {
-        route: round(score, digits) for route, score in score_folder(tmp_path).route_scores.items()
-    } == stored
+    assert {route: round(score, digits) for route, score in score_folder(data).route_scores.items()} == stored

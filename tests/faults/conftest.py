@@ -4,14 +4,15 @@ from dataclasses import replace
 import pytest
 
 from drivelike import fleet
-from drivelike.domain.settings import Settings
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.dispatch import apply_folder
+from drivelike.fitting import build_into
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.io.sources import open_history
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.fleet import Firm
 from drivelike.synthetic.tables import stops_table
-from drivelike.workflows.challenge import apply_folder
-from drivelike.workflows.models import build_into
-from drivelike.workflows.parallel import Pool
 
 
 @pytest.fixture(scope="session")
@@ -19,14 +20,14 @@ def _finished(tmp_path_factory):
     root, settings = tmp_path_factory.mktemp("finished"), Settings(method="inverse", jobs=1)
     city = City(depots=1, days=2, new_days=1, zones_per_route=5, stops_per_zone=2)
     write_data_tree(root, city.history(), city.new_routes())
-    build_into(root / "model_build_outputs", root, settings, Pool(settings))
-    apply_folder(root, settings, Pool(settings))
+    build_into(root / "model_build_outputs", open_history(root, settings), settings)
+    apply_folder(DataFolder(root), settings)
 
     firm = Firm(vans=2, stops_per_van=5, days=3)
     stops_table(driven.route for driven in city.new_routes()).to_csv(root / "stops.csv", index=False)
     firm.history().to_csv(root / "fleet_history.csv", index=False)
     firm.stops().to_csv(root / "fleet_stops.csv", index=False)
-    fleet.save(fleet.build(replace(firm, days=2).history()), root / "fleet_outputs")
+    fleet.save(fleet.build(replace(firm, days=2).history(), settings=settings), root / "fleet_outputs")
     (root / "table_outputs").mkdir()
     (root / "table_outputs" / "plan.csv").write_text("yesterday's plan")
     return root

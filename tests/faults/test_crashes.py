@@ -9,16 +9,15 @@ from pathlib import Path
 import pytest
 
 from drivelike import fleet
-from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.files import exclusive
-from drivelike.formats.snapshot import load_model
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.files import exclusive
+from drivelike.model.storage import load
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and resource limits")
 
 
 def model_in(root):
-    return len(load_model(DataFolder(root).model, Snapshot).history)
+    return len(load(DataFolder(root).model).history)
 
 
 def proposals_in(root):
@@ -31,7 +30,7 @@ def proposals_in(root):
 
 
 def fleet_model_in(root):
-    return len(fleet.load(root / "fleet_outputs").days)
+    return len(fleet.load(root / "fleet_outputs").history)
 
 
 def table_in(root):
@@ -48,13 +47,14 @@ TO_TABLE = "--out table_outputs/plan.csv"
         ("update . --model model_build_outputs", model_in),
         ("apply .", proposals_in),
         (f"apply stops.csv --model model_build_outputs {TO_TABLE}", table_in),
-        ("fleet build fleet_history.csv --model fleet_outputs", fleet_model_in),
+        ("fleet build fleet_history.csv --model fleet_outputs --config quick.toml", fleet_model_in),
         (f"fleet plan fleet_stops.csv --model fleet_outputs --vehicles 2 --capacity 99 {TO_TABLE}", table_in),
     ],
     ids=["build", "update", "apply", "table", "fleet-build", "fleet-plan"],
 )
 def test_every_moment(next_batch, tmp_path, command, output_in):
     copies, script = tmp_path / "copies", Path(__file__).with_name("sabotage.py")
+    (next_batch / "quick.toml").write_text('method = "shortest"')
     arguments = [sys.executable, script, next_batch, copies, *command.split(), "--jobs=1"]
     subprocess.run(arguments, check=True, stdout=subprocess.PIPE, timeout=300)
 

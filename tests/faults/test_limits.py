@@ -6,12 +6,11 @@ import sys
 
 import pytest
 
-from drivelike.domain import fleet_day
-from drivelike.domain.errors import InputError
-from drivelike.domain.route import MAX_STOPS
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.records import MAX_MATRIX_BYTES, MAX_RECORD_BYTES
-from drivelike.formats.challenge.routes import read_new_routes
+from drivelike.errors import InputError
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.records import MAX_MATRIX_BYTES, MAX_RECORD_BYTES
+from drivelike.io.challenge.routes import read_new_routes
+from drivelike.problem.day import MAX_DAY_STOPS, MAX_ROUTE_STOPS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
 
@@ -38,18 +37,18 @@ def test_too_many_stops(data):
     path = DataFolder(data).apply_input("route_data")
     routes = json.loads(path.read_text())
     route_id = list(routes)[-1]
-    routes[route_id]["stops"] = {str(stop): {"lat": 52, "lng": 5} for stop in range(20 * MAX_STOPS)}
+    routes[route_id]["stops"] = {str(stop): {"lat": 52, "lng": 5} for stop in range(20 * MAX_ROUTE_STOPS)}
     path.write_text(json.dumps(routes))
     message = refusal(data, "apply .")
     assert route_id in message
-    assert f"limit of {MAX_STOPS:,}" in message
+    assert f"limit of {MAX_ROUTE_STOPS:,}" in message
 
 
 @pytest.mark.parametrize(
     ("command", "limit"),
     [
-        ("apply long.csv --model model_build_outputs", MAX_STOPS),
-        ("fleet plan long.csv --model fleet_outputs --vehicles 3", fleet_day.MAX_STOPS),
+        ("apply long.csv --model model_build_outputs", MAX_ROUTE_STOPS),
+        ("fleet plan long.csv --model fleet_outputs --vehicles 3", MAX_DAY_STOPS),
     ],
     ids=["route", "fleet"],
 )
@@ -62,7 +61,7 @@ def test_too_many_stops_in_a_table(data, command, limit):
 def test_a_long_route_is_refused_before_any_other_is_planned(data):
     path = DataFolder(data).apply_input("route_data")
     routes = json.loads(path.read_text())
-    routes["last"] = {"stops": {str(stop): {} for stop in range(MAX_STOPS + 1)}}
+    routes["last"] = {"stops": {str(stop): {} for stop in range(MAX_ROUTE_STOPS + 1)}}
     path.write_text(json.dumps(routes))
     with pytest.raises(InputError, match="over the limit"):
         read_new_routes(DataFolder(data))

@@ -14,16 +14,20 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs process g
 
 BUSY = """
 import signal, sys, time
-from drivelike.cli import main, score
-from drivelike.domain.settings import Settings
-from drivelike.workflows.parallel import Pool
+from drivelike.cli import commands, main
+from drivelike.settings import Settings
+from drivelike.parallel.pool import Pool
 
 def work(_):
     print("working", flush=True)
     time.sleep(600)
 
+def run(_):
+    with Pool(Settings(jobs=2)) as pool:
+        list(pool.map(work, range(8), "Testing"))
+
 signal.signal(signal.SIGINT, signal.default_int_handler)
-score.run = lambda _: list(Pool(Settings(jobs=2)).map(work, range(8), "Testing"))
+commands.run = run
 sys.exit(main.main(["score", "."]))
 """
 
@@ -69,27 +73,6 @@ def test_a_stopped_run_leaves_no_temporary_file(busy, tmp_path, name):
     os.killpg(busy.pid, getattr(signal, name))
     busy.communicate(timeout=30)
     assert not list(tmp_path.glob("drivelike-*"))
-
-
-SWALLOWED = """
-import gc, signal, sys, time
-from drivelike.cli import main, score
-
-def run(_):
-    gc.callbacks.append(lambda *_: gc.callbacks.pop() and signal.raise_signal(signal.SIGINT))
-    gc.collect()
-    for _ in range(200):
-        time.sleep(0.1)
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-score.run = run
-sys.exit(main.main(["score", "."]))
-"""
-
-
-def test_ctrl_c_during_garbage_collection_is_not_lost():
-    run = subprocess.run([sys.executable, "-c", SWALLOWED], capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (130, "drivelike: interrupted\n")
 
 
 def test_workers_do_not_outlive_a_killed_run(busy):

@@ -9,23 +9,23 @@ from math import inf, isfinite, nan
 import pytest
 
 from drivelike.cli.main import main
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.records import index_records
-from drivelike.formats.challenge.routes import read_history, read_new_routes
-from drivelike.formats.challenge.writing import write_data_tree
-from drivelike.formats.snapshot import load_model
+from drivelike.dispatch import apply_folder
+from drivelike.errors import InputError
+from drivelike.evaluation.challenge import score_folder
+from drivelike.fitting import build_into
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.records import index_records
+from drivelike.io.challenge.routes import read_new_routes, read_past_routes
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.io.sources import open_history
+from drivelike.model.storage import load
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
-from drivelike.workflows.challenge import apply_folder
-from drivelike.workflows.models import build_into
-from drivelike.workflows.parallel import Pool
-from drivelike.workflows.score import score_folder
+from drivelike.travel.roads import Roads
 
 CITY = City(1, days=10, new_days=1, zones_per_route=8, stops_per_zone=3, unzoned_share=0, window_share=0.2)
 SETTINGS = Settings(method="inverse", jobs=1)
-POOL = Pool(SETTINGS)
+ROADS = Roads(SETTINGS)
 PAST, NEW = next(CITY.history()), next(CITY.new_routes())
 
 
@@ -67,8 +67,8 @@ class Files:
 def clean(tmp_path_factory):
     root = tmp_path_factory.mktemp("clean")
     write_data_tree(root, CITY.history(), CITY.new_routes())
-    build_folder(root, SETTINGS, POOL)
-    apply_folder(root, SETTINGS, POOL)
+    build_folder(root, SETTINGS)
+    apply_folder(DataFolder(root), SETTINGS)
     return root
 
 
@@ -82,9 +82,9 @@ def files(root):
     return Files(root)
 
 
-def build_folder(root, settings, workers):
-    build_into(DataFolder(root).model, root, settings, workers)
-    return load_model(DataFolder(root).model, Snapshot)
+def build_folder(root, settings):
+    build_into(DataFolder(root).model, open_history(root, settings), settings)
+    return load(DataFolder(root).model)
 
 
 def proposals(root):
@@ -93,17 +93,21 @@ def proposals(root):
 
 def planned(root):
     """The plan for the route that the tests change."""
-    return next(plan for plan in apply_folder(root, SETTINGS, POOL) if plan.key.id == NEW.route.key.id)
+    return next(
+        day.routes[0] for day in apply_folder(DataFolder(root), SETTINGS) if day.key.id == NEW.route.key.id
+    )
 
 
 def facts(route):
     arrays = (route.coordinates, route.times, route.windows, route.service)
-    return route.key, route.stops, route.zones, route.faults, *(array.tolist() for array in arrays)
+    return route.key, route.stops, route.zones, route.vehicle.start, *(array.tolist() for array in arrays)
 
 
 def as_read(root):
-    history = (source.load() for source in read_history(DataFolder(root)))
-    new = (source.load() for source in read_new_routes(DataFolder(root)))
+    history = [ROADS.driven(source.load())[0] for source in read_past_routes(DataFolder(root))]
+    days = [ROADS.timed(source.load()) for source in read_new_routes(DataFolder(root))]
+    assert not any(day.faults or day.set_aside for day in days)
+    new = [day.route for day in days]
     return sorted((facts(d.route), d.tour.tolist(), d.rating) for d in history), sorted(map(facts, new))
 
 
@@ -152,15 +156,15 @@ def test_the_public_release_has_other_names_and_two_roots(clean, root, tmp_path)
         path.rename(evaluation / path.parent.name / path.name.replace("new_", "eval_"))
     assert main(["apply", str(evaluation), "--model", str(DataFolder(root).model)]) == 0
     assert proposals(evaluation) == proposals(clean)
-    assert all(score_folder(evaluation).route_feasibility.values())
+    assert all(score_folder(DataFolder(evaluation)).route_feasibility.values())
 
 
 def test_invalid_sequence_scores_are_needed_only_for_an_invalid_route(root):
     DataFolder(root).score_input("invalid_sequence_scores").unlink()
-    assert isfinite(score_folder(root).submission_score)
+    assert isfinite(score_folder(DataFolder(root)).submission_score)
     DataFolder(root).proposals.write_text(json.dumps(proposals(root) | {NEW.route.key.id: {}}))
     with pytest.raises(InputError, match=f"{NEW.route.key.id}.*new_invalid_sequence_scores"):
-        score_folder(root)
+        score_folder(DataFolder(root))
 
 
 def test_a_large_file_on_one_line_is_never_held_whole(tmp_path):
@@ -180,7 +184,7 @@ def test_a_stop_id_is_text(files, name):
     before = planned(files.root).stops
     rewrite(files.root, lambda text: text.replace(f'"{files.stop}"', json.dumps(name)))
     assert planned(files.root).stops == tuple(name if stop == files.stop else stop for stop in before)
-    assert score_folder(files.root).route_feasibility[files.id]
+    assert score_folder(DataFolder(files.root)).route_feasibility[files.id]
 
 
 def test_a_stop_without_a_zone_joins_a_nearby_stops(files):
@@ -236,9 +240,9 @@ def test_no_rating_and_no_package_file(root):
     del files.route["route_score"]
     for path in files.save().glob("*/*package_data.json"):
         path.unlink()
-    ratings = {past.key.id: past.rating for past in build_folder(root, SETTINGS, POOL).history}
+    ratings = {past.key.id: past.rating for past in build_folder(root, SETTINGS).history}
     assert ratings[files.id] is None
-    route = read_new_routes(DataFolder(root))[0].load()
+    route = ROADS.timed(read_new_routes(DataFolder(root))[0].load()).route
     assert route.windows.tolist() == [[-inf, inf]] * len(route.stops)
     assert not planned(root).faults
 
@@ -275,9 +279,9 @@ def test_a_degenerate_route_gets_a_valid_sequence_and_a_finite_score(root, chang
     for new in (False, True):
         change(files := Files(root, new))
         files.save()
-    build_folder(root, SETTINGS, POOL)
+    build_folder(root, SETTINGS)
     planned(root)
-    scores = score_folder(root)
+    scores = score_folder(DataFolder(root))
     assert scores.route_feasibility[files.id]
     assert isfinite(scores.route_scores[files.id])
 
@@ -307,6 +311,7 @@ FAULTY_SEQUENCE = {
     "a stop left out": lambda files: files.actual.pop(files.order[-1]),
     "an unknown stop": lambda files: files.actual.update(unknown=len(files.order)),
     "the station not first": lambda files: files.actual.update({files.station: 5, files.stop: 0}),
+    "another station": lambda files: files.actual.update(unknown=files.actual.pop(files.station)),
     "not in the sequence file": lambda files: files["actual_sequences"].pop(files.id),
 }
 FAULTS = FAULTY_STOP | FAULTY_ROUTE | FAULTY_SEQUENCE
@@ -315,7 +320,7 @@ FAULTS = FAULTY_STOP | FAULTY_ROUTE | FAULTY_SEQUENCE
 @pytest.mark.parametrize("fault", FAULTS)
 def test_build_skips_a_faulty_route_and_says_so(root, fault, caplog):
     FAULTS[fault](files := Files(root, new=False))
-    learned = {past.key.id for past in build_folder(files.save(), Settings(method="shortest"), POOL).history}
+    learned = {past.key.id for past in build_folder(files.save(), Settings(method="shortest")).history}
     assert learned == {driven.route.key.id for driven in CITY.history()} - {files.id}
     assert f"Skipped route {files.id}" in caplog.text
 

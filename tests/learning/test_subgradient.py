@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from drivelike.domain.arrays import path_arcs
-from drivelike.domain.geography import distances
-from drivelike.domain.settings import InverseSettings
-from drivelike.learning.subgradient import Example, descend
+from drivelike.arrays import path_arcs
+from drivelike.geography import distances
+from drivelike.learning.subgradient import Observation, descend
+from drivelike.settings import InverseSettings
 from drivelike.solvers.compiled import CompiledSolver
-from drivelike.solvers.open_tours import FreeTours, free_tour
+from drivelike.solvers.tours import FreeTours, free_tour
 
 
 def drivers_with_a_known_theta(routes=40, zones=14, per_route=7):
@@ -17,7 +17,9 @@ def drivers_with_a_known_theta(routes=40, zones=14, per_route=7):
     for _ in range(routes):
         nodes = rng.permutation(zones)[:per_route]
         tour = free_tour(CompiledSolver(), theta[nodes][:, nodes])
-        examples.append(Example(nodes, path_arcs(tour), apart[nodes][:, nodes], FreeTours(CompiledSolver())))
+        examples.append(
+            Observation(nodes, path_arcs(tour), apart[nodes][:, nodes], FreeTours(CompiledSolver()))
+        )
     return examples
 
 
@@ -48,7 +50,9 @@ def test_learning_reproduces_the_tours_of_a_known_theta(settings):
 
 def test_the_loss_is_never_negative_with_a_weak_solver_and_negative_costs():
     weak = FreeTours(CompiledSolver(effort=0))
-    examples = [Example(e.nodes, e.observed, e.initial, weak) for e in drivers_with_a_known_theta(5, 30, 25)]
+    examples = [
+        Observation(e.nodes, e.observed, e.initial, weak) for e in drivers_with_a_known_theta(5, 30, 25)
+    ]
     for example in examples:
         assert min(descend([example], InverseSettings(margin=0.01), np.random.default_rng(0)).losses) >= 0
 
@@ -59,7 +63,9 @@ class AlwaysBackwards:
 
 
 def two_steps(**settings):
-    example = Example(np.arange(2), np.array([[0, 1]]), np.array([[0, 0.012], [0.01, 0]]), AlwaysBackwards())
+    example = Observation(
+        np.arange(2), np.array([[0, 1]]), np.array([[0, 0.012], [0.01, 0]]), AlwaysBackwards()
+    )
     return descend([example], InverseSettings(epochs=2, **settings), np.random.default_rng(0))
 
 

@@ -3,8 +3,8 @@ import datetime
 import numpy as np
 import pytest
 
-from drivelike.domain.settings.markov import MarkovSettings
 from drivelike.learning.transitions import Walk, markov_costs, transition_counts, usual_leg
+from drivelike.settings import MarkovSettings
 
 MONDAY = datetime.date(2025, 3, 3)
 WALKS = [

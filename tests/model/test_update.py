@@ -3,16 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelike.workflows.parallel import Pool
-from drivelike.workflows.update import update
-from tests.sample_routes import CITY, METHODS, Held, city_model, mean_score, plan, settings_for, train
+from drivelike.fitting import update_model
+from drivelike.parallel.pool import Pool
+from drivelike.problem.history import History
+from tests.sample_routes import CITY, METHODS, city_model, mean_score, past_route, plan, settings_for, train
 
 NEW = list(CITY.new_routes())
 
 
 def updated(model, driven):
     settings = settings_for(model.method)
-    return update(model, [Held(one) for one in driven], settings, Pool(settings))
+    return update_model(model, History(list(map(past_route, driven))), settings, Pool(settings))
 
 
 def turned(driven):

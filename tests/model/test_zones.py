@@ -2,27 +2,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from drivelike.domain.atlas import Atlas
-from drivelike.domain.costs import UNKNOWN, ArcCosts, arc_keys
-from drivelike.domain.id_scheme import IdScheme
-from drivelike.domain.zones import DRAWN_ZONES, UNNAMED, Zoning
+from drivelike.arrays import UNKNOWN
+from drivelike.model.sparse import ArcCosts, arc_keys
+from drivelike.model.zones import UNNAMED, Atlas, Zoning
+from drivelike.sequencing.context.ids import learn_scheme
+from drivelike.sequencing.zones import DRAWN_ZONES, zoning_of
 from tests.sample_routes import scattered
 
 
 def test_a_zone_counts_where_its_run_is_longest():
     """The example of the thesis's section 4-2."""
-    zoning = Zoning.of(replace(scattered(7), zones=(None, *"ABBAACC")))
+    zoning = zoning_of(replace(scattered(7), zones=(None, *"ABBAACC")))
     assert [zoning.names[zone] for zone in zoning.order_in(np.arange(8))] == ["B", "A", "C"]
 
 
 def test_a_stop_without_a_zone_takes_its_nearest_neighbours():
     route = replace(scattered(3), zones=(None, "A", None, "B"))
     route.times[2, 3] = route.times[3, 2] = 1.0
-    assert Zoning.of(route).zone_of.tolist() == [0, 1, 1]
+    assert zoning_of(route).zone_of.tolist() == [0, 1, 1]
 
 
 def test_a_route_without_zones_gets_drawn_ones():
-    zoning = Zoning.of(scattered(100, zones=0))
+    zoning = zoning_of(scattered(100, zones=0))
     assert zoning.names == (UNNAMED,) * DRAWN_ZONES
     assert zoning.sizes.min() >= 1
 
@@ -43,6 +44,6 @@ def test_a_pair_without_a_stored_cost_keeps_its_default():
 def test_the_hierarchy_comes_from_the_driving_and_not_from_the_spelling():
     # The last part is the parent here, and the letter B is not in use.
     order = [f"{block}{street}-{area}" for area in (1, 2) for street in "ACD" for block in (1, 2, 3)]
-    ids = IdScheme.of([order]).parse(["2A-1", "2C-1", "3D-2", "LOA1"])
+    ids = learn_scheme([order]).parse(["2A-1", "2C-1", "3D-2", "LOA1"])
     assert ids.ranks[1:4, :3].tolist() == [[2, 0, 1], [2, 1, 1], [3, 2, 2]]
     assert ids.comparable[1].tolist() == [False, True, True, True, False]

@@ -12,14 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from drivelike.domain.errors import DrivelikeError, InputError
-from drivelike.domain.settings import ContextSettings, Settings
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.dispatch import apply_folder
+from drivelike.errors import DrivelikeError, InputError
+from drivelike.evaluation.backtest import backtest
+from drivelike.fitting import build_into
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.io.sources import open_history
+from drivelike.parallel.pool import Pool
+from drivelike.settings import ContextSettings, Settings
 from drivelike.synthetic.city import City
-from drivelike.workflows.backtest import backtest
-from drivelike.workflows.challenge import apply_folder
-from drivelike.workflows.models import build_into
-from drivelike.workflows.parallel import Pool
 
 distributed = pytest.importorskip("distributed")
 
@@ -34,7 +36,8 @@ class Cluster:
             port = free.getsockname()[1]
         self.address = f"tcp://127.0.0.1:{port}"
         self.scheduler = self._start("scheduler", f"--port={port}", "--no-jupyter")
-        self.pool = Pool(Settings(method="inverse", scheduler=self.address))
+        self.settings = Settings(method="inverse", scheduler=self.address)
+        self.pool = Pool(self.settings)
 
     def add_worker(self):
         self._start("worker", self.address, "--no-nanny", "--nthreads=1")
@@ -72,18 +75,18 @@ def cluster(running):
     return running
 
 
-def outputs_of(pool, root):
+def outputs_of(settings, root):
     city = City(days=3, new_days=9, zones_per_route=5, stops_per_zone=2)
     write_data_tree(root, city.history(), city.new_routes())
     with chdir(root):
-        build_into(HERE / "model_build_outputs", HERE, pool.settings, pool)
-        apply_folder(HERE, pool.settings, pool)
+        build_into(HERE / "model_build_outputs", open_history(HERE, settings), settings)
+        apply_folder(DataFolder(HERE), settings)
     return {path.name: path.read_bytes() for path in root.glob("*_outputs/*.json")}
 
 
 def test_the_output_is_that_of_one_process(cluster, tmp_path):
-    alone = outputs_of(Pool(Settings(method="inverse", jobs=1)), tmp_path / "alone")
-    assert outputs_of(cluster.pool, tmp_path / "cluster") == alone
+    alone = outputs_of(Settings(method="inverse", jobs=1), tmp_path / "alone")
+    assert outputs_of(cluster.settings, tmp_path / "cluster") == alone
     assert {"model.json", "proposed_sequences.json"} <= alone.keys()
 
 
@@ -135,7 +138,7 @@ def test_an_item_that_kills_every_worker_gives_an_error_and_no_hang(cluster):
 
 
 def test_a_cluster_without_workers_gives_an_error(running, monkeypatch):
-    monkeypatch.setattr("drivelike.workflows.cluster.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("drivelike.parallel.cluster.PATIENCE_SECONDS", 0.5)
     for worker in running.processes[1:]:
         worker.kill()
         worker.wait()
@@ -145,7 +148,7 @@ def test_a_cluster_without_workers_gives_an_error(running, monkeypatch):
 
 def test_losing_the_scheduler_gives_an_error_and_no_hang(running, monkeypatch):
     running.have_workers(1)
-    monkeypatch.setattr("drivelike.workflows.cluster.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("drivelike.parallel.cluster.PATIENCE_SECONDS", 1)
     with pytest.raises(DrivelikeError, match="gave up"):
         for _ in running.pool.map(time.sleep, [0.1] * 40, "Testing"):
             running.scheduler.kill()

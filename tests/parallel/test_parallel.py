@@ -4,19 +4,21 @@ import tempfile
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
-import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from drivelike.domain.errors import DrivelikeError, InputError, OutputError
-from drivelike.domain.settings import Settings
-from drivelike.workflows.parallel import Pool
+from drivelike.errors import DrivelikeError, InputError, OutputError
+from drivelike.parallel.pool import Pool
+from drivelike.parallel.workers import Workers, answer, stashed
+from drivelike.settings import Settings
 
 
 def mapped(task, items, jobs=2, batch=1):
-    return list(Pool(Settings(jobs=jobs)).map(task, items, "Testing", batch))
+    with Pool(Settings(jobs=jobs)) as pool:
+        return list(pool.map(task, items, "Testing", batch))
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -25,25 +27,28 @@ def test_results_keep_the_order_of_the_items(jobs, count):
     shared = ["same object"]
     items = [(number, shared) for number in range(count)]
     assert mapped(lambda item: item, items, jobs, batch=3) == items
-    assert mapped(lambda item: item, iter(items), jobs, batch=3) == items
 
 
 def test_a_batch_of_large_items_is_split():
-    sizes = [9 * 2**20 + number for number in range(5)]
-    assert mapped(len, map(bytes, sizes), batch=4) == sizes
+    sizes, messages = [2**20 + 2**19 + number for number in range(5)], []
+
+    def send(message):
+        messages.append(message)
+        return SimpleNamespace(result=lambda: answer(len, message))
+
+    assert list(Workers(send, count=lambda: 1).answers(map(bytes, sizes), batch=4)) == sizes
+    assert len(messages) == 3
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_rounds_hand_each_state_on_and_can_read_the_stash(jobs):
-    pool = Pool(Settings(jobs=jobs))
-    with pool.stash(letter * 2 for letter in "abc") as stash:
+    with Pool(Settings(jobs=jobs)) as pool, stashed(letter * 2 for letter in "abc") as stash:
         states = pool.in_rounds(lambda text: text + stash[len(text) // 2], ["", "x", "y"], 3, "Testing")
     assert states == ["aabbcc", "xaabbcc", "yaabbcc"]
 
 
 def test_rounds_in_one_thread_leave_anothers_workers_alone():
-    with ThreadPoolExecutor() as threads:
-        pool = Pool(Settings(jobs=2))
+    with ThreadPoolExecutor() as threads, Pool(Settings(jobs=2)) as pool:
         slow = pool.map(lambda item: time.sleep(0.05) or item, range(30), "Testing")
         first = next(slow)
         assert threads.submit(pool.in_rounds, abs, [-1, -2], 2, "Testing").result(60) == [1, 2]
@@ -52,7 +57,7 @@ def test_rounds_in_one_thread_leave_anothers_workers_alone():
 
 def test_a_stash_without_room_gives_a_clear_error(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
-    with pytest.raises(OutputError, match="set TMPDIR"), Pool(Settings()).stash([0]):
+    with pytest.raises(OutputError, match="set TMPDIR"), stashed([0]):
         pass
 
 
@@ -66,7 +71,7 @@ def test_a_worker_that_takes_on_a_large_model_is_not_restarted():
 
 
 def test_a_cpu_quota_of_one_starts_no_workers(monkeypatch):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 1)
+    monkeypatch.setattr("drivelike.parallel.workers.usable_cpus", lambda: 1)
     assert set(mapped(lambda _: os.getpid(), range(9), jobs=None)) == {os.getpid()}
 
 

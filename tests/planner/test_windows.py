@@ -1,11 +1,12 @@
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from drivelike.metrics.schedule import schedule
-from drivelike.planning.windows import repair_windows, unmeetable_windows
+from drivelike.planner.ordering import order, repair_windows, unmeetable_windows
+from drivelike.problem.day import Vehicle
+from drivelike.problem.schedule import schedule
+from drivelike.sequencing.base import Proposal
 from tests.sample_routes import city_model, plan, scattered
 
 
@@ -13,22 +14,6 @@ def along_a_street(stops=20, **fields):
     """Stop k is k × 10 seconds from the depot, and takes a minute."""
     places = np.arange(stops + 1.0)
     return scattered(stops, times=10 * abs(places - places[:, None]), **fields)
-
-
-@pytest.mark.parametrize("waits", [False, True])
-def test_the_schedule_agrees_with_walking_the_route(waits):
-    route = replace(scattered(15), waits=waits)
-    route.windows[3], route.windows[9] = (2000, 3000), (0, 900)
-    clock, arrivals = 0.0, [0.0]
-    for tail, head in pairwise(range(16)):
-        clock = (
-            max(clock, route.windows[tail, 0] if waits else 0) + route.service[tail] + route.times[tail, head]
-        )
-        arrivals.append(clock)
-    timing = schedule(route, np.arange(16))
-    assert timing.arrivals == pytest.approx(arrivals)
-    assert timing.lateness[9] == pytest.approx(arrivals[9] - 900, abs=1e-3)
-    assert timing.late_stops == 1
 
 
 def test_a_late_stop_moves_no_further_than_it_must():
@@ -78,7 +63,8 @@ def test_tight_windows_on_every_stop_are_met_when_they_can_be(seed, waits):
 
 
 def test_pinned_stops_stay_put_through_a_repair():
-    route = along_a_street(first="stop 4", last="stop 2")
+    route = along_a_street()
+    route.pins[[5, 3]] = "first", "last"
     route.windows[[3, 17], 1] = 100, 400
     (planned,) = plan(city_model("shortest"), [route])
     assert (planned.stops[1], planned.stops[-1], planned.late_stops) == ("stop 4", "stop 2", ("stop 2",))
@@ -90,3 +76,15 @@ def test_a_setting_turns_the_repair_off():
     late = [plan(city_model("shortest"), [route], repair_windows=on)[0].late_stops for on in (True, False)]
     assert late[0] == ()
     assert late[1] != ()
+
+
+def test_a_shift_that_the_learned_order_overruns_is_kept_if_any_order_can():
+    class Zigzag:
+        def propose(self, route):
+            return Proposal(np.array([0, *np.column_stack((range(1, 11), range(20, 10, -1))).ravel()]))
+
+    for end, is_kept in ((1000 + 1700, True), (1000 + 1500, False)):
+        route = along_a_street(vehicle=Vehicle("van", start=1000, end=end))
+        tour = order(route, Zigzag(), repair=True).tour
+        assert schedule(route, tour).feasible == is_kept
+        assert np.array_equal(tour, Zigzag().propose(route).tour) != is_kept

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelike.domain.settings import ContextSettings
-from drivelike.learning.features.precedents import Precedents
+from drivelike.sequencing.context.precedents import Precedents
+from drivelike.settings import ContextSettings
 from tests.sample_routes import CITY, city_model, mean_score, plan, settings_for, train
 
 HISTORY, NEW = list(CITY.history()), list(CITY.new_routes())
@@ -37,7 +37,7 @@ def test_zones_that_are_numbered_anew_on_each_route_are_not_borrowed():
     bare = replace(NEW[0].route, zones=(None,) * len(NEW[0].route.zones))
     for change, borrows in ((lambda route: route, True), (renumbered, False)):
         history = [replace(driven, route=change(driven.route)) for driven in HISTORY]
-        precedents = Precedents(train(history, settings_for("shortest")).history)
+        precedents = Precedents(train(history, settings_for("shortest")).zoned)
         assert any(precedents.zones_at(bare.coordinates[1:], bare.key.day)) == borrows
 
 
@@ -67,7 +67,7 @@ def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
                 seen[past.key] = own.pairs[by_name][:, by_name], own.nodes[by_name]
             return (), ()
 
-        monkeypatch.setattr("drivelike.methods.context.train", spy)
+        monkeypatch.setattr("drivelike.sequencing.context.method.train", spy)
         train(history, settings_for("context"))
         return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from drivelike.domain.route import RouteKey
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import Snapshot
-from drivelike.methods.markov import Markov
-from drivelike.metrics.challenge import route_score
+from drivelike.evaluation.metrics import route_score
+from drivelike.model.snapshot import Snapshot
+from drivelike.problem.day import RouteKey
+from drivelike.sequencing.markov import Markov
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
 
 CITY = City(depots=1, days=8, new_days=1, zones_per_route=7, stops_per_zone=2)
@@ -14,9 +14,8 @@ HISTORY = list(CITY.history())
 
 
 def planner(history):
-    method = Markov(settings := Settings(method="markov"))
-    past = tuple(method.study(driven).past for driven in history)
-    return method.planner(Snapshot("markov", past, settings.inverse, settings.markov))
+    settings = Settings(method="markov")
+    return Markov(Snapshot(settings, (), tuple(Markov.example(d).zoned for d in history)), settings)
 
 
 def test_history_brings_plans_closer_to_the_drivers():

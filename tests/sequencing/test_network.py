@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivelike.learning.network import initial_parameters, predict
+from drivelike.sequencing.context.network import initial_parameters, predict
 
 rng = np.random.default_rng(0)
 PARAMETERS = initial_parameters(pairs=5, nodes=3, width=8, blocks=2, rng=rng)
@@ -11,7 +11,7 @@ EXPECTED = np.array(predict(PARAMETERS, PAIRS, NODES, PRESENT))
 
 
 def test_jax_trains_the_network_that_numpy_runs():
-    from drivelike.learning.gradient_steps import jnp
+    from drivelike.sequencing.context.gradient_steps import jnp
 
     traced = predict(PARAMETERS, jnp.asarray(PAIRS), jnp.asarray(NODES), jnp.asarray(PRESENT))
     assert np.array(traced) == pytest.approx(EXPECTED, abs=1e-3)

@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelike.domain.geography import distances, to_metres
-from drivelike.domain.zones import Zoning
-from drivelike.learning.features.precedents import NEAR_METRES, Precedents
-from drivelike.methods.shortest import Shortest
-from tests.sample_routes import CITY, settings_for
+from drivelike.geography import distances, to_metres
+from drivelike.model.zones import Zoning
+from drivelike.sequencing.base import Shortest
+from drivelike.sequencing.context.precedents import NEAR_METRES, Precedents
+from drivelike.sequencing.zones import zoning_of
+from tests.sample_routes import CITY
 
 DRIVEN = next(CITY.history())
-PAST = Shortest(settings_for("shortest")).study(DRIVEN).past
+PAST = Shortest.example(DRIVEN).zoned
 DAY = PAST.key.date.toordinal()
 
 
@@ -30,21 +31,23 @@ def test_matching_by_place_agrees_with_the_obvious_way():
     )
 
     by_place, _ = Precedents([PAST]).features(zoning, DAY)
-    assert by_place.pairs[0] == pytest.approx(np.log1p(4 * evidence))
-    assert by_place.pairs[5] == pytest.approx((progress - progress[:, None]) * evidence / (evidence + 0.05))
+    assert by_place.pairs["overlap.evidence"] == pytest.approx(np.log1p(4 * evidence))
+    assert by_place.pairs["overlap.ahead"] == pytest.approx(
+        (progress - progress[:, None]) * evidence / (evidence + 0.05)
+    )
 
 
 def test_a_repeated_route_shows_its_legs_by_id():
-    zoning = Zoning.of(DRIVEN.route)
+    zoning = zoning_of(DRIVEN.route)
     order = np.append(0, zoning.order_in(DRIVEN.tour) + 1)
     _, by_id = Precedents([PAST]).features(zoning, DAY)
-    assert np.array_equal(by_id.pairs[3].argmax(axis=1)[order], np.roll(order, -1))
+    assert np.array_equal(by_id.pairs["same_ids.next_zone"].argmax(axis=1)[order], np.roll(order, -1))
 
 
 def test_the_same_ids_in_another_place_have_no_precedent():
     elsewhere = replace(PAST.zoning, coordinates=PAST.zoning.coordinates + 0.5)
     by_place, by_id = Precedents([PAST]).features(elsewhere, DAY)
-    assert not np.any([*by_place.pairs, *by_id.pairs])
+    assert not np.any([*by_place.pairs.values(), *by_id.pairs.values()])
 
 
 def test_a_recent_day_outweighs_an_old_one():
@@ -54,4 +57,4 @@ def test_a_recent_day_outweighs_an_old_one():
     )
     later = replace(PAST, key=PAST.key._replace(date=PAST.key.date.replace(month=4)), zoning=backwards)
     by_place, _ = Precedents([PAST, later]).features(zoning, later.key.date.toordinal() + 1)
-    assert by_place.pairs[2][1, -1] < -0.2  # The first zone is no longer taken before the last.
+    assert by_place.pairs["overlap.later"][1, -1] < -0.2  # The first zone is no longer taken before the last.

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.snapshot import load_model, save_model
+from drivelike.model.storage import load, save
 from tests.sample_routes import CITY, METHODS, city_model, mean_score, plan, scattered, settings_for, train
 
 NEW = list(CITY.new_routes())
@@ -31,8 +30,10 @@ def routes(draw):
         route.windows[stop] = draw(st.floats(-1e4, 1e4)), draw(st.floats(-1e4, 1e4))
     for stop in draw(st.lists(st.integers(0, size), max_size=2)):
         route.times[stop, :] = np.nan
-    pin = st.none() | st.sampled_from(route.stops[1:] or [None])
-    return replace(route, waits=draw(st.booleans()), first=draw(pin), last=draw(pin))
+    for end in ("last", "first") if size else ():
+        if stop := draw(st.integers(0, size)):
+            route.pins[stop] = end
+    return replace(route, waits=draw(st.booleans()))
 
 
 @pytest.mark.filterwarnings("error")
@@ -40,11 +41,12 @@ def routes(draw):
 @seeded
 @given(route=routes())
 def test_every_plan_is_a_permutation_from_the_depot(method, route):
-    (planned,) = plan(city_model(method), [route.sound()])
+    (planned,) = plan(city_model(method), [route])
     assert planned.stops[0] == "depot"
     assert sorted(planned.stops) == sorted(route.stops)
-    assert route.first in (None, *planned.stops[1:2])
-    assert route.last in (None, route.first, planned.stops[-1])
+    pinned = dict(zip(route.pins, route.stops, strict=True))
+    assert pinned.get("first") in (None, *planned.stops[1:2])
+    assert pinned.get("last") in (None, planned.stops[-1])
     assert np.isfinite(planned.drive_seconds)
     assert planned.confidence is None or 0 <= planned.confidence <= 1
 
@@ -57,21 +59,21 @@ def test_renaming_and_reordering_the_stops_changes_nothing(method, driven, seed)
     alias = dict(zip(route.stops, map(str, rng.permutation(len(route.stops))), strict=True))
     shuffled = route.select(np.append(0, rng.permutation(len(route.stops) - 1) + 1))
     renamed = replace(shuffled, stops=tuple(alias[stop] for stop in shuffled.stops))
-    before, after = plan(city_model(method), [route.sound(), renamed.sound()])
+    before, after = plan(city_model(method), [route, renamed])
     assert tuple(alias[stop] for stop in before.stops) == after.stops
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saved_model_plans_exactly_as_before(method, tmp_path):
-    save_model(city_model(method), tmp_path)
-    models = city_model(method), load_model(tmp_path, Snapshot)
+    save(city_model(method), tmp_path)
+    models = city_model(method), load(tmp_path)
     before, after = ([(p.stops, p.confidence) for p in plan(m, [d.route for d in NEW])] for m in models)
     assert before == after
 
 
 def test_the_same_seed_gives_the_same_model_for_any_number_of_jobs(tmp_path):
-    save_model(city_model("context"), tmp_path / "one")
-    save_model(train(list(CITY.history())[::-1], settings_for("context", jobs=2)), tmp_path / "two")
+    save(city_model("context"), tmp_path / "one")
+    save(train(list(CITY.history())[::-1], settings_for("context", jobs=2)), tmp_path / "two")
     assert (tmp_path / "one" / "model.json").read_bytes() == (tmp_path / "two" / "model.json").read_bytes()
 
 
@@ -86,7 +88,7 @@ def test_a_history_of_one_tiny_undated_route_is_enough(method):
 
 def test_a_snapshot_of_format_1_still_opens_and_plans():
     """It was trained on `CITY`. Never make it again: it stands for the models that users have saved."""
-    model = load_model(Path(__file__).parents[1] / "model/format_1/context-without-pace", Snapshot)
+    model = load(Path(__file__).parents[1] / "model/format_1/context-without-pace")
     assert (model.method, len(model.history), set(model.weights)) == ("context", 72, {"DEP1", "DEP2"})
     assert mean_score(model, NEW) < 0.6 * mean_score(city_model("shortest"), NEW)
     # Any change to a feature, or to how the networks read them, shows here.

@@ -3,10 +3,10 @@ from itertools import chain, permutations, product
 import numpy as np
 import pytest
 
-from drivelike.domain.zones import Zoning
-from drivelike.planning.zone_route import order_stops, order_stops_strictly, penalised_times
+from drivelike.model.zones import Zoning
+from drivelike.sequencing.zones import order_stops, order_stops_strictly, penalised_times, zoning_of
 from drivelike.solvers.compiled import CompiledSolver
-from drivelike.solvers.protocol import tour_cost
+from drivelike.solvers.tours import tour_cost
 from tests.sample_routes import scattered
 
 
@@ -20,7 +20,7 @@ def test_the_penalties_are_those_of_equation_4_11():
 @pytest.mark.parametrize("seed", range(20))
 def test_the_strict_order_is_the_best_of_all_tours_that_keep_the_order(seed):
     route = scattered(10, seed, zones=4)
-    zoning = Zoning.of(route)
+    zoning = zoning_of(route)
     order = np.random.default_rng(seed).permutation(len(zoning.names))
     ways = product(*(permutations(np.flatnonzero(zoning.zone_of == zone) + 1) for zone in order))
     best = min(tour_cost(route.times, np.array([0, *chain(*way)])) for way in ways)
@@ -31,7 +31,7 @@ def test_the_strict_order_is_the_best_of_all_tours_that_keep_the_order(seed):
 @pytest.mark.parametrize(("stops", "zones"), [(60, 8), (80, 3), (200, 2)])
 def test_every_zone_is_finished_before_the_next(stops, zones):
     route, solver = scattered(stops, zones=zones), CompiledSolver()
-    zoning, order = Zoning.of(route), np.arange(zones)[::-1]
+    zoning, order = zoning_of(route), np.arange(zones)[::-1]
     for tour in (
         order_stops_strictly(solver, route.times, zoning, order),
         order_stops(solver, route.times, zoning, order, penalty=1e5),

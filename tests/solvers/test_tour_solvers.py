@@ -7,11 +7,9 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from drivelike.domain.settings import SolverName
+from drivelike.settings import SolverName
 from drivelike.solvers import tour_solver
-from drivelike.solvers.open_tours import free_tour, open_tour
-from drivelike.solvers.protocol import tour_cost
-from drivelike.solvers.symmetric import Symmetrised
+from drivelike.solvers.tours import Symmetrised, free_tour, open_tour, tour_cost
 
 EXACT = ("gurobi", "cp-sat")
 LARGEST_SEED = 2**31 - 1

@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from drivelike.domain.zones import Zoning
+from drivelike.sequencing.zones import zoning_of
 from drivelike.synthetic.city import City
 
 
@@ -13,7 +13,7 @@ def described(routes):
 
 
 def zone_order(driven):
-    zoning = Zoning.of(driven.route)
+    zoning = zoning_of(driven.route)
     return [zoning.names[zone] for zone in zoning.order_in(driven.tour)]
 
 
@@ -45,7 +45,9 @@ def test_routes_are_as_untidy_as_real_ones():
 def test_drivers_meet_their_windows():
     for driven in City(days=3, window_share=1).history():
         route, tour = driven.route, driven.tour
-        arrivals = np.cumsum(route.service[tour[:-1]] + route.times[tour[:-1], tour[1:]])
+        arrivals = route.vehicle.start + np.cumsum(
+            route.service[tour[:-1]] + route.times[tour[:-1], tour[1:]]
+        )
         opens, closes = route.windows[tour[1:]].T
         assert ((opens <= arrivals) & (arrivals <= closes)).all()
 
