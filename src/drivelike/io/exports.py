@@ -14,7 +14,7 @@ import msgspec
 from drivelike.arrays import UNKNOWN
 from drivelike.io.tables.plans import PlanTable, clock
 from drivelike.io.tables.table import as_text
-from drivelike.problem.day import RouteKey
+from drivelike.problem.day import Day, RouteKey
 from drivelike.problem.plan import WITHOUT_A_ROUTE, Plan
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -28,13 +28,13 @@ class Call(NamedTuple):
     stop: str
     place: tuple[float, float] | None
     """Latitude and longitude."""
-    arrival: str
-    window: str
-    wait_minutes: float
-    lateness_minutes: float
     flag: str
     details: Mapping[str, str]
     """What the user's other columns say, such as an address."""
+    arrival: str = ""
+    window: str = ""
+    wait_minutes: float = 0
+    lateness_minutes: float = 0
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,6 @@ class Itinerary:
         return clock(self.plan.back)[:5] if self.plan else ""
 
     @property
-    def totals(self) -> str:
-        return self.plan.totals if self.plan else ""
-
-    @property
     def driven_calls(self) -> list[tuple[Call, tuple[float, float]]]:
         """The calls that can be navigated to, with their places, ending with the return to the depot."""
         calls = [(call, call.place) for call in self.calls if call.place and call.sequence is not None]
@@ -64,7 +60,7 @@ class Itinerary:
 def itineraries(table: PlanTable) -> list[Itinerary]:
     """One for each plan, and one for the stops that are on none."""
     given, lines = table.listing.table, table.lines
-    shown = [*given.unused, *(given.headers[column] for column in given.amounts("demand").values())]
+    shown = [*given.unused, *given.amount_headers("demand").values()]
     others = {header: [*map(as_text, given.frame[header].tolist()), ""] for header in shown}
     rows, flags = lines["row"].tolist(), lines["flag"].tolist()
     lines_of: dict[int, list[int]] = defaultdict(list)
@@ -75,48 +71,30 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
         details = {header: _joined([cells[rows[line]] for line in own]) for header, cells in others.items()}
         return _joined([flags[line] for line in own]), details
 
-    visits = table.visits[["day", "job", "sequence", "arrival", "wait_minutes", "lateness_minutes"]]
-    numbered, results = (
-        enumerate(
-            visits.fillna({"wait_minutes": 0, "lateness_minutes": 0}).itertuples(index=False, name=None)
-        ),
-        [],
-    )
+    visits: Iterator[Any] = table.visits.fillna({"wait_minutes": 0, "lateness_minutes": 0}).itertuples()
+    results = []
     for plan in table.plans:
         calls, unordered = [], plan.flags
-        for stop, (visit, (number, job, sequence, arrival, wait, late)) in zip(
-            plan.stops, numbered, strict=False
-        ):
-            day = table.listing.days[number]
-            lat, lng = (day.jobs.coordinates[job] if job >= 0 else day.depot.place).tolist()
+        for stop, visit in zip(plan.stops, visits, strict=False):
+            sequence, name, (lat, lng), window = _stop_of(table.listing.days[visit.day], visit)
             # A flagged stop has no place, since its coordinates may be what is wrong with it.
             place = None if stop in unordered or isnan(lat) else (lat, lng)
-            name, window = (
-                (day.jobs.ids[job], _window(*day.jobs.windows[job].tolist()))
-                if job >= 0
-                else (day.depot.id, "")
-            )
-            calls.append(
-                Call(
-                    sequence if job >= 0 else 0,
-                    name,
-                    place,
-                    clock(arrival)[:5],
-                    window,
-                    wait,
-                    late,
-                    *said(lines_of[visit]),
-                )
-            )
+            flag, details = said(lines_of[visit.Index])
+            timing = clock(visit.arrival)[:5], window, visit.wait_minutes, visit.lateness_minutes
+            calls.append(Call(sequence, name, place, flag, details, *timing))
         results.append(Itinerary(plan.key, calls, plan))
-    ids = given.text("stop_id")
-    if left := [
-        Call(None, ids[rows[line]], None, "", "", 0, 0, *said([line]))
-        for line in lines_of[UNKNOWN]
-        if flags[line]
-    ]:
+    ids, unplanned = given.text("stop_id"), [line for line in lines_of[UNKNOWN] if flags[line]]
+    if left := [Call(None, ids[rows[line]], None, *said([line])) for line in unplanned]:
         results.append(Itinerary(RouteKey("", None, WITHOUT_A_ROUTE), left, None))
     return results
+
+
+def _stop_of(day: Day, visit: Any) -> tuple[int, str, list[float], str]:
+    """Its sequence, id, coordinates and window."""
+    if (job := visit.job) < 0:
+        return 0, day.depot.id, day.depot.place.tolist(), ""
+    window = _window(*day.jobs.windows[job].tolist())
+    return visit.sequence, day.jobs.ids[job], day.jobs.coordinates[job].tolist(), window
 
 
 def _window(opens: float, closes: float) -> str:
@@ -144,17 +122,18 @@ def gpx_bytes(itineraries: Iterable[Itinerary]) -> bytes:
         _add_text(route, "name", str(itinerary.key))
         left_out = [f"{call.stop} ({call.flag})" for call in itinerary.calls if not call.place]
         missing = "not on this route's map: " + ", ".join(left_out) if left_out else ""
-        _add_text(route, "desc", "; ".join(filter(None, (itinerary.totals, missing))))
+        totals = itinerary.plan.totals if itinerary.plan else ""
+        _add_text(route, "desc", totals, missing)
         for call, (latitude, longitude) in itinerary.driven_calls:
             point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{longitude:.6f}")
             _add_text(point, "name", f"{call.sequence}. {call.stop}" if call.sequence else call.stop)
             notes = (call.arrival, call.window and f"window {call.window}", *call.details.values(), call.flag)
-            _add_text(point, "desc", "; ".join(filter(None, notes)))
+            _add_text(point, "desc", *notes)
     return tostring(root, encoding="utf-8", xml_declaration=True)
 
 
-def _add_text(parent: Element, tag: str, text: str) -> None:
-    if text:
+def _add_text(parent: Element, tag: str, *parts: str) -> None:
+    if text := "; ".join(filter(None, parts)):
         SubElement(parent, tag).text = _NOT_IN_XML.sub(" ", text)
 
 

@@ -40,31 +40,13 @@ class Plans:
 
         if self.lines:
             return self.lines.frame()
-        rows = [
-            (
-                *plan.key,
-                stop,
-                step,
-                plan.confidence,
-                plan.notes.get(stop, ""),
-                round(plan.hours, 2),
-                round(plan.km, 3),
-            )
-            for plan in self.routes
-            for step, stop in enumerate(plan.stops)
-        ]
-        names = [
-            "depot",
-            "date",
-            "route_id",
-            "stop_id",
-            "sequence",
-            "confidence",
-            "flag",
-            "route_hours",
-            "route_km",
-        ]
-        return pd.DataFrame(rows, columns=names)
+        rows = []
+        for plan in self.routes:
+            totals = round(plan.hours, 2), round(plan.km, 3)
+            for step, stop in enumerate(plan.stops):
+                rows.append((*plan.key, stop, step, plan.confidence, plan.notes.get(stop, ""), *totals))
+        stop_columns = ["depot", "date", "route_id", "stop_id", "sequence", "confidence", "flag"]
+        return pd.DataFrame(rows, columns=[*stop_columns, "route_hours", "route_km"])
 
     def write(self, *files: str | PathLike[str]) -> None:
         """Write each file in the format that its name ends in. None is replaced until all are on disk.
@@ -80,10 +62,6 @@ class Plans:
         check_outputs(paths, self.inputs, (*TABLE_SUFFIXES, *(EXPORTS if lines else ())))
         exported = {path: export for path in paths if (export := EXPORTS.get(path.suffix.lower()))}
         calls, like = itineraries(lines) if lines and exported else [], lines.listing.table if lines else None
-        publish_together(
-            {
-                path: exported[path](calls) if path in exported else table_bytes(self.table, path, like)
-                for path in paths
-            }
-        )
+        tables = {path: table_bytes(self.table, path, like) for path in paths if path not in exported}
+        publish_together(tables | {path: export(calls) for path, export in exported.items()})
         log.info("Wrote %s.", ", ".join(map(str, paths)))

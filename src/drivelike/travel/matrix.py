@@ -72,9 +72,8 @@ class PairTable:
         rows, given = find_sorted(self.pairs, nodes[:, None] * len(self.numbers) + nodes)
         given[nodes == UNKNOWN] = given[:, nodes == UNKNOWN] = False
         in_place = (nodes[:, None] == nodes) & (nodes != UNKNOWN)
-        return Legs(
-            *(
-                None if values is None else np.where(in_place, 0.0, np.where(given, values[rows], nan))
-                for values in (self.seconds, self.km)
-            )
-        )
+
+        def among(values: Floats) -> Matrix:
+            return np.where(in_place, 0.0, np.where(given, values[rows], nan))
+
+        return Legs(*(None if values is None else among(values) for values in (self.seconds, self.km)))

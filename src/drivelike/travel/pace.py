@@ -13,8 +13,6 @@ from drivelike.problem.day import DAY, RouteKey, Source
 from drivelike.problem.history import PastRoute
 
 SIDE_STREET_METRES = 1000.0
-
-
 LEGS_KEPT = 5_000
 """For each depot, the latest: enough for four numbers, and recent enough to follow the season."""
 LEGS_NEEDED = 20
@@ -119,10 +117,11 @@ def _fit(timings: Collection[TimedLegs]) -> Pace:
     defaults = np.array([1 / Pace.metres_per_second, 1 / Pace.far_metres_per_second, 0.0, 0.0])
     free = np.count_nonzero(terms, axis=0) >= 3
     excess = seconds - np.nan_to_num(service) - terms @ defaults
-    weights = defaults + _corrections(terms, free, excess)
+    weights = defaults.copy()
+    weights[free] += _robust_least_squares(terms[:, free], excess)
     if weights[0] < 1 / _FASTEST:  # Stamps that ignore distance, such as evenly spaced ones, show no speed.
-        free[:2] = False
-        weights = defaults + _corrections(terms, free, excess)
+        weights, free[:2] = defaults, False
+        weights[free] += _robust_least_squares(terms[:, free], excess)
 
     near_pace, far_pace = weights[:2].clip(1 / _FASTEST, 1 / _SLOWEST).tolist()
     parking, whole_stop = weights[2:].clip(min=0).tolist()
@@ -130,12 +129,6 @@ def _fit(timings: Collection[TimedLegs]) -> Pace:
     far_pace = min(far_pace, near_pace)
     usual_service = max(whole_stop - parking, 0.0) if free[3] or not served.any() else service[served].mean()
     return Pace(1 / near_pace, 1 / far_pace, float(usual_service), parking)
-
-
-def _corrections(terms: Floats, free: Bools, excess: Floats) -> Floats:
-    corrections = np.zeros(len(free))
-    corrections[free] = _robust_least_squares(terms[:, free], excess)
-    return corrections
 
 
 def _robust_least_squares(terms: Floats, targets: Floats) -> Floats:

@@ -28,16 +28,9 @@ class Roads:
         Raises:
             RouteError: If a routing server has none of its stops.
         """
-        known = (
-            day
-            if depot in (None, day.depot.name)
-            else replace(day, depot=day.depot._replace(name=str(depot)))
-        )
-        pace, places, source = (
-            (self.pace or Pace()).at(known.depot.name),
-            day.places,
-            day.travel or self.travel,
-        )
+        known = day if depot is None else replace(day, depot=day.depot._replace(name=depot))
+        pace, places = (self.pace or Pace()).at(known.depot.name), day.places
+        source = day.travel or self.travel
         try:
             seconds, km = source.legs(places, day.key) if source else Legs()
         except RouteError as fault:

@@ -120,10 +120,8 @@ class RoutingServer:
             if attempt < _ATTEMPTS:
                 return self._block(client, origins, targets, attempt + 1)
             if isinstance(error, exceptions.Timeout):
-                advice = "raise roads.timeout or lower roads.max_pairs"
-                raise ServerError(
-                    f"{self} gave no answer in {self.settings.timeout:g} s; {advice}"
-                ) from error
+                waited, advice = self.settings.timeout, "raise roads.timeout or lower roads.max_pairs"
+                raise ServerError(f"{self} gave no answer in {waited:g} s; {advice}") from error
             raise ServerError(f"cannot reach {self}; check the address, and that it is running") from error
         except (exceptions.JSONParseError, KeyError, TypeError, ValueError, AttributeError) as error:
             raise ServerError(f"{self} answered with no travel times; is it that kind of server?") from error
@@ -136,9 +134,7 @@ class RoutingServer:
             wanted = ["duration", "distance"]
             answer = client.matrix(points, settings.profile or "driving", annotations=wanted, **ends)
         else:
-            waypoints = [
-                Valhalla.Waypoint(point, search_cutoff=round(settings.snap_metres)) for point in points
-            ]
+            waypoints = [Valhalla.Waypoint(own, search_cutoff=round(settings.snap_metres)) for own in points]
             answer = client.matrix(waypoints, settings.profile or "auto", **ends)
         times = np.array(answer.durations, dtype=float).reshape(len(origins), len(targets))
         metres = np.array(answer.distances or times * np.nan, dtype=float).reshape(times.shape)
@@ -150,10 +146,6 @@ class RoutingServer:
 
     def _client(self) -> Any:
         """One for each route, since a connection does not pickle."""
-        router, address = (
-            (OSRM, self.settings.osrm) if self.settings.osrm else (Valhalla, self.settings.valhalla)
-        )
-        timeout = self.settings.timeout
-        return router(
-            str(address).rstrip("/"), timeout=timeout, retry_timeout=timeout, retry_over_query_limit=True
-        )
+        router, timeout = OSRM if self.settings.osrm else Valhalla, self.settings.timeout
+        address = str(self.settings.osrm or self.settings.valhalla).rstrip("/")
+        return router(address, timeout=timeout, retry_timeout=timeout, retry_over_query_limit=True)

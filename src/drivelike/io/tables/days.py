@@ -11,19 +11,17 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
-from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN
+from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, Column, plain
 from drivelike.io.tables.depots import Depots, depot_rows
-from drivelike.io.tables.headers import Column, plain
-from drivelike.io.tables.loads import read_amounts
 from drivelike.io.tables.numbers import has_amounts
 from drivelike.io.tables.orders import check_orders, depot_days
 from drivelike.io.tables.outliers import MISPLACED_DEPOT, SWAPPED, swapped_days, without_outliers
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.routes import route_days
-from drivelike.io.tables.rows import ROUTE_COLUMNS, read_rows
+from drivelike.io.tables.rows import read_rows
 from drivelike.io.tables.table import Faults, Table, as_series
 from drivelike.io.tables.times import around_departure, has_dates
-from drivelike.io.tables.vehicles import Roster
+from drivelike.io.tables.vehicles import Roster, read_amounts
 from drivelike.io.tables.visits import merge_rows
 from drivelike.problem.day import NO_DEPOT, Day, check_size
 from drivelike.problem.history import Territory, name_key
@@ -101,19 +99,15 @@ def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> 
     headers = list(table.frame.columns)
     if columns is not ORDERS and is_fleet_plan(table):
         table = _as_fleet_plan(table, with_unassigned=columns is PLAN)
-    if (
-        not reading.has_matrix
-        and columns is not PLAN
-        and (missing := [own for own in ("lat", "lng") if own not in table])
-    ):
+    missing = [column for column in ("lat", "lng") if column not in table]
+    if missing and not reading.has_matrix and columns is not PLAN:
         raise missing_column(table.name, headers, missing)
-    if columns is not ORDERS and not any(column in table for column in ROUTE_COLUMNS):
+    if columns is not ORDERS and not table.route_column:
         raise missing_column(table.name, headers, ["route_id", "vehicle"])
     # A `day` may be a weekday. And where nothing limits a load, a load in words is only a remark.
     doubtful = ["date"] * (plain(table.headers.get("date", "")) == "day" and not has_dates(table, "date"))
-    if not (
-        columns is ORDERS or reading.roster.capacity or reading.roster.headers or table.amounts("capacity")
-    ):
+    has_limits = reading.roster.capacity or reading.roster.headers or table.amounts("capacity")
+    if columns is not ORDERS and not has_limits:
         doubtful += [own for own in table.amounts("demand").values() if not has_amounts(table, own)]
     table = table.without(doubtful)
     if columns is not PLAN:
@@ -127,37 +121,33 @@ def is_fleet_plan(table: Table) -> bool:
 
 def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:
     """Its own columns count, whatever the orders' others are called. Unassigned stops may form a route."""
-    ours = {"stop_id": "stop", "lng": "lon"} | {
-        name: name for name in ("date", "vehicle", "sequence", "lat", "arrival")
-    }
-    table = replace(table, headers={**table.headers, **ours}).without(["route_id", "type", "departure"])
+    ours = {name: name for name in ("date", "vehicle", "sequence", "lat", "arrival")}
+    table = replace(table, headers={**table.headers, **ours, "stop_id": "stop", "lng": "lon"})
+    table = table.without(["route_id", "type", "departure"])
     if with_unassigned and (unassigned := table.text("vehicle") == "").any():
         cells = table.frame[["vehicle", "sequence"]].astype(object)
-        cells.loc[unassigned, "vehicle"], cells.loc[unassigned, "sequence"] = (
-            WITHOUT_A_ROUTE,
-            table.rows[unassigned] + 1,
-        )
+        cells.loc[unassigned, "vehicle"] = WITHOUT_A_ROUTE
+        cells.loc[unassigned, "sequence"] = table.rows[unassigned] + 1
         return replace(table, frame=table.frame.assign(**cells))
     return table
 
 
 def _fill_in_places(rows: pd.DataFrame) -> None:
-    """A blank place in history is where the same id is on other rows, if those agree."""
-    if rows["lat"].isna().any():
+    """A blank place in history is where the same id is on other rows, if ids keep their places."""
+    if (blank := rows["lat"].isna() & (rows["stop"] != "")).any():
         by_id = rows[["lat", "lng"]].groupby(rows["stop"])
         low, high = by_id.transform("min").to_numpy(), by_id.transform("max").to_numpy()
-        agreed = rows["lat"].isna() & (metres_apart(low, high) <= SAME_PLACE_METRES) & (rows["stop"] != "")
-        rows.loc[agreed, ["lat", "lng"]] = low[agreed]
+        agreed, recurs = metres_apart(low, high) <= SAME_PLACE_METRES, by_id["lat"].transform("count") > 1
+        # Ids that are dealt out anew for each route meet only by chance.
+        if rows["stop"][recurs & agreed].nunique() >= rows["stop"][recurs & ~agreed].nunique():
+            rows.loc[blank & agreed, ["lat", "lng"]] = low[blank & agreed]
 
 
 def _with_jobs(table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day], locked: bool) -> list[Day]:
     """Also gives each row its `job`."""
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
-    stops, starts = (
-        rows[served],
-        np.array([[min(own), max(own)] for own in ([v.start for v in day.vehicles] for day in days)]),
-    )
-    earliest, latest = starts[stops["route"]].T
+    stops, starts = rows[served], [[vehicle.start for vehicle in day.vehicles] for day in days]
+    earliest, latest = np.array([(min(own), max(own)) for own in starts])[stops["route"]].T
     stops[["opens", "closes"]] = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
     jobs, visits = merge_rows(stops, demands[served], table.amounts("demand"))
     day_of_job = stops["route"].to_numpy()[visits.first_rows]
@@ -177,15 +167,12 @@ def _plausible(table: Table, days: list[Day], reading: Reading) -> list[Day]:
     swapped = swapped_days(days, reading.territories)
     if swapped.mean() > 0.5:
         raise InputError(f"{table.name}: {SWAPPED}; exchange the two headers")
-    days = [
-        without_outliers(day.with_fault(SWAPPED) if own else day)
-        for day, own in zip(days, swapped, strict=True)
-    ]
+    days = [day.with_fault(SWAPPED) if own else day for day, own in zip(days, swapped, strict=True)]
+    days = list(map(without_outliers, days))
     if len(misplaced := [day for day in days if MISPLACED_DEPOT in day.faults]) > len(days) / 2:
         raise InputError(f"{table.name}, {misplaced[0].key}: {MISPLACED_DEPOT}")
-    known = {name_key(own.depot.name) for own in reading.territories}
-    if known - {""} and (
-        new := sorted({day.depot.name for day in days if name_key(day.depot.name) not in {"", *known}})
-    ):
+    known = {"", *(name_key(own.depot.name) for own in reading.territories)}
+    new = sorted({day.depot.name for day in days if name_key(day.depot.name) not in known})
+    if any(known) and new:
         log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
     return days

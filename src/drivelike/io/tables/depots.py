@@ -8,7 +8,6 @@ import pandas as pd
 
 from drivelike.arrays import Bools, Floats
 from drivelike.geography import SAME_PLACE_METRES, nearest
-from drivelike.io.tables.rows import ROUTE_COLUMNS
 from drivelike.io.tables.table import Table
 from drivelike.problem.day import NO_DEPOT, Depot
 from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
@@ -28,7 +27,6 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
     """
     places, ids, tables = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(), settings.tables
     given = [np.array(place) for place in (tables.depot, *tables.depots.values()) if place]
-    has_routes = any(column in table for column in ROUTE_COLUMNS)
 
     def is_at(homes: Iterable[Floats], which: Bools, reach: float = SAME_PLACE_METRES) -> Bools:
         near, homes = which.copy(), np.unique(np.vstack([np.full(2, nan), *homes]), axis=0)
@@ -37,14 +35,14 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
 
     def clues() -> Iterator[Bools]:
         yield is_typed(table, ("depot", "dépôt")) | (ids == settings.fleet.depot_id)
-        yield _is_one_of(table, "stop_id", [DEPOT_ID]) | ((ids == table.text("depot")) & (ids != ""))
-        if not given and (has_routes or not known):
+        yield is_typed(table, [DEPOT_ID], "stop_id") | ((ids == table.text("depot")) & (ids != ""))
+        if not given and (table.route_column or not known):
             yield is_typed(table, _START_WORDS)
         named = np.isin(ids, [depot.id for depot in known])
         yield is_at((depot.place for depot in known), named) | (named & np.isnan(places[:, 0]))
         numbered = rows["sequence"].to_numpy() == 0
         yield is_at(given, numbered) if given else numbered
-        if has_routes:
+        if table.route_column:
             yield _common_start(rows)
 
     marked = next((clue for clue in clues() if clue.any()), np.zeros(len(table), np.bool_))
@@ -54,13 +52,8 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
     return marked | is_at(homes, namesakes, _SAME_DOOR_METRES) | (namesakes & np.isnan(places[:, 0]))
 
 
-def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS) -> Bools:
-    return _is_one_of(table, "type", words)
-
-
-def _is_one_of(table: Table, column: str, words: Collection[str]) -> Bools:
-    codes, texts = table.distinct(column)
-    return np.array([text.lower() in words for text in texts])[codes]
+def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS, column: str = "type") -> Bools:
+    return table.parsed(column, lambda text: text.lower() in words, bool)
 
 
 def _common_start(rows: pd.DataFrame) -> Bools:
@@ -88,25 +81,23 @@ class Depots:
 
     def named(self, name: str, stops: Floats) -> Depot:
         """For a route without a located depot row: as the settings, the other rows or the model have it."""
-        tables, listed = self._settings.tables, self.listed.get(name, [])
-        known = [own for own in self.territories if own.depot.id != NO_DEPOT]
-        known = [own for own in known if not name or name_key(own.depot.name) in (name_key(name), "")]
-        located = stops[~np.isnan(stops[:, 0])]
-        home = (
-            known[nearest_territory(known, located[:1])[0] if known[1:] and len(located) else 0]
-            if known
-            else None
-        )
-        depot_id = self._settings.fleet.depot_id
+        tables, depot_id = self._settings.tables, self._settings.fleet.depot_id
         if place := tables.depots.get(name, tables.depot):
             return Depot.at(place, name, depot_id or name or DEPOT_ID)
-        if len(listed) == 1 and not (home and isnan(listed[0].lat)):
+        listed, remembered = self.listed.get(name, []), self._remembered(name, stops)
+        if len(listed) == 1 and not (remembered and isnan(listed[0].lat)):
             return listed[0]
-        return (
-            home.depot._replace(name=name or home.depot.name)
-            if home
-            else Depot(name=name, id=depot_id or NO_DEPOT)
-        )
+        return remembered or Depot(name=name, id=depot_id or NO_DEPOT)
+
+    def _remembered(self, name: str, stops: Floats) -> Depot | None:
+        """Of the model's depots that may go by this name, the one that has delivered nearest."""
+        known = [own for own in self.territories if own.depot.id != NO_DEPOT]
+        known = [own for own in known if not name or name_key(own.depot.name) in (name_key(name), "")]
+        if not known:
+            return None
+        first_located = stops[~np.isnan(stops[:, 0])][:1]
+        home = known[nearest_territory(known, first_located)[0] if known[1:] and len(first_located) else 0]
+        return home.depot._replace(name=name or home.depot.name)
 
     def options(self, name: str, stops: Floats) -> list[Depot]:
         """The depots that orders under this name may go from. A blank name leaves all open."""
@@ -121,7 +112,6 @@ class Depots:
 
     def known_at(self, depot: Depot) -> list[Territory]:
         """What the model has under its name, or at its place if it has none."""
-        named = [
-            own for own in self.territories if depot.name and name_key(own.depot.name) == name_key(depot.name)
-        ]
+        key = name_key(depot.name)
+        named = [own for own in self.territories if key and name_key(own.depot.name) == key]
         return [own for own in named or self.territories if same_place(depot, own.depot)] or named

@@ -32,21 +32,17 @@ def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
     """A route for each trip from the depot. One that has no clear order is left out, with a notice."""
     listing = read_days(source, HISTORY, reading)
     listing.log_faults()
-    routes, needs_places = (
-        past_routes(listing),
-        any(on_earth(day.jobs.coordinates).any() for day in listing.days),
-    )
-    usable = (
-        on_earth(past.day.jobs.coordinates[: past.visits.max(initial=-1) + 1]) | (not needs_places)
-        for past in routes
-    )
-    if left_out := sum(len(past.day.jobs) for past in routes) - sum(map(np.count_nonzero, usable)):
-        log.warning(
-            "%s: stops left out for want of coordinates or an order: %d.", listing.table.name, left_out
-        )
-    if untimed := sum(
-        isnan(past.vehicle.start) and np.isfinite(past.day.jobs.windows).any() for past in routes
-    ):
+    routes, name = past_routes(listing), listing.table.name
+    needs_places = any(on_earth(day.jobs.coordinates).any() for day in listing.days)
+    left_out = untimed = 0
+    for past in routes:
+        jobs = past.day.jobs
+        located = on_earth(jobs.coordinates[np.unique(past.visits)])
+        left_out += len(jobs) - (int(located.sum()) if needs_places else len(located))
+        untimed += isnan(past.vehicle.start) and bool(np.isfinite(jobs.windows).any())
+    if left_out:
+        log.warning("%s: stops left out for want of coordinates or an order: %d.", name, left_out)
+    if untimed:
         log.warning("Routes whose time windows are not used, for want of a departure time: %d.", untimed)
     return routes
 
@@ -64,16 +60,14 @@ def past_routes(listing: Listing) -> list[PastRoute]:
     firsts = np.searchsorted(rows["route"], np.arange(len(listing.days) + 1)).tolist()
     routes, faults = list[PastRoute](), []
     for number, (day, (start, end)) in enumerate(zip(listing.days, pairwise(firsts), strict=True)):
+        rating = RATINGS[int(ratings[number])]
         try:
-            routes += _trips(
-                _past_route(day, jobs[start:end], turns[start:end], RATINGS[int(ratings[number])])
-            )
+            routes += _trips(_past_route(day, jobs[start:end], turns[start:end], rating))
         except RouteError as fault:
             faults.append(f"route {day.key}: {fault}")
     if not routes:
-        raise InputError(
-            f"{table.name} holds no usable route; the first of {len(faults):,} faults is in {faults[0]}"
-        )
+        cause = f"the first of {len(faults):,} faults is in {faults[0]}"
+        raise InputError(f"{table.name} holds no usable route; {cause}")
     for problem in faults:
         log.warning("Skipped %s", problem)
     return routes
@@ -90,20 +84,14 @@ def _past_route(day: Day, jobs: Ints, turns: Floats, rating: Rating | None) -> P
     order = _driven_order(day, rank, numbered)
     # Ties go by id, and never by the driven order, which would flatter the plan.
     proposed = order[np.lexsort((order, planned[order]))]
+    proposal = None if np.isnan(planned[order]).any() else tuple(map(day.jobs.labels().__getitem__, proposed))
     again = row_ranks > rank[jobs]
-    visits = np.append(order, jobs[again])[
-        np.argsort(np.append(rank[order], row_ranks[again]), kind="stable")
-    ]
+    in_turn = np.argsort(np.append(rank[order], row_ranks[again]), kind="stable")
+    visits = np.append(order, jobs[again])[in_turn]
+    visits = visits[np.diff(visits, prepend=-1) != 0]
     order = np.append(order, np.flatnonzero(np.isnan(rank)))
-    return PastRoute(
-        replace(day, jobs=day.jobs[order]),
-        visits=positions(order)[visits[np.diff(visits, prepend=-1) != 0]],
-        arrivals=arrivals[order],
-        rating=rating,
-        planned=None
-        if np.isnan(planned[proposed]).any()
-        else tuple(map(day.jobs.labels().__getitem__, proposed)),
-    )
+    day = replace(day, jobs=day.jobs[order])
+    return PastRoute(day, positions(order)[visits], arrivals[order], rating, proposal)
 
 
 def _driven_order(day: Day, rank: Floats, numbered: bool) -> Ints:
@@ -148,14 +136,13 @@ def read_plan(source: TableSource, reading: Reading) -> tuple[list[StatedRoute],
     said, jobs = table.text("note" if is_fleet else "flag"), rows["job"].to_numpy()
     figures = np.column_stack([numbers(table, column, {}) for column in ("confidence", "route_km")])
     trips = cast(dict[tuple[int, int], Ints], rows.groupby(["route", "trip"]).indices)
-    rows_of = {
-        listing.days[day].key.of_trip(trip): (day, own) for (day, trip), own in trips.items() if day >= 0
-    }
+    days = listing.days
+    rows_of = {days[day].key.of_trip(trip): (day, own) for (day, trip), own in trips.items() if day >= 0}
 
     def stated(past: PastRoute) -> StatedRoute:
         day, own = rows_of[past.key]
         # What the depot's row says is said of the whole route.
-        shared, labels, notes = next(iter(said[own[jobs[own] < 0]]), ""), listing.days[day].jobs.labels(), {}
+        shared, labels, notes = next(iter(said[own[jobs[own] < 0]]), ""), days[day].jobs.labels(), {}
         for row in own[(jobs[own] >= 0) & (said[own] != shared)]:
             notes[labels[jobs[row]]] = said[row].removesuffix(f"; {shared}")
         confidence, km = (None if isnan(value) else value for value in np.fmax.reduce(figures[own]).tolist())

@@ -9,16 +9,14 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, find_sorted
+from drivelike.arrays import UNKNOWN, Floats, find_sorted
 from drivelike.errors import InputError
 from drivelike.geography import metres_apart
-from drivelike.io.tables.columns import MATRIX
-from drivelike.io.tables.durations import SECONDS_IN, durations
-from drivelike.io.tables.headers import plain
-from drivelike.io.tables.numbers import amounts
+from drivelike.io.tables.columns import MATRIX, plain
+from drivelike.io.tables.numbers import SECONDS_IN, amounts, durations
 from drivelike.io.tables.reading import TableSource, read_table
 from drivelike.io.tables.table import Table, as_series
-from drivelike.io.tables.times import dates
+from drivelike.io.tables.times import day_numbers
 from drivelike.problem.day import Day
 from drivelike.problem.history import name_key
 from drivelike.settings import TableSettings
@@ -35,46 +33,19 @@ _OTHER_DISTANCES = ("metre", "meter", "mile", "distance")
 
 def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSettings) -> PairTable:
     """A pair that is given one way only holds for both. The days show the unit of times that name none."""
-    if isinstance(source, pd.DataFrame) and set(source.index) == set(source.columns):
-        source = source.rename_axis(str(source.index.name or "stop_id"))
-    table = read_table(source, MATRIX, settings, "the matrix", holds_stops=False)
-    if "to" not in table:
-        table = _unfolded(table)
-    elif "travel_time" not in table and "km" not in table:
-        raise InputError(
-            f"{table.name} has no column for the time or distance; call it 'seconds', 'minutes' or 'km'"
-        )
-    for end in ("from", "to"):
-        table.reject(table.text(end) == "", end, "is blank or missing; give the stop's id")
-    table.log_unused()
-
-    scope = tuple(part for part, column in _SCOPES.items() if column in table)
+    table = _table_of_pairs(source, settings)
     scopes = {
-        "depot": np.array(list(map(name_key, table.distinct("depot")[1])), object)[
-            table.distinct("depot")[0]
-        ],
-        "date": dates(table, "date").astype(object),
+        "depot": table.parsed("depot", name_key, object),
+        "date": day_numbers(table, "date").astype("datetime64[D]").astype(object),
         "id": table.text("route_id"),
     }
-    ends = np.concatenate((table.text("from"), table.text("to")))
-    codes, names = pd.MultiIndex.from_arrays(
-        [*(np.tile(scopes[part], 2) for part in scope), ends]
-    ).factorize()
+    scope = tuple(part for part, column in _SCOPES.items() if column in table)
+    ends = [*(np.tile(scopes[part], 2) for part in scope), np.append(table.text("from"), table.text("to"))]
+    codes, names = pd.MultiIndex.from_arrays(ends).factorize()
     origins, targets = codes.reshape(2, -1)
-    both_ways = np.concatenate((origins * len(names) + targets, targets * len(names) + origins))
-    matrix = PairTable(
-        table.name, scope, {name: code for code, name in enumerate(names)}, both_ways, None, None
-    )
-
-    places, known = np.full((len(names) + 1, 2), nan), False
-    for day in days:
-        nodes = matrix.nodes(day.places.ids, day.key)
-        places[nodes], known = day.places.coordinates, known or (nodes[1:] != UNKNOWN).any()
-    if not known:
-        raise InputError(
-            f"{table.name} holds none of the stops. It needs the columns from, to and seconds, or else "
-            "stop ids along the top and down the first column"
-        )
+    there, back = origins * len(names) + targets, targets * len(names) + origins
+    matrix = PairTable(table.name, scope, {name: code for code, name in enumerate(names)}, there, None, None)
+    places = _places(matrix, days)
 
     def evident_unit(bare: Floats) -> str | None:
         estimates = Pace().seconds_for(metres_apart(places[origins], places[targets]))
@@ -82,32 +53,65 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         ratio = np.median(ratios[ratios > 0]) if (ratios > 0).any() else nan
         return next((unit for unit, size in SECONDS_IN.items() if size / 2 < ratio < size * 6), None)
 
-    values = {
-        "travel_time": durations(table, "travel_time", evident_unit=evident_unit),
-        "km": amounts(table, "km"),
-    }
-    table.reject(values["km"] > _LONGEST_KM, "km", "is too far for a road; give kilometres")
+    seconds, km = durations(table, "travel_time", evident_unit=evident_unit), amounts(table, "km")
+    table.reject(km > _LONGEST_KM, "km", "is too far for a road; give kilometres")
     # A blank says that there is no way, but in a triangle it only leaves the pair to its mirror image.
-    given = ~np.isnan(np.fmax(*values.values())) & (origins != targets)
-    is_triangle = not np.isin(both_ways[len(table) :][given], both_ways[: len(table)][given]).any()
-    rows = np.flatnonzero(np.concatenate((given | (not is_triangle), given)))
-    pairs, first = np.unique(np.append(both_ways[rows], -1), return_index=True)
-    seconds, km = (
-        _by_pair(table, column, own, pairs, np.append(np.tile(own, 2)[rows], nan)[first], both_ways, given)
-        for column, own in values.items()
-    )
-    return replace(matrix, pairs=pairs, seconds=seconds, km=km)
+    given = ~np.isnan(np.fmax(seconds, km)) & (origins != targets)
+    is_triangle = not np.isin(back[given], there[given]).any()
+    counted = np.append(given | (not is_triangle), given)
+    pairs, first = np.unique(np.append(np.append(there, back)[counted], -1), return_index=True)
+
+    def by_pair(column: str, by_row: Floats) -> Floats | None:
+        if column not in table:
+            return None
+        values = np.append(np.tile(by_row, 2)[counted], nan)[first]
+        differs = given & (abs(values[find_sorted(pairs, there)[0]] - by_row) > 0)
+        advice = "remove one, or add columns for route_id and date if stop ids recur"
+        table.reject(differs, column, f"differs from an earlier row for the same pair; {advice}")
+        return values
+
+    matrix = replace(matrix, pairs=pairs, seconds=by_pair("travel_time", seconds), km=by_pair("km", km))
+    for day in days:
+        if not day.is_route:
+            _check_pairs(matrix, day)
+    return matrix
 
 
-def _by_pair(
-    table: Table, column: str, by_row: Floats, pairs: Ints, by_pair: Floats, both_ways: Ints, given: Bools
-) -> Floats | None:
-    if column not in table:
-        return None
-    differs = given & (abs(by_pair[find_sorted(pairs, both_ways[: len(table)])[0]] - by_row) > 0)
-    advice = "remove one, or add columns for route_id and date if stop ids recur"
-    table.reject(differs, column, f"differs from an earlier row for the same pair; {advice}")
-    return by_pair
+def _check_pairs(matrix: PairTable, day: Day) -> None:
+    """Any two of a fleet's stops may share a vehicle, so those that the depot reaches need a way between."""
+    lacking = np.isnan(matrix.legs(day.places, day.key).distances)
+    if len(gaps := np.argwhere(lacking & lacking.T & ~lacking[0] & ~lacking[0][:, None])):
+        origin, target = day.places.ids[gaps[0]]
+        raise InputError(f"the distances lack the way between {origin!r} and {target!r}; add a row for it")
+
+
+def _table_of_pairs(source: TableSource, settings: TableSettings) -> Table:
+    if isinstance(source, pd.DataFrame) and set(source.index) == set(source.columns):
+        source = source.rename_axis(str(source.index.name or "stop_id"))
+    table = read_table(source, MATRIX, settings, "the matrix", holds_stops=False)
+    if "to" not in table:
+        table = _unfolded(table)
+    elif "travel_time" not in table and "km" not in table:
+        advice = "call it 'seconds', 'minutes' or 'km'"
+        raise InputError(f"{table.name} has no column for the time or distance; {advice}")
+    for end in ("from", "to"):
+        table.reject(table.text(end) == "", end, "is blank or missing; give the stop's id")
+    table.log_unused()
+    return table
+
+
+def _places(matrix: PairTable, days: Sequence[Day]) -> Floats:
+    """The coordinates of its nodes, as far as the days have them. A last row takes those that it lacks."""
+    places, known = np.full((len(matrix.numbers) + 1, 2), nan), False
+    for day in days:
+        nodes = matrix.nodes(day.places.ids, day.key)
+        places[nodes], known = day.places.coordinates, known or (nodes[1:] != UNKNOWN).any()
+    if not known:
+        raise InputError(
+            f"{matrix.name} holds none of the stops. It needs the columns from, to and seconds, or else "
+            "stop ids along the top and down the first column"
+        )
+    return places
 
 
 def _unfolded(square: Table) -> Table:
@@ -122,9 +126,6 @@ def _unfolded(square: Table) -> Table:
         "to": np.tile(np.array(targets, dtype=object), len(square)),
         header: square.frame[targets].to_numpy(dtype=object).ravel(),
     }
-    return replace(
-        square,
-        frame=pd.DataFrame({name: as_series(values) for name, values in cells.items()}),
-        rows=square.rows.repeat(len(targets)),
-        headers={"from": "from", "to": "to", column: header},
-    )
+    frame = pd.DataFrame({name: as_series(values) for name, values in cells.items()})
+    headers = {"from": "from", "to": "to", column: header}
+    return replace(square, frame=frame, rows=square.rows.repeat(len(targets)), headers=headers)

@@ -1,12 +1,18 @@
-"""Columns of numbers and coordinates. Blank cells give NaN, and so do those noted in `faults`."""
+"""Columns of numbers, coordinates and durations. Blank cells give NaN, as do those noted in `faults`."""
 
+import logging
 import re
+from collections.abc import Callable
+from functools import partial
 from math import inf
 
 import numpy as np
 
 from drivelike.arrays import Floats
+from drivelike.io.tables.columns import plain, unit_in
 from drivelike.io.tables.table import NOTHING, Faults, Table
+
+log = logging.getLogger(__name__)
 
 MAX_AMOUNT = 1e12
 _SIGNS = str.maketrans("−–", "--", " \u00a0\u202f\u2009'\u2019")
@@ -16,22 +22,25 @@ _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 """Numbers with thousands set apart, by their decimal mark."""
+_CLEAR_DECIMAL = re.compile(r"\s*-?\d+([.,])(?:\d|\d{4,})\s*")
 _ANGLE = re.compile(
     r"([NSEW]?) ?([+-]?[\d.]+) ?"
     r"(?:[°º] ?(?:([\d.]+) ?['\u2032\u2019] ?(?:([\d.]+) ?(?:[\"″”]|''))?)?)? ?([NSEW]?)"
 )
+SECONDS_IN = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0}
+_COLONS = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_WORDED = re.compile(r"(?:pt)?(?:([\d.]+)h[a-z]*)?(?:([\d.]+)m[a-z]*)?(?:([\d.]+)s[a-z]*)?\.?")
 
 
 def numbers(table: Table, column: str, faults: Faults | None = None) -> Floats:
-    values = parse_numbers(table, column)
+    values = _parse_numbers(table, column)
     table.reject(np.isinf(values), column, "is not a number; correct it or leave it blank", faults)
     return np.where(np.isinf(values), np.nan, values)
 
 
-def parse_numbers(table: Table, column: str) -> Floats:
+def _parse_numbers(table: Table, column: str) -> Floats:
     """NaN where blank, and infinite where a cell is no number."""
-    codes, texts = table.distinct(column)
-    point, comma = (np.array([_number(text, mark) for text in texts])[codes] for mark in ".,")
+    point, comma = (table.parsed(column, partial(_number, mark=mark)) for mark in ".,")
     doubtful = np.isfinite(point) & np.isfinite(comma) & (point != comma)
     if doubtful.any():  # A cell that a workbook or DataFrame holds as a number leaves no doubt.
         doubtful &= np.array([isinstance(cell, str) for cell in table.frame[table.headers[column]]])
@@ -54,10 +63,8 @@ def decimal_mark(table: Table) -> str | None:
     """From the settings, or else as the first rows of the columns in use show it."""
     if table.settings.decimal:
         return table.settings.decimal
-    marks = set()
-    for cell in table.frame[list(table.headers.values())].head(200).to_numpy().flat:
-        if isinstance(cell, str) and re.fullmatch(r"\s*-?\d+[.,](\d|\d{4,})\s*", cell):
-            marks.add("," if "," in cell else ".")
+    top = table.frame[list(table.headers.values())].head(200).to_numpy().flat
+    marks = {found[1] for cell in top if isinstance(cell, str) and (found := _CLEAR_DECIMAL.fullmatch(cell))}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -87,13 +94,10 @@ def _number(text: str, mark: str) -> float:
 
 
 def _degrees(table: Table, column: str, hemispheres: str, faults: Faults | None) -> Floats:
-    if column not in table:
-        return np.full(len(table), np.nan)
     try:  # Nearly every value differs, so parsing each distinct text would save nothing.
         degrees = table.frame[table.headers[column]].to_numpy().astype(float)
-    except (ValueError, TypeError):
-        codes, texts = table.distinct(column)
-        degrees = np.array([_angle(text, hemispheres) for text in texts])[codes]
+    except (KeyError, ValueError, TypeError):
+        degrees = table.parsed(column, partial(_angle, hemispheres=hemispheres))
     table.reject(np.isinf(degrees), column, "is not a coordinate; give degrees, such as 52.3702", faults)
     return np.where(np.isinf(degrees), np.nan, degrees)
 
@@ -122,3 +126,54 @@ def amounts(table: Table, column: str, faults: Faults | None = None) -> Floats:
 def has_amounts(table: Table, column: str) -> bool:
     """Whether every cell is an amount or blank, with either decimal mark."""
     return all(min(_number(text, "."), _number(text, ",")) != inf for text in table.distinct(column)[1])
+
+
+def durations(
+    table: Table,
+    column: str,
+    faults: Faults | None = None,
+    evident_unit: Callable[[Floats], str | None] = lambda _: None,
+) -> Floats:
+    """In seconds.
+
+    A bare number takes its unit from the header, the settings, or `evident_unit`, which is given
+    each row's number. Failing those, the user is asked.
+    """
+    unit = unit_in(table.headers.get(column, "")) or table.settings.duration_unit
+    bare = _parse_numbers(table, column)
+    spelled = table.parsed(column, _spelled_seconds)
+
+    # 0:05 is five minutes, as a spreadsheet has it. But few stops take 2:30 hours.
+    short = table.parsed(column, lambda text: text.count(":") == 1, bool) & np.isfinite(spelled)
+    layout = re.search("hhmm|mmss", plain(table.headers.get(column, "")))
+    if layout:
+        spelled[short] /= 60 if layout[0] == "mmss" else 1
+    elif short.any() and np.median(spelled[short]) >= 3600 and unit != "hours":
+        if not unit:
+            raise _ask_for_unit(table, int(short.argmax()), column, "could be hours or minutes")
+        spelled[short] /= 60
+
+    if not unit and (unclear := np.isfinite(bare) & (bare != 0)).any():
+        if not (unit := evident_unit(np.where(np.isfinite(bare), bare, np.nan))):
+            raise _ask_for_unit(table, int(unclear.argmax()), column, "could be seconds or minutes")
+        log.info("%s: column '%s' names no unit; read as %s.", table.name, table.headers[column], unit)
+    seconds = np.where(np.isinf(bare), spelled, bare * SECONDS_IN[unit or "seconds"])
+    bad = np.isinf(seconds) | (seconds < 0)
+    table.reject(bad, column, "is not a duration; write it like 90 s, 5 min or 0:05:00", faults)
+    return np.where(bad, np.nan, seconds)
+
+
+def _ask_for_unit(table: Table, position: int, column: str, doubt: str) -> Exception:
+    fix = f"put the unit in the header, as in '{table.headers[column]} (min)', or set tables.duration_unit"
+    return table.error(position, column, f"{doubt}; {fix}")
+
+
+def _spelled_seconds(text: str) -> float:
+    text = "".join(text.lower().replace(",", ".").split())
+    parts = _COLONS.fullmatch(text) or _WORDED.fullmatch(text)
+    if not parts or not any(parts.groups()):
+        return np.inf
+    try:
+        return sum(float(part or 0) * size for part, size in zip(parts.groups(), (3600, 60, 1), strict=True))
+    except ValueError:
+        return np.inf

@@ -1,8 +1,6 @@
 """The depot and the vehicles of each day in a table of orders, which have no vehicles yet."""
 
-import datetime
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -12,14 +10,12 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Floats, Ints
+from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
 from drivelike.io.tables.depots import Depots
-from drivelike.io.tables.loads import read_amounts, reject_totals
-from drivelike.io.tables.rows import default_departure
-from drivelike.io.tables.spelling import EPOCH
 from drivelike.io.tables.table import Faults, Table, as_clock
-from drivelike.io.tables.vehicles import Listed, Roster
+from drivelike.io.tables.times import EPOCH, as_date, default_departure, first_given
+from drivelike.io.tables.vehicles import Listed, Roster, read_amounts, reject_totals
 from drivelike.problem.day import Day, Depot, Vehicle, usual_start
 from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory
 
@@ -44,105 +40,89 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
     stops, found = rows[~rows["is_depot"] & (rows["route"] >= 0)], list[Day]()
     rows["route"], departure = UNKNOWN, cache(partial(_usual_departure, rows))
     for number, own in stops.groupby("day", dropna=False):
-        date = None if pd.isna(number) else EPOCH + datetime.timedelta(cast(float, number))
+        date = as_date(cast(float, number))
         if date is None:
             log.info("The stops have no date, so the weekday's habits play no part; --date gives one.")
         hours = rows[rows["is_depot"] & (rows["day"].isna() | (rows["day"] == number))]
-        listed, homes = roster.on(date), _homes(own, depots, roster.on(date))
+        listed, when = roster.on(date), date or "stops without a date"
         if roster.by_date and not listed:
-            raise InputError(
-                f"no vehicle is listed for {date or 'stops without a date'}; add some to the vehicles"
-            )
+            raise InputError(f"no vehicle is listed for {when}; add some to the vehicles")
+        homes = _homes(own, depots, listed)
         for depot, orders in homes.items():
-            if roster.by_date:
-                vehicles = _based_at(depot, listed, list(homes), depots, roster.at_every_depot)
+            if roster.at_every_depot:
+                vehicles = [each.vehicle for each in listed]
+            elif listed:
+                vehicles = _based_at(depot, listed, depots, is_only_depot=len(homes) == 1)
             else:
                 vehicles = _as_lately(depots.known_at(depot))
             limits = hours[hours["depot"].isin(("", depot.name))]
             vehicles = [_equipped(vehicle, table, roster, limits, departure) for vehicle in vehicles]
-            rows.loc[pd.Index(orders), "route"] = len(found)
+            rows.loc[orders, "route"] = len(found)
             found.append(Day(depot, (), vehicles, date))
     return found
 
 
-def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> dict[Depot, Ints]:
+def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> dict[Depot, list[int]]:
     """Each depot's rows. An order that names none goes to the one that has delivered nearest to it."""
-    homes: dict[Depot, list[int]] = defaultdict(list)
+
+    def is_staffed(depot: Depot) -> bool:
+        return any(_is_based(listed, depot, depots) is not False for listed in vehicles)
+
+    def territory(depot: Depot) -> Territory:
+        served = np.vstack([depot.place, *(known.stops for known in depots.known_at(depot))])
+        return Territory(depot, served, (), frozenset())
+
+    homes: dict[str, tuple[Depot, list[int]]] = {}  # By `repr`, as an unknown place equals no other.
     for name, own in stops.groupby("depot"):
         places = own[["lat", "lng"]].to_numpy()
         options = depots.options(str(name), places)
-        staffed = [
-            depot
-            for depot in options
-            if any(_is_based(listed, depot, depots) is not False for listed in vehicles)
-        ]
-        options = staffed or options
-        reach = [
-            Territory(
-                depot,
-                np.vstack([depot.place, *(own.stops for own in depots.known_at(depot))]),
-                (),
-                frozenset(),
-            )
-            for depot in options
-        ]
-        chosen = nearest_territory(reach, places) if options[1:] else np.zeros(len(own), np.int64)
-        for number in np.unique(chosen).tolist():
-            same = next((depot for depot in homes if repr(depot) == repr(options[number])), options[number])
-            homes[same] += own.index[chosen == number].tolist()
-    return {depot: np.array(homes[depot]) for depot in sorted(homes, key=lambda depot: depot.name)}
+        options = list(filter(is_staffed, options)) or options
+        chosen = nearest_territory(list(map(territory, options)), places) if options[1:] else [0] * len(own)
+        for number in np.unique(chosen):
+            _, orders = homes.setdefault(repr(options[number]), (options[number], []))
+            orders += own.index[chosen == number].tolist()
+    return dict(sorted(homes.values(), key=lambda home: home[0].name))
 
 
 def _is_based(listed: Listed, depot: Depot, depots: Depots) -> bool | None:
     """As its row says, or else history. None if neither does."""
     known = depots.known_at(depot)
-    if listed.depot and any(
-        names := {name_key(own.name) for own in (depot, *(home.depot for home in known))}
-    ):
+    names = {name_key(own.name) for own in (depot, *(home.depot for home in known))}
+    if listed.depot and any(names):
         return name_key(listed.depot) in {*names, name_key(depot.id)}
     homes = [own for own in depots.territories if name_key(listed.vehicle.name) in map(name_key, own.names)]
     return any(home in known for home in homes) if homes and known else None
 
 
-def _based_at(
-    depot: Depot, listed: Sequence[Listed], homes: Sequence[Depot], depots: Depots, at_every_depot: bool
-) -> list[Vehicle]:
+def _based_at(depot: Depot, listed: Sequence[Listed], depots: Depots, is_only_depot: bool) -> list[Vehicle]:
     """A day with one depot has all vehicles, but for those that their rows or history put at another."""
-    if at_every_depot:
-        return [own.vehicle for own in listed]
     based = {own.vehicle.name: _is_based(own, depot, depots) for own in listed}
-    if len(homes) > 1 and (unknown := [name for name, is_here in based.items() if is_here is None]):
+    if not is_only_depot and (unknown := [name for name, is_here in based.items() if is_here is None]):
         raise InputError(
             f"the stops are for several depots, and history has no vehicle {unknown[0]!r}; "
             "give the vehicles a column 'depot'"
         )
     here = [own.vehicle for own in listed if based[own.vehicle.name] is not False]
-    if not here and len(homes) == 1:
+    if not here and is_only_depot:
         here = [own.vehicle for own in listed if not own.depot]
     if not here:
-        raise InputError(
-            f"no vehicle is listed for the depot {depot.name or depot.id!r}; add some to the vehicles"
-        )
+        name = depot.name or depot.id
+        raise InputError(f"no vehicle is listed for the depot {name!r}; add some to the vehicles")
     return here
 
 
 def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
     if not known:
-        raise InputError(
-            "the model does not know this depot's vehicles; give a number or a table with --vehicles"
-        )
+        advice = "give a number or a table with --vehicles"
+        raise InputError(f"the model does not know this depot's vehicles; {advice}")
     vehicles = sorted(known[0].vehicles, key=lambda vehicle: in_counting_order(vehicle.name))
-    log.info(
-        "Without --vehicles, those of the depot's latest day go out: %s.",
-        ", ".join(own.name for own in vehicles),
-    )
-    limited = (
-        {name: own for name, own in cast(dict[str, float], v.capacity).items() if own < inf} for v in vehicles
-    )
-    return [
-        replace(own, capacity=capacity, route_id="", reloads=())
-        for own, capacity in zip(vehicles, limited, strict=True)
-    ]
+    names = ", ".join(own.name for own in vehicles)
+    log.info("Without --vehicles, those of the depot's latest day go out: %s.", names)
+
+    def limits(vehicle: Vehicle) -> dict[str, float]:
+        return {name: own for name, own in cast(dict[str, float], vehicle.capacity).items() if own < inf}
+
+    return [replace(own, capacity=limits(own), route_id="", reloads=()) for own in vehicles]
 
 
 def _equipped(
@@ -161,12 +141,9 @@ def _equipped(
             "vehicles' table or with --capacity, which takes 'inf' for no limit"
         )
     given = default_departure(table)
-    start = given if not isnan(given) and (isnan(vehicle.start) or not roster.by_date) else vehicle.start
-    start = float(np.fmax(start, hours["opens"].max()))
-    start = departure() if isnan(start) else start
-    return replace(
-        vehicle, capacity=capacity, start=start, end=min(vehicle.end, np.fmin(hours["closes"].min(), inf))
-    )
+    start = first_given(vehicle.start, given) if roster.by_date else first_given(given, vehicle.start)
+    start, end = float(np.fmax(start, hours["opens"].max())), np.fmin(vehicle.end, hours["closes"].min())
+    return replace(vehicle, capacity=capacity, start=departure() if isnan(start) else start, end=float(end))
 
 
 def _usual_departure(rows: pd.DataFrame) -> float:

@@ -11,7 +11,7 @@ from drivelike.geography import metres_apart, nearest
 from drivelike.problem.day import Day
 from drivelike.problem.history import Territory
 
-OUT_OF_REACH_METRES = 1_500_000.0
+_OUT_OF_REACH_METRES = 1_500_000.0
 _FAR_METRES = 300_000.0
 _NEAR_DEGREES = 1.5
 _LANDMARKS = 100
@@ -20,24 +20,23 @@ MISPLACED_DEPOT = (
     "the depot is far from the stops: latitude and longitude look swapped or mistyped, for it or for them"
 )
 SWAPPED = "its stops are far from all that the model knows: latitude and longitude look swapped"
+_FAR_OFF = "is hundreds of kilometres from the other stops; check its coordinates"
 
 
-def look_far_off(places: Floats, centre: Floats) -> Bools:
+def _look_far_off(places: Floats, centre: Floats) -> Bools:
     """Far beyond the rest, as after a lost sign or a slipped decimal mark."""
     apart = metres_apart(places, centre)
     usual = np.median(apart[apart >= 0]) if (apart >= 0).any() else 0.0
-    return apart > np.clip(20 * usual, _FAR_METRES, OUT_OF_REACH_METRES)
+    return apart > np.clip(20 * usual, _FAR_METRES, _OUT_OF_REACH_METRES)
 
 
-def look_swapped(places: Floats, centre: Floats) -> Bools:
+def _look_swapped(places: Floats, centre: Floats) -> Bools:
     """Far from where they should be, and near it with latitude and longitude exchanged."""
-    apart = metres_apart(places, centre)
-    return (apart > _FAR_METRES) & (
-        metres_apart(places[..., ::-1], centre) < np.minimum(apart / 3, _FAR_METRES)
-    )
+    apart, exchanged = metres_apart(places, centre), metres_apart(places[..., ::-1], centre)
+    return (apart > _FAR_METRES) & (exchanged < np.minimum(apart / 3, _FAR_METRES))
 
 
-def are_close_together(places: Floats) -> bool:
+def _are_close_together(places: Floats) -> bool:
     """A quick way to know that none of them looks swapped or far off."""
     spans = np.fmax.reduce(places, initial=-np.inf) - np.fmin.reduce(places, initial=np.inf)
     return bool((spans < _NEAR_DEGREES).all())
@@ -45,19 +44,15 @@ def are_close_together(places: Floats) -> bool:
 
 def without_outliers(day: Day) -> Day:
     """With a fault on each job that lies far beyond the rest."""
-    places = day.jobs.coordinates
-    if are_close_together(np.vstack((day.depot.place, places))):
+    places, home = day.jobs.coordinates, day.depot.place
+    if _are_close_together(everywhere := np.vstack((home, places))):
         return day
-    centre, faults = np.nanmedian(np.vstack((day.depot.place, places)), axis=0), day.jobs.faults.copy()
-    if (
-        (metres_apart(places, day.depot.place) > OUT_OF_REACH_METRES) | look_swapped(places, day.depot.place)
-    ).mean() > 0.5:
+    centre, faults = np.nanmedian(everywhere, axis=0), day.jobs.faults.copy()
+    if np.mean((metres_apart(places, home) > _OUT_OF_REACH_METRES) | _look_swapped(places, home)) > 0.5:
         day = replace(day, depot=day.depot._replace(lat=nan, lng=nan)).with_fault(MISPLACED_DEPOT)
-    if not are_close_together(places):
-        faults[look_far_off(places, centre)] = (
-            "is hundreds of kilometres from the other stops; check its coordinates"
-        )
-        faults[look_swapped(places, centre)] = "has latitude and longitude swapped"
+    if not _are_close_together(places):
+        faults[_look_far_off(places, centre)] = _FAR_OFF
+        faults[_look_swapped(places, centre)] = "has latitude and longitude swapped"
     return replace(day, jobs=replace(day.jobs, faults=faults))
 
 
@@ -67,7 +62,7 @@ def swapped_days(days: Sequence[Day], territories: Sequence[Territory]) -> Bools
     landmarks = np.vstack([np.full(2, nan), *samples])
     places = np.array([_a_place_in(day.jobs.coordinates) for day in days])
     (_, as_given), (found, exchanged) = nearest(places, landmarks), nearest(places[:, ::-1], landmarks)
-    return look_swapped(places, landmarks[found]) & (exchanged < as_given)
+    return _look_swapped(places, landmarks[found]) & (exchanged < as_given)
 
 
 def _a_place_in(coordinates: Floats) -> Floats:

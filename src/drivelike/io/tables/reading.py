@@ -4,23 +4,22 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
 
 from drivelike.arrays import Ints
 from drivelike.errors import InputError, needs_extra
-from drivelike.io.tables.columns import HISTORY, MATRIX
-from drivelike.io.tables.headers import Column, amount_in, match, named_for, plain
+from drivelike.io.tables.columns import HISTORY, MATRIX, Column, amount_in, match, named_for, plain
 from drivelike.io.tables.table import Table, as_text, factorized
-from drivelike.io.tables.workbooks import WORKBOOKS, read_sheets
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -30,6 +29,7 @@ TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _HEADER_CHARACTERS = 500_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def read_table(
@@ -61,8 +61,7 @@ def missing_column(table: str, headers: Sequence[str], missing: Sequence[str]) -
     )
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     known: int
     """How many of our columns it names."""
     alike: int
@@ -86,7 +85,7 @@ class _Reader:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
-        if (suffix := path.suffix.lower()) in WORKBOOKS:
+        if (suffix := path.suffix.lower()) in _WORKBOOKS:
             return self.workbook(content, path, holds_stops)
         return self.parquet(content) if suffix == ".parquet" else self.text(content)
 
@@ -106,12 +105,12 @@ class _Reader:
 
     def workbook(self, content: bytes, path: Path, holds_stops: bool) -> Table:
         chosen = self.settings.sheet if holds_stops else None
-        if not (sheets := read_sheets(content, path, chosen)):
+        if not (sheets := _read_sheets(content, path, chosen)):
             raise InputError(f"{self.name} is empty")
         headers = {name: self._header(iter(sheet.rows)) for name, sheet in sheets.items()}
         name = self._sheet(headers, chosen, holds_stops)
-        header, found = headers[name], self._find(headers[name].cells)
-        amounts = [place for column, place in found.items() if column.startswith("demand")]
+        header = headers[name]
+        amounts = [place for own, place in self._find(header.cells).items() if own.startswith("demand")]
         rows = sheets[name].below(header.row, amounts)
         body = pd.DataFrame(rows, columns=range(len(header.cells)), dtype=object)
         return self._table(header.cells, body, header.row + 2)
@@ -169,9 +168,7 @@ class _Reader:
         if not any(headers):
             raise InputError(f"{self.name} is empty")
         found = match(headers, self.columns, self.settings.columns)
-        if missing := [
-            column.name for column in self.columns if column.required and column.name not in found
-        ]:
+        if missing := [own.name for own in self.columns if own.required and own.name not in found]:
             raise missing_column(self.name, headers, missing)
         for column, places in found.items():
             if len(places) > 1:
@@ -210,8 +207,7 @@ def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
 def _read_rows(text: str, top_lines: list[str], delimiter: str, header: _Header) -> pd.DataFrame:
     """With one column more than the header has, to catch rows that run over."""
     records = csv.reader(top_lines, delimiter=delimiter)
-    for _ in islice(records, header.row + 1):
-        pass
+    next(islice(records, header.row, None), None)  # A record may take several lines.
     below = text[sum(map(len, top_lines[: records.line_num])) :]
     spare = delimiter * len(header.cells) + "\n"  # pandas takes the width from the first line.
     return pd.read_csv(
@@ -257,8 +253,35 @@ def _check_named_columns(table: Table, columns: Sequence[Column]) -> None:
         if match(list(table.frame.columns), [Column(header)], {}):
             continue
         if alike := get_close_matches(plain(header), unused, cutoff=0.8):
-            raise InputError(
-                f"{table.name} has no header {header!r} for {name}; is {unused[alike[0]]!r} meant?"
-            )
+            meant = unused[alike[0]]
+            raise InputError(f"{table.name} has no header {header!r} for {name}; is {meant!r} meant?")
         if used := table.headers.get(name):
             log.warning("%s has no header %r, so %r is its %s.", table.name, header, used, name)
+
+
+class _Sheet(NamedTuple):
+    rows: list[list[Any]]
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]
+    """The row and column of each range's first and last cell."""
+
+    def below(self, header: int, amounts: Collection[int]) -> list[list[Any]]:
+        """A cell that is merged down, such as a route's id, holds for each row. An amount counts once."""
+        for (top, left), (bottom, _) in self.merged:
+            repeated = [0] if left in amounts and top > header else None
+            for row in self.rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = repeated or self.rows[top][left : left + 1]
+        return self.rows[header + 1 :]
+
+
+def _read_sheets(content: bytes, path: Path, chosen: str | None) -> dict[str, _Sheet]:
+    """Those that are not empty: the `chosen` one alone, if the workbook has it."""
+    sheets, can_merge = {}, path.suffix.lower() != ".ods"
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for name in [chosen] if chosen in book.sheet_names else book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+            if rows := sheet.to_python(skip_empty_area=False):
+                sheets[name] = _Sheet(rows, (can_merge and sheet.merged_cell_ranges) or ())
+    except CalamineError as error:
+        raise InputError(f"{path} does not open as a workbook ({error}); save it again") from error
+    return sheets

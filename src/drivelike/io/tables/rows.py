@@ -7,38 +7,21 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import Bools, Floats, Ints, Texts
-from drivelike.errors import InputError
 from drivelike.geography import on_earth
-from drivelike.io.tables.durations import durations
-from drivelike.io.tables.headers import plain
-from drivelike.io.tables.numbers import coordinates, numbers
-from drivelike.io.tables.spelling import EPOCH, parse_clock
+from drivelike.io.tables.columns import plain
+from drivelike.io.tables.numbers import coordinates, durations, numbers
 from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
-from drivelike.io.tables.times import (
-    Timestamps,
-    check_one_clock,
-    dates,
-    day_numbers,
-    source_of,
-    timestamps,
-    window_ends,
-    windows,
-)
-from drivelike.io.tables.vehicles import read_shifts
+from drivelike.io.tables.times import EPOCH, Timestamps, day_numbers, read_times, shifts, source_of, windows
 from drivelike.problem.day import DAY, Pin
 from drivelike.problem.history import name_key
 from drivelike.problem.route import Rating
 
-ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
+_ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
 RATINGS: tuple[Rating | None, ...] = (None, "High", "Medium", "Low")
 PINS: tuple[Pin, ...] = ("", "first", "last")
-ROUTE_COLUMNS = ("route_id", "vehicle", "driver")
-"""The first of these that a table has names its routes."""
-
 _PINS = {"": 0, "no": 0, "false": 0, "0": 0, "first": 1, "start": 1, "last": 2, "end": 2}
-
 _RATINGS = {(rating or "").lower(): number for number, rating in enumerate(RATINGS)}
-
+_NO_ZONE = NOTHING - {"na"}
 _REST_SECONDS = 8 * 3600
 """A gap this long lies between two days' routes rather than within a night's."""
 
@@ -49,25 +32,19 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
     `route` numbers the routes, each of which is a depot, a date and an id, since ids recur. It is -1 for a
     row that belongs to none. `alone` says that no other table gives times.
     """
-    times = {column: timestamps(table, column, faults) for column in ("departure", "arrival")}
-    times |= window_ends(table, faults)
-    times |= {column: timestamps(table, column, faults) for column in ("shift_start", "shift_end")}
-    check_one_clock(table, times, alone and not table.settings.departure)
+    times = read_times(table, faults, alone and not table.settings.departure)
     rows = _route_keys(table, times, faults)
     places = coordinates(table, faults)
     rows[["lat", "lng"]] = np.where(on_earth(places)[:, None], places, nan)
-    rows["stop"], rows["zone"] = as_series(table.text("stop_id")), as_series(_optional(table, "zone"))
+    zones = table.parsed("zone", lambda text: "" if text.lower() in _NO_ZONE else text, object)
+    rows["stop"], rows["zone"] = as_series(table.text("stop_id")), as_series(zones)
     for column in ("sequence", "planned_sequence"):
         rows[column] = numbers(table, column, faults)
     days = rows["day"].to_numpy()
     rows["departure"], rows["arrival"] = times["departure"].since(days), times["arrival"].since(days)
     rows[["opens", "closes"]] = windows(table, times, days, faults)
-    rows[["shift_start", "shift_end"]] = read_shifts(table, times, days, faults)
-    # Where the routes are not known yet, no sum over one can show the unit.
-    has_routes = any(column in table for column in ROUTE_COLUMNS)
-    rows["service"] = _service(
-        table, rows["route"].to_numpy() if has_routes else np.arange(len(table)), faults
-    )
+    rows[["shift_start", "shift_end"]] = shifts(table, times, days, faults)
+    rows["service"] = _service(table, rows["route"].to_numpy(), faults)
     rows["pin"] = _choices(table, "pin", _PINS, "is no pin; write first or last, or leave it blank", faults)
     problem = "is no rating; write High, Medium or Low, or rename the column"
     rows["rating"] = _choices(table, "rating", _RATINGS, problem, faults)
@@ -76,7 +53,7 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
 
 def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> pd.DataFrame:
     """For each row: `id`, `vehicle`, `depot`, `day` and `route`. Orders all have one id."""
-    named_by = next((column for column in ROUTE_COLUMNS if column in table), "")
+    named_by = table.route_column
     route_id, depot = table.text(named_by), _usual_spellings(table, "depot")
     unplaced = (route_id == "") & bool(named_by)
     table.reject(unplaced, named_by, "is blank; give every row its route", faults)
@@ -92,13 +69,11 @@ def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> p
     vehicle = _usual_spellings(table, "vehicle" if "vehicle" in table else "driver")
     keys["vehicle"] = as_series(vehicle).where(vehicle != "")
     routes = keys.groupby(["day", "depot", "id"], dropna=False)
-    keys["vehicle"] = (
-        keys["vehicle"].fillna(routes["vehicle"].transform("first")) if (vehicle != "").any() else ""
-    )
+    if (vehicle != "").any():
+        keys["vehicle"] = keys["vehicle"].fillna(routes["vehicle"].transform("first"))
     # Two vehicles may each have a trip 1. Two drivers of one route, on the other hand, took turns.
-    if named_by == "route_id" and (
-        "vehicle" in table or re.match("trip|run", plain(table.headers[named_by]))
-    ):
+    are_trips = re.match("trip|run", plain(table.headers.get(named_by, "")))
+    if named_by == "route_id" and ("vehicle" in table or are_trips):
         shared = routes["vehicle"].transform("nunique") > 1
         keys.loc[shared, "id"] = keys["vehicle"][shared] + " " + keys["id"][shared]
         routes = keys.groupby(["day", "depot", "id"], dropna=False)
@@ -110,7 +85,7 @@ def _usual_spellings(table: Table, column: str) -> Texts:
     codes, names = table.distinct(column)
     rarest_first = sorted(zip(np.bincount(codes).tolist(), names, strict=True))
     usual = {name_key(name): name for _, name in rarest_first}
-    return np.array([usual[name_key(name)] for name in names], dtype=object)[codes]
+    return table.parsed(column, lambda name: usual[name_key(name)], object)
 
 
 def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
@@ -127,25 +102,25 @@ def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
 def _days(table: Table, keys: pd.DataFrame, times: dict[str, Timestamps], faults: Faults) -> Floats:
     given = float((table.settings.date - EPOCH).days) if table.settings.date else nan
     if "date" in table or table.settings.date:
-        days = day_numbers(dates(table, "date", faults))
+        days = day_numbers(table, "date", faults)
         return np.full(len(table), given) if np.isnan(days).all() else days
-    driving = [column for column in ("departure", "arrival") if not np.isnan(times[column].days).all()]
-    column = max(
-        driving or ("window_start", "window_end"),
-        key=lambda name: np.count_nonzero(~np.isnan(times[name].days)),
-    )
+    dated = {column: np.count_nonzero(~np.isnan(own.days)) for column, own in times.items()}
+    driving = [column for column in ("departure", "arrival") if dated[column]]
+    column = max(driving or ("window_start", "window_end"), key=dated.__getitem__)
     stamps = times[column]
     rows = keys.assign(day=stamps.days, stamp=stamps.since(0)).dropna().sort_values(["depot", "id", "stamp"])
     same_id = (rows[["depot", "id"]] == rows[["depot", "id"]].shift()).all(axis=1)
     rested = rows["stamp"].diff() > _REST_SECONDS
     if not driving and (torn := rested & same_id & (rows["day"].diff() > 0)).any():
-        problem = f"is on a later day than other windows; {ASK_FOR_DATES}"
+        problem = f"is on a later day than other windows; {_ASK_FOR_DATES}"
         raise table.error(torn.index[torn][0], source_of(table, column), problem)
     return rows["day"].where(rested | ~same_id).ffill().reindex(keys.index).to_numpy()
 
 
 def _service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
     """In seconds. `routes` numbers each row's route."""
+    if not table.route_column:  # Where the routes are not known yet, no sum over one can show the unit.
+        routes = np.arange(len(table))
 
     def evident_unit(bare: Floats) -> str | None:
         """Stops take more than 20 seconds, and a route's stops fit in a working day."""
@@ -159,20 +134,8 @@ def _service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
     return np.where(seconds > DAY, np.nan, seconds)
 
 
-def default_departure(table: Table) -> float:
-    if np.isinf(clock := parse_clock(table.settings.departure or "")):
-        raise InputError(f"the departure {table.settings.departure!r} is no time of day; write it like 08:00")
-    return clock
-
-
 def _choices(table: Table, column: str, meanings: dict[str, int], problem: str, faults: Faults) -> Floats:
-    codes, texts = table.distinct(column)
-    words = ["" if text.lower() in NOTHING else plain(text) for text in texts]
-    values = np.array([meanings.get(word, np.nan) for word in words])[codes]
+    known = meanings | dict.fromkeys(NOTHING, meanings[""])
+    values = table.parsed(column, lambda text: known.get(text.lower(), meanings.get(plain(text), nan)))
     table.reject(np.isnan(values), column, problem, faults)
     return np.nan_to_num(values)
-
-
-def _optional(table: Table, column: str) -> Texts:
-    codes, texts = table.distinct(column)
-    return np.array(["" if text.lower() in NOTHING - {"na"} else text for text in texts], dtype=object)[codes]

@@ -3,17 +3,18 @@
 import datetime
 import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from drivelike.arrays import Bools, Ints, Texts
 from drivelike.errors import InputError
-from drivelike.io.tables.headers import plain
+from drivelike.io.tables.columns import plain
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -62,9 +63,11 @@ class Table:
 
     def amounts(self, kind: str) -> dict[str, str]:
         """The column of each measure of 'demand' or of 'capacity' that it has."""
-        return {
-            column.partition(".")[2]: column for column in self.headers if column.partition(".")[0] == kind
-        }
+        parts = {column: column.partition(".") for column in self.headers}
+        return {measure: column for column, (own, _, measure) in parts.items() if own == kind}
+
+    def amount_headers(self, kind: str) -> dict[str, str]:
+        return {measure: self.headers[column] for measure, column in self.amounts(kind).items()}
 
     def log_unused(self) -> None:
         """Also names the headers that were taken for another word, so that no guess is silent."""
@@ -79,11 +82,15 @@ class Table:
             log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, self.unused)))
 
     def text(self, column: str) -> Texts:
-        codes, values = self.distinct(column)
-        return np.array(values, dtype=object)[codes]
+        return self.parsed(column, str, object)
+
+    def parsed(self, column: str, parse: Callable[[str], object], dtype: type = float) -> NDArray[Any]:
+        """What `parse` makes of each row's text. It sees each different text once."""
+        codes, texts = self.distinct(column)
+        return np.array(list(map(parse, texts)), dtype)[codes]
 
     def distinct(self, column: str) -> tuple[Ints, list[str]]:
-        """The column's different texts, and which one each row has: parsers read each text once."""
+        """The column's different texts, and which one each row has."""
         if column not in self:
             return np.zeros(len(self), dtype=np.int64), [""]
         if column not in self._distinct:
@@ -93,6 +100,11 @@ class Table:
                 codes, texts = merged[codes], distinct.tolist()
             self._distinct[column] = codes, texts
         return self._distinct[column]
+
+    @property
+    def route_column(self) -> str:
+        """The one that names its routes; blank if its stops have none yet."""
+        return next((column for column in ("route_id", "vehicle", "driver") if column in self), "")
 
     def error(self, position: int, column: str, problem: str) -> InputError:
         """`problem` goes on from the cell's value, as in "is not a number; correct it"."""
@@ -152,12 +164,8 @@ def _are_clean(cells: list[Any]) -> bool:
     if set(map(type, cells)) != {str}:
         return False
     joined = "\n".join(["", *cells])
-    return (
-        joined.isascii()
-        and "\n'" not in joined
-        and "\n=" not in joined
-        and cells == list(map(str.strip, cells))
-    )
+    may_be_guarded = "\n'" in joined or "\n=" in joined
+    return joined.isascii() and not may_be_guarded and cells == list(map(str.strip, cells))
 
 
 def _unguarded(text: str) -> str:

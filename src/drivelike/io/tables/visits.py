@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from drivelike.arrays import Floats, Ints, Texts, positions
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.rows import PINS
-from drivelike.io.tables.times import visit_numbers
 from drivelike.problem.day import Jobs
 
 
@@ -28,6 +27,9 @@ class Groups:
         self.of_row = np.empty(len(starts), dtype=np.int64)
         self.of_row[self._order] = starts.cumsum() - 1
 
+    def split(self, values: Ints) -> list[Ints]:
+        return np.split(values[self._order], self._starts[1:])
+
     def reduce(self, how: np.ufunc, values: ArrayLike) -> np.ndarray[Any, Any]:
         return how.reduceat(np.asarray(values)[self._order], self._starts)
 
@@ -35,11 +37,9 @@ class Groups:
 def merge_rows(rows: pd.DataFrame, demands: Floats, measures: Iterable[str]) -> tuple[Jobs, Groups]:
     """The jobs, by route and then by id so that the rows' order counts for nothing, and each one's rows."""
     place, stop = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(copy=True)
-    blank = stop == ""
-    stop[blank] = [
-        f"(row {number})" if isnan(lat) else f"({lat:.5f}, {lng:.5f})"
-        for number, (lat, lng) in zip(rows["number"][blank], place[blank].tolist(), strict=True)
-    ]
+    for row in np.flatnonzero(stop == "").tolist():
+        lat, lng = place[row]
+        stop[row] = f"(row {rows['number'].iat[row]})" if isnan(lat) else f"({lat:.5f}, {lng:.5f})"
     visits = _visits(rows, _ranks(stop), place)
     shortest, longest = (visits.reduce(how, rows["service"]) for how in (np.fmin, np.fmax))
     zones = rows["zone"].to_numpy()
@@ -68,9 +68,22 @@ def _visits(rows: pd.DataFrame, ids: Ints, place: Floats) -> Groups:
     if (apart := spread > SAME_PLACE_METRES).any():
         groups = Groups(groups.of_row, *(np.nan_to_num(place).T * apart))
     # One address at two times: its windows do not overlap, or it is pinned to both ends.
-    visit, pin = visit_numbers(groups.of_row, rows[["opens", "closes"]].to_numpy()), rows["pin"].to_numpy()
+    visit, pin = _visit_numbers(groups.of_row, rows[["opens", "closes"]].to_numpy()), rows["pin"].to_numpy()
     visit += (pin > groups.reduce(np.fmin, np.where(pin, pin, nan))[groups.of_row]) & (visit == 0)
     return Groups(groups.of_row, visit) if visit.any() else groups
+
+
+def _visit_numbers(stops: Ints, by_clock: Floats) -> Ints:
+    """For each row, which visit to its stop serves it: 0, unless the stop's windows do not all overlap."""
+    opens, closes = np.where(np.isnan(by_clock), [-np.inf, np.inf], by_clock).T
+    first_close, numbers = np.full(len(stops), np.inf), np.zeros(len(stops), np.int64)
+    waiting = np.arange(len(stops))
+    while len(waiting):  # Each visit comes as the first window closes, and serves all that are open.
+        first_close[stops[waiting]] = np.inf
+        np.minimum.at(first_close, stops[waiting], closes[waiting])
+        waiting = waiting[opens[waiting] > first_close[stops[waiting]]]
+        numbers[waiting] += 1
+    return numbers
 
 
 def _ranks(texts: Texts) -> Ints:

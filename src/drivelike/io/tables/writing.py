@@ -48,11 +48,9 @@ def table_bytes(frame: pd.DataFrame, path: Path, like: Table | None = None) -> b
 
 
 def _text(frame: pd.DataFrame, delimiter: str, decimal: str) -> bytes:
-    columns = [
-        [*_csv_cells(pd.Series([header]), delimiter, "."), *_csv_cells(cells, delimiter, decimal)]
-        for header, cells in frame.items()
-    ]
-    text = "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
+    headers = _csv_cells(frame.columns.to_series(), delimiter, ".")
+    columns = [_csv_cells(cells, delimiter, decimal) for _, cells in frame.items()]
+    text = "\n".join(map(delimiter.join, (headers, *zip(*columns, strict=True)))) + "\n"
     # Excel needs the byte-order mark to read accents, and scripts are better off without it.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
