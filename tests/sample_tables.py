@@ -24,6 +24,11 @@ def stops_table(routes):
     )
 
 
+def service_starts(plan):
+    """In hours since midnight, for a plan whose arrivals have no dates."""
+    return pd.to_timedelta(plan["arrival"]).dt.total_seconds() / 3600 + plan["wait_minutes"] / 60
+
+
 def _rows(driven):
     route, size = driven.route.select(driven.tour), len(driven.tour)
     start = datetime.datetime.combine(route.key.date, datetime.time())

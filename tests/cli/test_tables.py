@@ -10,8 +10,8 @@ import pytest
 
 import drivelike
 from drivelike.cli.main import main
-from drivelike.formats.challenge.writing import write_data_tree
-from drivelike.formats.files import exclusive
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.io.files import exclusive
 from drivelike.synthetic.city import City
 from tests.sample_tables import history_table, stops_table
 
@@ -116,3 +116,10 @@ def test_every_exported_name_exists():
 def test_an_option_for_tables_is_not_ignored_on_a_data_folder(tmp_path, capsys):
     assert main(["apply", str(tmp_path), "--matrix", "times.csv"]) == 1
     assert "leave out the options for tables" in capsys.readouterr().err
+
+
+def test_a_fleets_plan_goes_to_several_outputs_and_needs_no_list_of_vehicles():
+    orders = pd.read_csv("stops.csv").query("type == 'stop'")[["stop_id", "lat", "lng"]]
+    orders.drop_duplicates("stop_id").to_csv("orders.csv", index=False)
+    assert run("fleet plan orders.csv --model model --out plan.csv --out plan.gpx") == 0
+    assert pd.read_csv("plan.csv").vehicle.nunique() == Path("plan.gpx").read_text().count("<rte>") == 2

@@ -32,10 +32,11 @@ class OsrmTable(BaseHTTPRequestHandler):
         if len(ends["sources"]) * len(ends["destinations"]) > self.server.max_table_size**2:
             return self.answer(400, {"code": "TooBig", "message": "Too many table coordinates"})
         durations = [[self.seconds(a, b) for b in ends["destinations"]] for a in ends["sources"]]
+        distances = [[seconds and 10 * seconds for seconds in row] for row in durations]
         snapped = {
             end: [{"distance": max(0, abs(lat - 52) - 1) * 111e3} for _, lat in ends[end]] for end in ends
         }
-        return self.answer(200, {"code": "Ok", "durations": durations, **snapped})
+        return self.answer(200, {"code": "Ok", "durations": durations, "distances": distances, **snapped})
 
     @staticmethod
     def seconds(origin, target):

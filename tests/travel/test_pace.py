@@ -3,9 +3,8 @@ import datetime
 import numpy as np
 import pytest
 
-from drivelike.domain.pace import Pace, TimedLegs
-from drivelike.domain.route import RouteKey
-from drivelike.roads.pace import LEGS_KEPT, learn_pace, relearn_pace
+from drivelike.problem.day import RouteKey
+from drivelike.travel.pace import LEGS_KEPT, Pace, TimedLegs, learn_pace, relearn_pace
 
 TRUTH = Pace(metres_per_second=5.0, far_metres_per_second=14.0, service_seconds=150.0)
 

@@ -6,17 +6,19 @@ import pandas as pd
 import pytest
 
 import drivelike
-from drivelike import InputError, RoadSettings, Settings
-from drivelike.domain.errors import RouteError
+from drivelike import InputError, RoadSettings, Settings, fleet
+from drivelike.errors import RouteError
+from drivelike.problem.day import Places, RouteKey
 
 pytest.importorskip("routingpy", reason="needs the roads extra")
-from drivelike.roads.server import RoutingServer, ServerError
+from drivelike.travel.server import RoutingServer, ServerError
 
 ON_THE_GRID = np.array([52.0, 5.0]) + np.random.default_rng(0).uniform(0.001, 0.021, (60, 2)).round(5)
 
 
 def times(places, **settings):
-    return RoutingServer(RoadSettings(**settings)).travel_times(np.array(places))
+    places = Places(np.arange(len(places)).astype(str), np.array(places))
+    return RoutingServer(RoadSettings(**settings)).legs(places, RouteKey("", None, "1")).seconds
 
 
 def table(places, route="1"):
@@ -24,11 +26,14 @@ def table(places, route="1"):
     return pd.DataFrame(places, columns=["lat", "lng"]).assign(route_id=route, stop_id=ids, departure="8:00")
 
 
-def plan(stops, **roads):
-    model = drivelike.fit(
+def small_model():
+    return drivelike.fit(
         table(ON_THE_GRID[:3]).assign(sequence=range(3)), Settings(method="shortest", jobs=1)
     )
-    return drivelike.plan(model, stops, Settings(jobs=1, roads=RoadSettings(**roads))).table
+
+
+def plan(stops, **roads):
+    return drivelike.plan(small_model(), stops, Settings(jobs=1, roads=RoadSettings(**roads))).table
 
 
 def test_nothing_leaves_the_machine_unless_a_server_is_named(monkeypatch):
@@ -65,6 +70,21 @@ def test_a_route_off_the_map_costs_no_other(osrm):
     assert result.flag.str.contains("none of its stops is on the map").tolist() == [False] * 4 + [True] * 4
     with pytest.raises(InputError, match="no route could be planned"):
         plan(elsewhere, osrm=osrm.address)
+
+
+def test_a_fleet_is_timed_and_measured_by_the_server(osrm):
+    orders = (
+        table([(52.0, 5.0), (52.0, 5.01), (52.0, 5.02)])
+        .drop(columns="route_id")
+        .assign(pin=["", "first", ""])
+    )
+    settings = Settings(
+        jobs=1, fleet=fleet.FleetSettings(iterations=30), roads=RoadSettings(osrm=osrm.address)
+    )
+    result = fleet.plan(small_model(), orders, 1, settings=settings)
+    assert result.arrival.tolist() == ["08:00:00", "08:03:20", "08:06:40"]
+    assert result.km.tolist() == [0, 2, 4]
+    assert (result.back[0], result.route_km[0]) == ("08:10:00", 6)
 
 
 def hang(_):

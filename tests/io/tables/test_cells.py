@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.tables.durations import durations
-from drivelike.formats.tables.headers import LAT, LNG, Column
-from drivelike.formats.tables.moments import dates, moments
-from drivelike.formats.tables.numbers import coordinates, numbers
-from drivelike.formats.tables.reading import read_table
+from drivelike.errors import InputError
+from drivelike.io.tables.columns import Column
+from drivelike.io.tables.numbers import coordinates, durations, numbers
+from drivelike.io.tables.reading import read_table
+from drivelike.io.tables.times import as_date, day_numbers, timestamps
+from drivelike.settings import TableSettings
 
 DAY = datetime.date(2025, 3, 17)
 
@@ -22,8 +21,14 @@ def column(*cells, header="value", **settings):
     return read_table(frame, [Column("id"), Column("value")], TableSettings(**settings))
 
 
+def dates(table, name):
+    return list(map(as_date, day_numbers(table, name)))
+
+
 def places(*pairs):
-    return read_table(pd.DataFrame(pairs, columns=["lat", "lng"]), [LAT, LNG], TableSettings())
+    return read_table(
+        pd.DataFrame(pairs, columns=["lat", "lng"]), [Column("lat"), Column("lng")], TableSettings()
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,13 +84,13 @@ WORDED_DATES = "Monday, March 17th, 2025|2025-03-17T00:00:00Z|17.03.2025 00:00|3
     "cell", [*DATES.split("|"), *WORDED_DATES.split("|"), DAY, pd.Timestamp(DAY), 20250317]
 )
 def test_a_date_in_any_usual_spelling(cell):
-    assert dates(column(cell, ""), "value").tolist() == [DAY, None]
+    assert dates(column(cell, ""), "value") == [DAY, None]
 
 
 def test_day_first_or_month_first_is_settled_by_another_date_or_the_settings_or_asked_about():
-    assert dates(column("03/04/2025", "17/03/2025"), "value").tolist()[0].month == 4
-    assert dates(column("03/04/2025", "03/17/2025"), "value").tolist()[0].month == 3
-    assert dates(column("03/04/2025", day_first=True), "value").tolist()[0].month == 4
+    assert dates(column("03/04/2025", "17/03/2025"), "value")[0].month == 4
+    assert dates(column("03/04/2025", "03/17/2025"), "value")[0].month == 3
+    assert dates(column("03/04/2025", day_first=True), "value")[0].month == 4
     for cells in (["04/04/2025", "03/04/2025"], ["04/04/2025", "17/03/2025", "03/17/2025"]):
         with pytest.raises(InputError, match=r"row 1, .* day-first or month-first.*--day-first"):
             dates(column(*cells), "value")
@@ -105,11 +110,11 @@ STAMPS = [
     "cell", [*TIMES.split("|"), *STAMPS, datetime.time(14, 30), datetime.timedelta(hours=14.5)]
 )
 def test_a_time_in_any_usual_spelling(cell):
-    assert moments(column(cell), "value").clock == [14.5 * 3600]
+    assert timestamps(column(cell), "value").clock == [14.5 * 3600]
 
 
 def test_midnight_and_noon_on_the_twelve_hour_clock():
-    assert moments(column("12 am", "12:30 PM", "8", "24:00"), "value").clock.tolist() == [
+    assert timestamps(column("12 am", "12:30 PM", "8", "24:00"), "value").clock.tolist() == [
         0,
         45000,
         28800,
@@ -119,13 +124,13 @@ def test_midnight_and_noon_on_the_twelve_hour_clock():
 
 def test_stamps_with_an_offset_move_to_the_named_timezone():
     table = column("2025-03-17T13:30:00Z", "2025-07-17T07:30:00-05:00", "14:30", timezone="Europe/Paris")
-    assert moments(table, "value").clock.tolist() == [14.5 * 3600] * 3
+    assert timestamps(table, "value").clock.tolist() == [14.5 * 3600] * 3
 
 
 @pytest.mark.parametrize("cell", ["soon", "14:75", "13 pm", "2025-03-17", "31/02/2025 10:00"])
 def test_what_is_no_time_is_refused(cell):
     with pytest.raises(InputError, match="is not a time"):
-        moments(column(cell), "value")
+        timestamps(column(cell), "value")
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,17 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings.tables import TableSettings
-from drivelike.formats.tables.headers import LAT, LNG, Column
-from drivelike.formats.tables.reading import read_table
-from drivelike.formats.tables.writing import TABLE_SUFFIXES, table_bytes
+from drivelike.errors import InputError
+from drivelike.io.tables.columns import Column
+from drivelike.io.tables.reading import read_table
+from drivelike.io.tables.writing import TABLE_SUFFIXES, table_bytes
+from drivelike.settings import TableSettings
 
-COLUMNS = [Column("stop_id", ("stop", "name"), required=True), LAT, LNG]
+COLUMNS = [
+    Column("stop_id", ("stop", "name"), required=True),
+    Column("lat", required=True),
+    Column("lng", required=True),
+]
 FORMULAS = ["=1+1", "+A1", "-A1+1", "@SUM(A1)", '=HYPERLINK("a";"b")', " =1"]
 
 

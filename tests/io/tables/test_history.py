@@ -8,9 +8,9 @@ import pytest
 
 import drivelike
 from drivelike import InputError, Settings, TableSettings
-from drivelike.domain.errors import RouteError
+from drivelike.io.sources import open_history, open_plan
 from drivelike.synthetic.city import City
-from drivelike.workflows.history import open_history, open_plan
+from drivelike.travel.roads import Roads
 from tests.sample_tables import history_table, stops_table
 
 CITY = City(
@@ -31,8 +31,9 @@ def model():
 
 def orders(table, settings=SETTINGS):
     """Through a pickle, as a worker gets them."""
-    routes = (pickle.loads(pickle.dumps(source)).load() for source in open_history(table, settings).routes)
-    return [[driven.route.stops[stop] for stop in driven.tour] for driven in routes]
+    routes = pickle.loads(pickle.dumps(open_history(table, settings).routes))
+    driven = [Roads(settings).driven(past)[0] for past in routes]
+    return [[own.route.stops[stop] for stop in own.tour] for own in driven]
 
 
 def as_listed(history):
@@ -97,7 +98,7 @@ def test_a_bad_stop_costs_only_itself_and_a_bad_route_only_itself(history, caplo
 def test_a_history_without_an_order_or_without_its_dates_says_so(history):
     with pytest.raises(InputError, match="'sequence' or 'arrival'"):
         open_history(history.drop(columns=["sequence", "arrival"]), SETTINGS)
-    with pytest.raises(RouteError, match="add a date column"):
+    with pytest.raises(InputError, match="add a date column"):
         orders(history.drop(columns="date"))
 
 
@@ -105,30 +106,32 @@ def test_ratings_and_the_planned_order_are_read(history):
     planned = (100 - history.sequence).where(history.sequence > 0, 0)
     opened = open_history(history.assign(rating="low", planned_sequence=planned), SETTINGS)
     assert opened.routes[0].load().rating == "Low"
-    assert list(opened.planned.values()) == [(stops[0], *stops[:0:-1]) for stops in as_listed(history)]
+    assert [past.planned for past in opened.routes] == [tuple(stops[:0:-1]) for stops in as_listed(history)]
 
 
 def test_held_out_days_teach_the_pace_nothing(history):
-    def last_route_and_pace(table):
-        opened = open_history(table, SETTINGS)
-        paced = opened.learning_pace([source.key for source in opened.routes[:-2]])
-        return paced.routes[-1].load().route.times.tolist(), paced.pace
+    def last_days_figures(table):
+        return drivelike.backtest(table, SETTINGS, methods="shortest", days=1).to_frame()
 
     slow = history.arrival.where(history.date < history.date.max(), history.sequence.map("09:{:02}".format))
-    assert last_route_and_pace(history.assign(arrival=slow)) == last_route_and_pace(history)
-    assert last_route_and_pace(history)[1] is not None
+    expected = last_days_figures(history).filter(like="drive")
+    assert expected.size
+    pd.testing.assert_frame_equal(
+        last_days_figures(history.assign(arrival=slow)).filter(like="drive"), expected
+    )
+    assert not last_days_figures(history.drop(columns="arrival")).filter(like="drive").equals(expected)
 
 
 @pytest.mark.parametrize("unknown", [[], ["service_seconds"]])
 def test_arrivals_come_close_to_the_true_ones_with_or_without_service_times(unknown, history):
     model = drivelike.fit(history.drop(columns=unknown), SETTINGS)
-    timed = open_plan(history.drop(columns=unknown), SETTINGS, model.pace)
+    roads = Roads(SETTINGS, model.pace)
     estimated = true = 0.0
-    for source in timed.routes:
-        driven = source.load()
+    for past in model.history:
+        driven, _ = roads.driven(past)
         route, tour = driven.route, driven.tour
         estimated += route.times[tour[:-1], tour[1:]].sum() + route.service[tour[:-1]].sum()
-        true += max(timed.arrivals[source.key].values())
+        true += past.arrivals.max() - past.vehicle.start
     assert estimated == pytest.approx(true, rel=0.05)
 
 
@@ -147,7 +150,7 @@ def test_a_corrected_route_replaces_the_old_one_and_its_times(model, history):
     first = history[(history.date == history.date[0]) & (history.route_id == "01")]
     corrected = drivelike.update(model, first.drop([3, 4]), SETTINGS)
     assert len(corrected.history) == len(model.history)
-    assert len(corrected.history[0].zoning.zone_of) == len(first) - 3
+    assert len(corrected.history[0].stops) == len(first) - 3
     assert corrected.pace == drivelike.fit(history.drop([3, 4]), SETTINGS).pace
 
 
@@ -170,13 +173,10 @@ def test_a_saved_model_plans_as_before_and_its_plan_reads_back(model, tmp_path):
     assert drivelike.update(loaded, history_table(CITY.history()), SETTINGS) is loaded
 
     plans.write(tmp_path / "plan.xlsx")
-    read = open_plan(tmp_path / "plan.xlsx", SETTINGS)
-    for plan, source in zip(plans.routes, read.routes, strict=True):
-        driven = source.load()
-        assert tuple(driven.route.stops[stop] for stop in driven.tour) == plan.stops
-        np.testing.assert_allclose(
-            [read.arrivals[plan.key][stop] for stop in plan.stops[1:]], plan.arrivals[1:], atol=0.6
-        )
+    read, _ = open_plan(tmp_path / "plan.xlsx", SETTINGS)
+    for plan, stated in zip(plans.routes, read, strict=True):
+        assert stated.route.stops == list(plan.stops[1:])
+        np.testing.assert_allclose(stated.route.arrivals, plan.schedule.arrivals[1:], atol=0.6)
 
 
 def test_the_score_is_zero_for_the_driven_order_and_ignores_a_cancelled_stop(model):

@@ -6,9 +6,9 @@ import pytest
 
 import drivelike
 from drivelike import InputError, Settings, TableSettings
-from drivelike.formats.tables.matrix import read_matrix
-from drivelike.formats.tables.route_columns import STOP_COLUMNS
-from drivelike.formats.tables.routes import read_routes
+from drivelike.io.tables.columns import STOPS as STOP_COLUMNS
+from drivelike.io.tables.days import Reading, read_days
+from drivelike.io.tables.matrix import read_matrix
 
 IDS = ["depot", "01", "02", "03"]
 STOPS = pd.DataFrame(
@@ -19,9 +19,15 @@ SQUARE = pd.DataFrame(SECONDS, IDS, IDS)
 LONG = SQUARE.stack().rename_axis(["from", "to"]).reset_index(name="seconds")
 
 
+def legs(matrix, stops=STOPS):
+    """Through a pickle, as a worker gets them."""
+    days = read_days(stops, STOP_COLUMNS, Reading(Settings())).days
+    travel = pickle.loads(pickle.dumps(read_matrix(matrix, days, TableSettings())))
+    return [travel.legs(day.places, day.key) for day in days]
+
+
 def times(matrix, stops=STOPS):
-    routes = read_routes(stops, STOP_COLUMNS, TableSettings()).routes
-    return [pickle.loads(pickle.dumps(excerpt))() for excerpt in read_matrix(matrix, routes, TableSettings())]
+    return [own.seconds for own in legs(matrix, stops)]
 
 
 SAVED = {
@@ -39,6 +45,15 @@ SAVED = {
 def test_long_or_square_in_any_unit(content, tmp_path):
     (tmp_path / "times.csv").write_text(content)
     np.testing.assert_array_equal(np.nan_to_num(times(tmp_path / "times.csv")), [SECONDS])
+
+
+@pytest.mark.parametrize(
+    "matrix", [LONG.rename(columns={"seconds": "km"}), SQUARE.rename_axis("km").reset_index()]
+)
+def test_kilometres_are_not_taken_for_times(matrix):
+    ((seconds, km),) = legs(matrix)
+    assert seconds is None
+    np.testing.assert_array_equal(km, SECONDS)
 
 
 def test_a_triangle_holds_both_ways():
@@ -59,8 +74,8 @@ def test_stop_ids_that_recur_need_the_route():
     ("matrix", "message"),
     [
         (LONG.replace({"from": r"^0", "to": r"^0"}, "", regex=True), "none of the stops"),
-        (LONG.rename(columns={"seconds": "km"}), "no column for the travel time"),
-        (SQUARE.rename_axis("km").reset_index(), "travel times are needed"),
+        (LONG.rename(columns={"seconds": "cost"}), "no column for the time or distance"),
+        (SQUARE.rename_axis("miles").reset_index(), "travel times or kilometres are needed"),
         (LONG.assign(seconds=-LONG.seconds), "is not a duration"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 
 import drivelike
 from drivelike import InputError, Settings, TableSettings
-from drivelike.domain.errors import ModelError
+from drivelike.errors import ModelError
 
 
 def settings(**tables):

@@ -7,9 +7,11 @@ import pytest
 
 from drivelike import InputError, Settings, fleet
 from drivelike.synthetic.fleet import Firm
+from tests.sample_tables import service_starts
 
 HISTORY = Firm(vans=2, stops_per_van=4, days=6).history()
-MODEL = fleet.build(HISTORY)
+QUICK = Settings(method="shortest", jobs=1, fleet=fleet.FleetSettings(iterations=30))
+MODEL = fleet.build(HISTORY, settings=QUICK)
 
 
 def stops(ids, **columns):
@@ -17,34 +19,37 @@ def stops(ids, **columns):
     return pd.DataFrame({"stop": list(ids), "lat": 45.0, "lon": lon, "demand": 1} | columns)
 
 
+def visits(history):
+    return sum(len(past.stops) for past in fleet.build(history, settings=QUICK).history)
+
+
 def van(**columns):
     return pd.DataFrame([{"vehicle": "V", "capacity": 20} | columns])
 
 
 def plan(table, vehicles=None):
-    quick = Settings(fleet=fleet.FleetSettings(iterations=30))
-    result = fleet.plan(MODEL, table, van() if vehicles is None else vehicles, settings=quick)
+    result = fleet.plan(MODEL, table, van() if vehicles is None else vehicles, settings=QUICK)
     return result.query("sequence > 0")
 
 
 def test_a_customer_with_a_return_is_served():
     assert sorted(plan(stops("ab", type=["Delivery", "Return"])).stop) == ["a", "b"]
     kinds = np.where(HISTORY.index == 2, "return", "delivery")
-    assert len(fleet.build(HISTORY.assign(type=kinds)).places) == len(MODEL.places)
+    assert visits(HISTORY.assign(type=kinds)) == visits(HISTORY)
 
 
 @pytest.mark.parametrize(
     ("shift", "window", "hours"),
     [
-        ({"shift_start": "04:00"}, "22:00-06:00", ("04", "05")),
-        ({"shift_start": "22:00", "shift_end": "06:00"}, "01:00-03:00", ("25", "27")),
-        ({"shift_start": "18:00", "shift_end": "07:00"}, "02:00-03:00", ("26", "27")),
+        ({"shift_start": "04:00"}, "22:00-06:00", (4, 5)),
+        ({"shift_start": "22:00", "shift_end": "06:00"}, "01:00-03:00", (25, 27)),
+        ({"shift_start": "18:00", "shift_end": "07:00"}, "02:00-03:00", (26, 27)),
     ],
 )
 def test_night_windows_fall_within_the_shift(shift, window, hours):
-    (visit,) = plan(stops("a", window=window), van(**shift)).itertuples()
-    assert hours[0] < visit.arrival < hours[1]
-    assert not visit.note
+    result = plan(stops("a", window=window), van(**shift))
+    assert hours[0] <= service_starts(result).item() < hours[1]
+    assert not result.note.item()
 
 
 def test_windows_on_several_days_are_not_served_on_one_unasked():
@@ -69,10 +74,10 @@ def test_a_merged_demand_counts_once(tmp_path):
 
 def test_demand_and_capacity_must_be_in_one_measure():
     table, kilos = stops("ab").drop(columns="demand"), van().rename(columns={"capacity": "Payload (kg)"})
-    with pytest.raises(InputError, match="demand in 't', and capacity is in 'kg'"):
+    with pytest.raises(InputError, match="demand in 't' and capacity in 'kg'"):
         plan(table.assign(**{"Weight (t)": 0.9}), kilos)
-    with pytest.raises(InputError, match="both 'Qty' and 'Weight' could be the demand"):
-        plan(table.assign(Qty=2, Weight=900), kilos)
+    with pytest.raises(InputError, match="cannot tell whether to hold 'Qty' or 'Weight' against 'capacity'"):
+        plan(table.assign(Qty=2, Weight=900))
     assert plan(table.assign(**{"Weight (kgs)": 9}), kilos).load.max() == 18
 
 
@@ -98,10 +103,10 @@ def test_a_stop_called_total_is_no_row_of_sums():
 
 
 @pytest.mark.parametrize(("column", "slip"), [("capacity", "tbc"), ("lat", 46)])
-def test_a_slip_in_the_history_costs_one_route(column, slip):
+def test_a_slip_in_the_history_costs_no_stop(column, slip):
     history = HISTORY.assign(capacity=30).astype(object)
     history.loc[0, column] = slip
-    assert sum(len(day.vehicles) for day in fleet.build(history).days) == 11
+    assert visits(history) == visits(HISTORY)
 
 
 def test_a_plan_can_be_planned_again_and_again():

@@ -3,23 +3,26 @@ import pandas as pd
 import pytest
 
 from drivelike import fleet
-from drivelike.domain.errors import InputError
-from drivelike.domain.fleet_day import MAX_STOPS
-from drivelike.domain.settings import Settings
-from drivelike.domain.settings.tables import TableSettings
+from drivelike.errors import InputError
+from drivelike.problem.day import MAX_DAY_STOPS
+from drivelike.settings import Settings, TableSettings
 from drivelike.synthetic.fleet import Firm
+from tests.sample_tables import service_starts
 
 FIRM = Firm(vans=2, stops_per_van=4, days=4, new_share=0)
 HISTORY, STOPS = FIRM.history(), FIRM.stops().reset_index(drop=True)
-QUICK = Settings(fleet=fleet.FleetSettings(iterations=30))
-MODEL = fleet.build(HISTORY)
+QUICK = Settings(jobs=1, fleet=fleet.FleetSettings(iterations=30))
+
+
+def build(history, distances=None, **settings):
+    return fleet.build(history, distances=distances, settings=Settings(method="shortest", jobs=1, **settings))
+
+
+MODEL = build(HISTORY)
 
 
 def remembered(model):
-    return [
-        (day.date, day.vehicles, [model.places.ids[p] for p in day.chain[day.chain > 0]])
-        for day in model.days
-    ]
+    return [(past.key.date, past.vehicle.name, past.stops) for past in model.history]
 
 
 def plan(stops=STOPS, vehicles=2, capacity=20, model=MODEL, **options):
@@ -40,29 +43,28 @@ def test_a_history_as_a_european_spreadsheet_saves_it(tmp_path):
     )
     (path := tmp_path / "history.csv").write_bytes(f"\ufeffRoutes in March\r\n\r\n{text}\r\n".encode())
     with pytest.raises(InputError, match="day-first or month-first"):
-        fleet.build(path)
-    settings = Settings(tables=TableSettings(day_first=True))
-    assert remembered(fleet.build(path, settings=settings)) == remembered(MODEL)
+        build(path)
+    assert remembered(build(path, tables=TableSettings(day_first=True))) == remembered(MODEL)
 
 
 @pytest.mark.parametrize(
     ("table", "settings"),
     [
-        (HISTORY.replace("depot", "HQ"), Settings()),
-        (HISTORY.query("sequence > 0"), Settings(tables=TableSettings(depot=(45, 5)))),
-        (pd.concat([HISTORY, HISTORY.query("sequence == 0").assign(sequence=99)]), Settings()),
+        (HISTORY.replace("depot", "HQ"), {}),
+        (HISTORY.query("sequence > 0"), {"tables": TableSettings(depot=(45, 5))}),
+        (pd.concat([HISTORY, HISTORY.query("sequence == 0").assign(sequence=99)]), {}),
         (
             pd.concat([HISTORY.query("sequence > 0"), STOPS[:1].assign(stop="0", date=None)]),
-            Settings(fleet=fleet.FleetSettings(depot_id="0")),
+            {"fleet": fleet.FleetSettings(depot_id="0")},
         ),
         (
             HISTORY.assign(arrival=[f"{8 + turn}:00" for turn in HISTORY["sequence"]]).drop(
                 columns="sequence"
             ),
-            Settings(),
+            {},
         ),
-        (pd.concat([HISTORY, HISTORY[2:3]]), Settings()),
-        (changed(HISTORY, 1, lat=None, lon=None), Settings()),
+        (pd.concat([HISTORY, HISTORY[2:3]]), {}),
+        (changed(HISTORY, 1, lat=None, lon=None), {}),
     ],
     ids=[
         "common start",
@@ -75,37 +77,47 @@ def test_a_history_as_a_european_spreadsheet_saves_it(tmp_path):
     ],
 )
 def test_ways_to_write_the_same_history(table, settings):
-    assert remembered(fleet.build(table, settings=settings)) == remembered(MODEL)
+    assert remembered(build(table, **settings)) == remembered(MODEL)
 
 
 def test_a_vehicle_that_reloads_drives_two_routes():
     day = HISTORY[:10].assign(vehicle="Van 1", sequence=range(10))
-    assert fleet.build(day).days[0].vehicles == ("Van 1", "Van 1")
+    routes = build(day).history
+    assert [(past.vehicle.name, past.key.id) for past in routes] == [
+        ("Van 1", "Van 1"),
+        ("Van 1", "Van 1 (trip 2)"),
+    ]
+    assert [past.stops for past in routes] == [past.stops for past in MODEL.history[:2]]
 
 
-@pytest.mark.parametrize(
-    "cells", [{"sequence": "x"}, {"sequence": 3}, {"sequence": None}, {"demand": -1}, {"lat": 95.0}]
-)
-def test_a_faulty_row_costs_only_its_route(cells, caplog):
-    model = fleet.build(changed(HISTORY, 2, **cells))
-    assert model.days[0].vehicles == ("Van 2",)
-    assert remembered(model)[1:] == remembered(MODEL)[1:]
-    assert "Skipped a route: the history, row" in caplog.text
+@pytest.mark.parametrize("cells", [{"sequence": "x"}, {"sequence": None}, {"lat": 95.0, "stop": "new"}])
+def test_a_row_without_an_order_or_a_place_costs_only_its_stop(cells, caplog):
+    assert remembered(build(changed(HISTORY, 2, **cells))) == remembered(build(HISTORY.drop(2)))
+    assert "for want of coordinates or an order: 1." in caplog.text
+
+
+def test_a_bad_demand_costs_only_its_cell(caplog):
+    assert remembered(build(changed(HISTORY, 2, demand=-1))) == remembered(MODEL)
+    assert "row 2, column 'demand'" in caplog.text
+
+
+def test_two_stops_in_one_turn_cost_only_their_route(caplog):
+    assert remembered(build(changed(HISTORY, 2, sequence=3))) == remembered(MODEL)[1:]
+    assert "Skipped route Van 1" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (HISTORY.query("sequence > 0"), "no row is the depot"),
-        (HISTORY.assign(lat=HISTORY["lat"] + (HISTORY["vehicle"] == "Van 2")), "second depot"),
-        (HISTORY.drop(columns="sequence"), "no column for sequence or arrival"),
-        (HISTORY.drop(columns="lat"), "lat or lng"),
+        (HISTORY.query("sequence > 0"), "does not say where the routes start"),
+        (HISTORY.drop(columns="sequence"), "'sequence' or 'arrival'"),
+        (HISTORY.drop(columns="lat"), "no column for lat"),
         (HISTORY.query("sequence == 0"), "no usable route"),
     ],
 )
 def test_a_history_that_cannot_be_used_says_why(table, message):
     with pytest.raises(InputError, match=message):
-        fleet.build(table)
+        build(table)
 
 
 @pytest.mark.parametrize("place", [(None, None), (0, 0), ("?!", 5), (5, 45)])
@@ -130,7 +142,7 @@ def test_rows_at_one_stop_are_one_visit_unless_their_windows_exclude_it():
     assert len(visits) == 2
     assert len(visits[["vehicle", "sequence"]].drop_duplicates()) == 1
     planned = plan(twice.assign(window=["", "09:00-10:00", *[""] * 7, "15:00-16:00"]))
-    assert sorted(planned.query("window > ''")["arrival"].str[:2]) == ["09", "15"]
+    assert sorted(service_starts(planned.query("window > ''")).round().astype(int)) == [9, 15]
 
 
 def test_ids_stay_text_and_other_columns_are_carried(tmp_path, caplog):
@@ -146,10 +158,8 @@ def test_ids_stay_text_and_other_columns_are_carried(tmp_path, caplog):
 
 def test_a_plan_can_be_read_back_as_history(tmp_path):
     planned = plan(out=tmp_path / "plan.xlsx")
-    assert (
-        remembered(fleet.build(tmp_path / "plan.xlsx"))[0][2]
-        == planned.query("sequence > 0")["stop"].tolist()
-    )
+    driven = planned.query("sequence > 0").groupby(["date", "vehicle"])["stop"].agg(list)
+    assert remembered(build(tmp_path / "plan.xlsx")) == [(*key, stops) for key, stops in driven.items()]
 
 
 def vans(**columns):
@@ -181,7 +191,7 @@ def test_a_day_that_cannot_be_used_says_why(arguments, message):
 
 
 def test_too_many_stops_are_refused_before_any_matrix_is_made():
-    lat = np.linspace(45, 45.1, MAX_STOPS + 1)
+    lat = np.linspace(45, 45.1, MAX_DAY_STOPS + 1)
     with pytest.raises(InputError, match="10,001 stops and 2 vehicles; the limits are"):
         plan(pd.DataFrame({"stop": range(len(lat)), "lat": lat, "lon": 5, "demand": 0}))
 
@@ -191,10 +201,10 @@ def test_a_table_of_distances_stands_in_for_coordinates():
     legs = pd.DataFrame([(a, b) for a in ids for b in ids if a < b], columns=["from", "to"]).assign(
         km=2, minutes=7
     )
-    model = fleet.build(HISTORY.drop(columns=["lat", "lon"]), distances=legs)
+    model = build(HISTORY.drop(columns=["lat", "lon"]), distances=legs)
     stops = changed(STOPS.drop(columns=["lat", "lon"]).assign(service="1 min"), 1, stop="stranger")
     planned = plan(stops, model=model, distances=legs)
     assert planned.iloc[2][["km", "arrival"]].tolist() == [4, "08:15:00"]
-    assert "has no distance" in planned.set_index("stop").loc["stranger", "note"]
+    assert "missing or impossible travel times" in planned.set_index("stop").loc["stranger", "note"]
     with pytest.raises(InputError, match="lack the way between"):
         plan(stops, model=model, distances=legs.query("to == 'depot'"))

@@ -218,11 +218,12 @@ def test_one_id_at_two_addresses_is_two_visits(plan):
     assert plan(line("shop", "b", "shop")).sequence.tolist() == [0, 1, 2, 3]
 
 
-def test_the_settings_or_one_shared_row_can_give_the_depot(stops, plan, clean):
+def test_the_model_the_settings_or_one_shared_row_can_give_the_depot(stops, plan, clean):
     is_depot, expected = stops.type == "depot", clean[clean.type == "stop"].reset_index()[RESULT]
     depots = stops[is_depot].drop_duplicates("depot")
     with pytest.raises(InputError, match="--depot LAT,LNG"):
-        plan(stops[~is_depot])
+        plan(stops[~is_depot].assign(depot="new " + stops.depot))
+    pd.testing.assert_frame_equal(plan(stops[~is_depot])[RESULT], expected)
     given = plan(stops[~is_depot], depots={row.depot: (row.lat, row.lng) for row in depots.itertuples()})
     shared = plan(pd.concat((depots.assign(route_id=""), stops[~is_depot])))
     pd.testing.assert_frame_equal(given[RESULT], expected)
