@@ -12,11 +12,9 @@ import numpy as np
 from common import print_table
 from fleet_data import carriable, load, replay
 
-from drivelike.domain.settings import Settings
-from drivelike.domain.settings.fleet import FleetSettings
-from drivelike.domain.settings.markov import MarkovSettings
-from drivelike.metrics.intervals import paired_difference
-from drivelike.workflows.parallel import Pool
+from drivelike.evaluation.intervals import paired_difference
+from drivelike.parallel.pool import Pool
+from drivelike.settings import FleetSettings, MarkovSettings, Settings
 
 THEIR_MARKOV = {"alpha": 0.1, "beta": 1, "weighting": "exponential-per-stop"}
 METHODS = {
@@ -49,7 +47,8 @@ def main():
             seed=options.seed, jobs=options.jobs, fleet=fleet, markov=MarkovSettings(**markov)
         )
         started = time.perf_counter()
-        results[name] = np.array(list(Pool(settings).map(partial(replay, records, settings), kept, name)))
+        with Pool(settings) as pool:
+            results[name] = np.array(list(pool.map(partial(replay, records, settings), kept, name)))
         seconds[name] = (time.perf_counter() - started) / len(kept)
 
     rows = [

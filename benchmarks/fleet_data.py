@@ -8,13 +8,15 @@ from itertools import pairwise
 
 import numpy as np
 from common import SHARED
+from msgspec import structs
 
-from drivelike.domain.fleet import Routing, Vehicle
-from drivelike.domain.fleet_day import DrivenDay, FleetDay
-from drivelike.domain.fleet_places import DistanceTable, Places
-from drivelike.methods.fleet.fitting import fit
-from drivelike.methods.fleet.planning import plan_day
-from drivelike.metrics.fleet import arc_difference, route_difference
+from drivelike.fitting import fit_model
+from drivelike.parallel.pool import Pool
+from drivelike.planner.planner import Planner
+from drivelike.problem.day import Day, Depot, Job, Jobs, Vehicle
+from drivelike.problem.history import History, PastRoute
+from drivelike.problem.routing import Routing, arc_difference, route_difference
+from drivelike.travel.matrix import TravelMatrix
 
 WEEK = (0, 2, 3, 4, 1, 6, 5)
 """The order in which the data's weekday labels come round."""
@@ -24,38 +26,37 @@ WEEK = (0, 2, 3, 4, 1, 6, 5)
 class Record:
     number: int
     test: bool
-    day: FleetDay
-    driven: DrivenDay
+    day: Day
+    driven: list[PastRoute]
     """What later days learn from. Its routes cover every arc, so they may outnumber the day's vehicles."""
     reading: Routing
     """The routes as the authors read them, against which plans are scored."""
 
 
 def carriable(day):
-    return day.total_demand <= sum(vehicle.capacity for vehicle in day.vehicles)
+    return day.jobs.demands.sum() <= sum(vehicle.capacity for vehicle in day.vehicles)
 
 
 def replay(records, settings, record):
     """Arc difference, route difference and kilometres of a plan that is made from earlier records alone."""
-    day = record.day
-    plan = plan_day(
-        fit([past.driven for past in records if past.day.date < day.date], settings), day, settings
+    day, history = (
+        record.day,
+        [route for past in records if past.day.date < record.day.date for route in past.driven],
     )
+    model = fit_model(History(history, day.travel), structs.replace(settings, jobs=1), Pool(settings))
+    plan = Planner(model, settings).plan(day)
+    routing = tuple(route.jobs[1:] + 1 for route in plan.routes)
     allowance = 1 + settings.fleet.overload_percent / 100
-    assert sorted(np.concatenate(plan.routing)) == list(range(1, len(day.places))), "every stop once"
-    for route, vehicle in zip(plan.routing, day.vehicles, strict=True):
-        assert len(route), "every vehicle goes out"
-        assert day.demands[route].sum() <= vehicle.capacity * allowance, "no overload"
-    differences = (
-        100 * metric(plan.routing, record.reading) for metric in (arc_difference, route_difference)
-    )
-    return *differences, plan.km
+    assert sorted(np.concatenate(routing)) == list(range(1, len(day.jobs) + 1)), "every stop once"
+    assert len(routing) == len(day.vehicles), "every vehicle goes out"
+    for stops, vehicle in zip(routing, day.vehicles, strict=True):
+        assert day.jobs.demands[stops - 1].sum() <= vehicle.capacity * allowance, "no overload"
+    return *(100 * metric(routing, record.reading) for metric in (arc_difference, route_difference)), plan.km
 
 
 def load(backwards=False):
     data = json.loads((SHARED / "data" / "canoy" / "canoy.json").read_text())
-    km = np.pad(np.array(data["distance_km"]), (0, 1), constant_values=np.nan)
-    table = DistanceTable({str(stop): stop for stop in range(len(km) - 1)}, km)
+    table = TravelMatrix([_id(stop) for stop in range(len(data["distance_km"]))], km=data["distance_km"])
     days, week = (data["days"][::-1], WEEK[::-1]) if backwards else (data["days"], WEEK)
     date, records = datetime.date(2000, 1, 2), []
     for day in days:
@@ -72,14 +73,24 @@ def _record(day, date, table):
         successors[stops.index(tail)].append(stops.index(head))
     reading = [_follow(successors, [0, first]) for first in successors[0]]
     routes = _with_forks(successors, reading)
-    places = Places(tuple(map(str, stops)), np.full((len(stops), 2), np.nan))
+    jobs = Jobs.of(Job(_id(stop), demand=demand) for stop, demand in zip(stops[1:], demands[1:], strict=True))
 
-    def work(vehicle_count):
-        vehicles = tuple(Vehicle(f"{date} {k}", day["capacity"]) for k in range(vehicle_count))
-        return FleetDay(date, places, np.array(demands, dtype=float), vehicles, table)
+    def work(jobs, numbers):
+        vehicles = [Vehicle(f"{date} {k:02}", day["capacity"]) for k in numbers]
+        return Day(Depot(id=_id(0)), jobs, vehicles, date, table)
 
-    driven = DrivenDay(work(len(routes)), _routing(routes))
-    return Record(day["day"], day["test"], work(day["vehicles"]), driven, _routing(reading))
+    driven = []
+    for number, route in enumerate(_routing(routes)):
+        visited = list(dict.fromkeys(route.tolist()))
+        visits = np.array([visited.index(stop) for stop in route])
+        driven.append(
+            PastRoute(work(jobs[np.array(visited) - 1], [number]), visits, np.full(len(visited), np.nan))
+        )
+    return Record(day["day"], day["test"], work(jobs, range(day["vehicles"])), driven, _routing(reading))
+
+
+def _id(stop):
+    return f"{stop:03}"
 
 
 def _follow(successors, path):

@@ -11,9 +11,7 @@ from common import print_table
 from fleet_data import carriable, load, replay
 from matplotlib.figure import Figure
 
-from drivelike.domain.settings import Settings
-from drivelike.domain.settings.fleet import FleetSettings
-from drivelike.domain.settings.markov import MarkovSettings, Weighting
+from drivelike.settings import FleetSettings, MarkovSettings, Settings, Weighting
 
 CHART = Path(__file__).resolve().parents[1] / "docs" / "images" / "fleet-drift.png"
 FIRST_SMALL_DAY = 128

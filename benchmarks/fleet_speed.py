@@ -5,7 +5,7 @@ import argparse
 import pandas as pd
 from common import CACHE, DRIVELIKE, measure, print_table
 
-from drivelike.metrics.fleet import arc_difference, route_difference
+from drivelike.problem.routing import arc_difference, route_difference
 from drivelike.synthetic.fleet import Firm
 
 
@@ -54,7 +54,7 @@ def check_feasible(plan, firm):
     assert (stops.groupby("vehicle")["demand"].sum()[capacities.index] <= capacities).all()
     if "window_end" in plan:
         promised = stops.dropna(subset="window_end")
-        assert promised["arrival"].between(promised["window_start"], promised["window_end"] + ":00").all()
+        assert (promised["arrival"] <= promised["window_end"] + ":00").all()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from statistics import median
 from common import CACHE, DRIVELIKE, fold, measure, print_table, split, workspace
 from playwright.sync_api import sync_playwright
 
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.io.challenge.writing import write_data_tree
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table
 

@@ -6,21 +6,20 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 from common import CACHE, FOLDS, fold
-from joblib import Parallel, delayed
 
-from drivelike.domain.pace import Pace
-from drivelike.domain.route import DrivenRoute, Route, RouteKey, Source
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import Snapshot
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.results import read_sequences
-from drivelike.formats.challenge.routes import read_history, read_new_routes
-from drivelike.metrics.challenge import route_score
-from drivelike.metrics.schedule import schedule
-from drivelike.workflows.apply import apply
-from drivelike.workflows.build import build
-from drivelike.workflows.parallel import Pool
-from drivelike.workflows.update import update
+from drivelike.evaluation.metrics import route_score
+from drivelike.fitting import fit_model, update_model
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.results import read_sequences
+from drivelike.io.challenge.routes import read_new_routes, read_past_routes
+from drivelike.model.snapshot import Snapshot
+from drivelike.parallel.pool import Pool
+from drivelike.planner.planner import Planner
+from drivelike.problem.day import Day, RouteKey, Source
+from drivelike.problem.history import History, PastRoute
+from drivelike.problem.schedule import schedule
+from drivelike.settings import Settings
+from drivelike.travel.roads import Roads
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,14 @@ class Outcome(msgspec.Struct):
     drivers_late_stops: int
 
 
-def outcomes(runs: Sequence[Run], jobs: int, reuse: bool) -> dict[str, list[Outcome]]:
+def outcomes(runs: Sequence[Run], jobs: int | None, reuse: bool) -> dict[str, list[Outcome]]:
     """By the run's name. Raises if any proposal is not a valid route."""
     tasks = [(run, number) for run in runs for number in run.folds]
     for number in {number for _, number in tasks}:
         fold(number)
     results: dict[str, list[Outcome]] = {run.name: [] for run in runs}
-    finished = Parallel(jobs, batch_size=1)(delayed(_cached)(*task, reuse) for task in tasks)
+    with Pool(Settings(jobs=jobs)) as pool:
+        finished = list(pool.map(lambda task: _cached(*task, reuse), tasks, "Runs"))
     for (run, _), found in zip(tasks, finished, strict=True):
         results[run.name] += found
     return results
@@ -75,10 +75,10 @@ def _cached(run: Run, number: int, reuse: bool) -> list[Outcome]:
 def _judge(run: Run, data: DataFolder) -> list[Outcome]:
     settings, routes = msgspec.structs.replace(run.settings, jobs=1), read_new_routes(data)
     new = [_Denied(route, replace(run, zones=run.zones and run.new_zones)) for route in routes]
-    plans = apply(_train(run, data, settings), new, settings, Pool(settings))
+    plans = [day.routes[0] for day in Planner(_train(run, data, settings), settings).plan_all(new)]
     actuals, results = read_sequences(data.score_input("actual_sequences"), "actual"), []
     for source, plan in zip(routes, plans, strict=True):
-        route = source.load()
+        route = Roads(settings).timed(source.load()).route
         proposed, driven = route.tour_of(plan.stops), route.tour_of(actuals[source.id])
         ours, theirs = schedule(route, proposed), schedule(route, driven)
         timings = ours.drive_seconds, ours.late_stops, theirs.drive_seconds, theirs.late_stops
@@ -89,7 +89,7 @@ def _judge(run: Run, data: DataFolder) -> list[Outcome]:
 
 def _train(run: Run, data: DataFolder, settings: Settings) -> Snapshot:
     history = [
-        _Denied(route, run) for route in read_history(data) if route.key.depot not in run.without_depots
+        _Denied(route, run) for route in read_past_routes(data) if route.key.depot not in run.without_depots
     ]
     if run.history_routes:
         history = [
@@ -97,9 +97,13 @@ def _train(run: Run, data: DataFolder, settings: Settings) -> Snapshot:
         ]
     days = sorted({route.key.date for route in history})
     late_days = days[len(days) - run.days_by_update :]
-    model = build([route for route in history if route.key.date not in late_days], settings, Pool(settings))
+    model = fit_model(
+        History([route for route in history if route.key.date not in late_days]), settings, Pool(settings)
+    )
     for day in late_days:
-        model = update(model, [route for route in history if route.key.date == day], settings, Pool(settings))
+        model = update_model(
+            model, History([route for route in history if route.key.date == day]), settings, Pool(settings)
+        )
     return model
 
 
@@ -114,17 +118,10 @@ class _Denied:
     def key(self) -> RouteKey:
         return self.source.key
 
-    def load(self) -> Route | DrivenRoute:
+    def load(self) -> Day | PastRoute:
         loaded = self.source.load()
-        return (
-            self._deny(loaded)
-            if isinstance(loaded, Route)
-            else replace(loaded, route=self._deny(loaded.route))
-        )
+        return self._deny(loaded) if isinstance(loaded, Day) else replace(loaded, day=self._deny(loaded.day))
 
-    def _deny(self, route: Route) -> Route:
-        return replace(
-            route,
-            zones=route.zones if self.run.zones else (None,) * len(route.zones),
-            times=route.times if self.run.travel_times else Pace().travel_times(route.coordinates),
-        )
+    def _deny(self, day: Day) -> Day:
+        jobs = day.jobs if self.run.zones else replace(day.jobs, zones=np.full(len(day.jobs), "", object))
+        return replace(day, jobs=jobs, travel=day.travel if self.run.travel_times else None)

@@ -13,9 +13,8 @@ import numpy as np
 from common import print_table, winner_scores
 from runs import Outcome, Run, outcomes
 
-from drivelike.domain.settings import ContextSettings, Settings
-from drivelike.domain.settings.context import FeatureGroup
-from drivelike.metrics.intervals import paired_ratio
+from drivelike.evaluation.intervals import paired_ratio
+from drivelike.settings import ContextSettings, FeatureGroup, Settings
 
 Results = Callable[[Sequence[Run]], dict[str, list[Outcome]]]
 
@@ -129,7 +128,7 @@ def main() -> None:
     }
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}")
-    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--jobs", type=int)
     parser.add_argument("--reuse", action="store_true", help="keep the outcomes of earlier runs")
     arguments = parser.parse_args()
     for name in arguments.tables or tables:

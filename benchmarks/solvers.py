@@ -11,19 +11,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from common import SHARED, fold, print_table
 
-from drivelike.domain.arrays import Matrix, Tour
-from drivelike.domain.route import Route
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import Snapshot
-from drivelike.domain.zones import Zoning
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.routes import read_history, read_new_routes
-from drivelike.planning.zone_route import order_stops, penalised_times
+from drivelike import fit
+from drivelike.arrays import Matrix, Tour
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.routes import read_new_routes
+from drivelike.model.snapshot import Snapshot
+from drivelike.problem.route import Route
+from drivelike.sequencing.zones import order_stops, penalised_times, zoning_of
+from drivelike.settings import Settings
 from drivelike.solvers import tour_solver
-from drivelike.solvers.open_tours import free_tour
-from drivelike.solvers.protocol import TourSolver, tour_cost
-from drivelike.workflows.build import build
-from drivelike.workflows.parallel import Pool
+from drivelike.solvers.tours import TourSolver, free_tour, tour_cost
+from drivelike.travel.roads import Roads
 
 
 def timed(solve: Callable[[int], Tour], count: int) -> tuple[list[Tour], float]:
@@ -55,7 +53,7 @@ def zone_problems(problems: Sequence[Matrix]) -> None:
 def stop_problems(routes: Sequence[Route], model: Snapshot) -> None:
     problems = []
     for route in routes:
-        zoning = Zoning.of(route)
+        zoning = zoning_of(route)
         order = free_tour(tour_solver("numba"), model.weights[route.key.depot].costs(zoning))
         problems.append((route.times, zoning, order, model.inverse.zone_penalty))
 
@@ -89,9 +87,9 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--fold", type=int, default=1)
     data, settings = DataFolder(fold(parser.parse_args().fold)), Settings(method="inverse")
-    model = build(read_history(data), settings, Pool(settings))
-    routes = [source.load() for source in read_new_routes(data)]
-    zone_problems([model.weights[route.key.depot].costs(Zoning.of(route)) for route in routes])
+    model = fit(data.root, settings)
+    routes = [Roads(settings).timed(source.load()).route for source in read_new_routes(data)]
+    zone_problems([model.weights[route.key.depot].costs(zoning_of(route)) for route in routes])
     stop_problems(routes[:100], model)
     tsplib()
 

@@ -17,12 +17,16 @@ from pathlib import Path
 import numpy as np
 from common import CACHE, DRIVELIKE, Usage, measure, print_table, split, workspace
 
-from drivelike.domain.route import DrivenRoute
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.routes import read_history
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.routes import read_past_routes
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.problem.day import Source
+from drivelike.problem.history import PastRoute
+from drivelike.problem.route import DrivenRoute
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table, stops_table
+from drivelike.travel.roads import Roads
 
 ROOT = Path(__file__).resolve().parents[1]
 GB = 1e9
@@ -61,9 +65,13 @@ def renamed(driven: DrivenRoute, suffix: str, days: int = 0) -> DrivenRoute:
     return replace(driven, route=replace(driven.route, key=later))
 
 
+def as_driven(source: Source[PastRoute]) -> DrivenRoute:
+    return Roads(Settings()).driven(source.load())[0]
+
+
 def one_depot() -> list[DrivenRoute]:
-    history = read_history(DataFolder(split("DLA8", "--stations", "DLA8")))
-    return [route.load() for route in islice(history, 100)]
+    history = read_past_routes(DataFolder(split("DLA8", "--stations", "DLA8")))
+    return [as_driven(route) for route in islice(history, 100)]
 
 
 def warm_up() -> None:
@@ -77,10 +85,10 @@ def warm_up() -> None:
 def targets() -> None:
     data = split("challenge-size", "--challenge-size")
     default, inverse = workspace(data, "context"), workspace(data, "inverse")
-    history = read_history(DataFolder(data))
+    history = read_past_routes(DataFolder(data))
     last_day = max(route.key.date for route in history)
-    next_day = (renamed(route.load(), "next", days=1) for route in history if route.key.date == last_day)
-    one_day = tree("one-day", next_day, [history[0].load()])
+    next_day = (renamed(as_driven(route), "next", days=1) for route in history if route.key.date == last_day)
+    one_day = tree("one-day", next_day, [as_driven(history[0])])
 
     build_inputs = json_load(*(data / "model_build_inputs").iterdir())
     apply_inputs = json_load(*(data / "model_apply_inputs").iterdir())

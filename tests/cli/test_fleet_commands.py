@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from drivelike.cli.main import main
-from drivelike.formats.files import exclusive
+from drivelike.io.files import exclusive
 from drivelike.synthetic.fleet import Firm
 
 PLAN = "plan stops.csv --model model --vehicles vehicles.csv --out plan.csv"
@@ -22,7 +22,7 @@ def planned(tmp_path, monkeypatch):
     firm = Firm(vans=2, stops_per_van=5, days=4)
     for name in ("history", "stops", "vehicles"):
         getattr(firm, name)().to_csv(f"{name}.csv", index=False)
-    Path("quick.toml").write_text("[fleet]\niterations = 30\n")
+    Path("quick.toml").write_text("method = 'markov'\n[fleet]\niterations = 30\n")
     assert run("build history.csv --model model") == run(PLAN) == 0
 
 
@@ -54,7 +54,7 @@ def test_options_reach_the_plan():
         ("plan stops.csv --model model --vehicles vehicles.csv --out stops.csv", "also an input"),
         (PLAN.replace("model model", "model nowhere"), "holds no model"),
         (f"{PLAN} --beta 2", "beta"),
-        ("build stops.csv --model model", "no column for vehicle"),
+        ("build stops.csv --model model", "no column for route_id or vehicle"),
     ],
 )
 def test_a_refusal_is_one_line_and_changes_no_file(command, message, capsys):

@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from drivelike import backtest
 from drivelike.cli.main import main
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
-from drivelike.domain.settings.inverse import InverseSettings
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.dispatch import apply_folder
+from drivelike.errors import InputError
+from drivelike.evaluation.challenge import score_folder
+from drivelike.fitting import build_into
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.io.sources import open_history
+from drivelike.settings import InverseSettings, Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table
-from drivelike.workflows.backtest import backtest
-from drivelike.workflows.challenge import apply_folder
-from drivelike.workflows.models import build_into
-from drivelike.workflows.parallel import Pool
-from drivelike.workflows.score import score_folder
 
 SETTINGS = Settings(method="inverse", jobs=1, inverse=InverseSettings(epochs=6))
 ROUTES = list(City(days=10, zones_per_route=8, stops_per_zone=2).history())
@@ -51,10 +51,10 @@ class Quickest:
 
 def test_scores_as_build_apply_and_score_do_on_the_same_split(result, tmp_path):
     write_data_tree(tmp_path, EARLIER, LATER)
-    build_into(tmp_path / "model_build_outputs", tmp_path, SETTINGS, Pool(SETTINGS))
-    apply_folder(tmp_path, SETTINGS, Pool(SETTINGS))
+    build_into(tmp_path / "model_build_outputs", open_history(tmp_path, SETTINGS), SETTINGS)
+    apply_folder(DataFolder(tmp_path), SETTINGS)
     scores = {trial.key.id: trial.outcomes["inverse"].score for trial in result.trials}
-    assert scores == pytest.approx(score_folder(tmp_path).route_scores)
+    assert scores == pytest.approx(score_folder(DataFolder(tmp_path)).route_scores)
     assert result.held_out == (LATER[0].route.key.date, LATER[-1].route.key.date)
 
 

@@ -4,13 +4,14 @@ import pandas as pd
 import pytest
 
 from drivelike.cli.main import main
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.errors import InputError
+from drivelike.evaluation.challenge import score_folder
+from drivelike.evaluation.compare import compare
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table
-from drivelike.workflows.compare import compare
-from drivelike.workflows.score import score_folder
 
 SETTINGS = Settings(jobs=1)
 ROUTES = list(City(new_days=2, zones_per_route=5, stops_per_zone=2).new_routes())
@@ -55,7 +56,7 @@ def test_command_says_which_is_closer_by_the_challenges_score(tmp_path, capsys):
         main(["compare", str(a), str(proposals(tmp_path / "b.json", DRIVEN)), "--data", str(tmp_path)]) == 0
     )
     printed = capsys.readouterr().out
-    assert f"{score_folder(tmp_path).submission_score:.4f}" in printed
+    assert f"{score_folder(DataFolder(tmp_path)).submission_score:.4f}" in printed
     assert "B is 100% closer to the driven routes than A" in printed
 
 

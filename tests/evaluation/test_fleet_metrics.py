@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivelike.metrics.fleet import arc_difference, route_difference
+from drivelike.problem.routing import arc_difference, route_difference
 
 
 def routing(*routes):

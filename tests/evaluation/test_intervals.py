@@ -1,20 +1,18 @@
 import numpy as np
 import pytest
-from scipy.stats import bootstrap
 
-from drivelike.metrics.intervals import paired_difference, paired_ratio
+from drivelike.evaluation.intervals import paired_difference, paired_ratio
 
 
-def test_agrees_with_scipy():
+def test_a_ratios_bounds_agree_with_the_normal_approximation():
     random = np.random.default_rng(1)
     theirs = random.gamma(2, 1, 600)
     ours = 0.9 * theirs + random.gamma(1, 0.1, 600)
-    expected = bootstrap(
-        (ours, theirs), lambda a, b: a.mean() / b.mean(), paired=True, method="percentile", rng=random
-    ).confidence_interval
-    interval = paired_ratio(ours, theirs)
-    assert interval.value == pytest.approx(ours.mean() / theirs.mean())
-    assert (interval.low, interval.high) == pytest.approx(expected, abs=0.001)
+    interval, ratio = paired_ratio(ours, theirs), ours.mean() / theirs.mean()
+    error = 1.96 * (ours - ratio * theirs).std() / theirs.mean() / 600**0.5
+    assert (interval.value, interval.low, interval.high) == pytest.approx(
+        (ratio, ratio - error, ratio + error), abs=0.001
+    )
 
 
 def test_pairing_sees_a_small_gain_under_a_large_spread():

@@ -1,9 +1,9 @@
 import pytest
 
-from drivelike.domain.route import RouteKey
-from drivelike.metrics.outcome import Outcome
-from drivelike.metrics.standings import Trial
-from drivelike.report.verdict import verdict
+from drivelike.evaluation.metrics import Outcome
+from drivelike.evaluation.standings import Trial
+from drivelike.evaluation.verdict import verdict
+from drivelike.problem.day import RouteKey
 
 
 def trials(scores, seconds=1000, late=0, depot="North", **others):

@@ -1,12 +1,14 @@
 import datetime
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from drivelike import fleet
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
+from drivelike.errors import InputError
+from drivelike.report.habits import stop_habits
+from drivelike.settings import Settings
 from drivelike.synthetic.fleet import Firm
 
 FIRM = Firm(vans=3, stops_per_van=6, days=15, window_share=0.3)
@@ -19,7 +21,11 @@ CROSSWISE = {"Ann": "acf", "Bob": "bde"}
 
 
 def quick(**options):
-    return Settings(jobs=1, fleet=fleet.FleetSettings(**{"iterations": 100, "inverse_epochs": 4, **options}))
+    return Settings(
+        jobs=1,
+        method="markov",
+        fleet=fleet.FleetSettings(**{"iterations": 100, "inverse_epochs": 4, **options}),
+    )
 
 
 def stops(names="abcdef", places=SQUARE, **columns):
@@ -51,7 +57,7 @@ def plan(model, table, vehicles=("Ann", "Bob"), capacity=4, date=MONDAY, **optio
 
 @pytest.fixture(scope="module")
 def model():
-    return fleet.build(history(*[CROSSWISE] * 4))
+    return fleet.build(history(*[CROSSWISE] * 4), settings=quick())
 
 
 @pytest.mark.parametrize("method", METHODS[:3])
@@ -67,7 +73,7 @@ def test_a_habit_is_learned_and_each_driver_keeps_their_stops(method):
 
 def test_the_weekday_picks_the_habit():
     usual = {"Ann": "aed", "Bob": "bcf"}
-    weekly = fleet.build(history(*([CROSSWISE] + [usual] * 6) * 2))
+    weekly = fleet.build(history(*([CROSSWISE] + [usual] * 6) * 2), settings=quick())
     assert routes(plan(weekly, stops(), date=MONDAY + datetime.timedelta(14))) == CROSSWISE
     assert routes(plan(weekly, stops(), date=MONDAY + datetime.timedelta(15))) == usual
 
@@ -94,7 +100,7 @@ def test_ids_that_name_other_places_are_matched_by_place(model):
 
 
 def test_plans_keep_to_capacity_unless_an_overload_is_allowed():
-    learned = fleet.build(history(*[{"Ann": "acfb", "Bob": "de"}] * 3))
+    learned = fleet.build(history(*[{"Ann": "acfb", "Bob": "de"}] * 3), settings=quick())
     assert plan(learned, stops(), capacity=3)["load"].max() == 3
     assert routes(plan(learned, stops(), capacity=3, overload_percent=34))["Ann"] == "acfb"
 
@@ -182,7 +188,9 @@ def test_the_smallest_and_oddest_days_keep_every_stop(method):
 def test_a_large_day_starts_from_history_and_is_feasible():
     firm = Firm(vans=8, stops_per_van=30, days=8)
     vans = firm.vehicles().assign(capacity=70)
-    planned = fleet.plan(fleet.build(firm.history()), firm.stops(), vans, settings=quick(iterations=20))
+    planned = fleet.plan(
+        fleet.build(firm.history(), settings=quick()), firm.stops(), vans, settings=quick(iterations=20)
+    )
     both = planned[planned["sequence"] > 0].merge(firm.driven(firm.days), on="stop")
     assert len(both) == 240
     assert (both["vehicle_x"] == both["vehicle_y"]).mean() > 0.7
@@ -212,5 +220,38 @@ def test_the_backtest_counts_overloads_revisits_and_days_beyond_the_fleet():
 
 
 def test_the_strongest_habit_is_the_longest_detour(model):
-    habit = fleet.strongest_habits(model)[0]
+    habit = stop_habits(model, None)[""][0]
     assert (habit.origin, habit.chosen, habit.nearest, habit.days, habit.share) == ("a", "c", "e", 4, 1)
+
+
+def test_a_van_that_is_a_little_too_small_gives_up_a_stop_and_not_its_round():
+    firm = Firm(vans=2, stops_per_van=15, days=7, new_share=0)
+    today = firm.driven(firm.days).query("sequence > 0")
+    vans = pd.DataFrame({"vehicle": ["Van 1", "Van 2"], "capacity": [today["demand"][:15].sum() - 1, 99]})
+    planned = fleet.plan(
+        fleet.build(firm.history(), settings=quick()), firm.stops(), vans, settings=quick(iterations=500)
+    )
+    both = planned.merge(today, on="stop")
+    assert (both["vehicle_x"] == both["vehicle_y"]).mean() > 0.8
+
+
+def test_the_backtest_has_intervals_lateness_a_verdict_and_own_methods():
+    class Seen:
+        def fit(self, history):
+            self.legs = {leg for own in history for leg in pairwise(own.route.stops[k] for k in own.tour)}
+
+        def arc_costs(self, route):
+            return np.array([[(a, b) not in self.legs for b in route.stops] for a in route.stops])
+
+    class Alphabetical(Seen):
+        def sequence(self, route):
+            return [route.stops[0], *sorted(route.stops[1:])]
+
+    days = history(*[{"Ann": "fca", "Bob": "bde"}] * 10)
+    result = fleet.backtest(days, methods=["precedent", Seen(), Alphabetical()], capacity=3, settings=quick())
+    standings = result.standings()
+    assert standings["precedent"].score == standings["Seen"].score == 0 < standings["distance"].score
+    assert (standings["Alphabetical"].score, standings["Alphabetical"].route_difference) == (0.5, 0)
+    assert standings["precedent"].score_ratio.high < 1 and standings["precedent"].late_stops == 0
+    assert result.verdict.startswith("Yes")
+    assert set(result.to_frame()["method"]) == {*standings}

@@ -11,14 +11,14 @@ import pytest
 
 import drivelike
 from drivelike.cli.main import main
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
-from drivelike.formats.challenge.layout import DataFolder
-from drivelike.formats.challenge.writing import write_data_tree
+from drivelike.errors import InputError
+from drivelike.evaluation.challenge import score_folder
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.report.writing import write_report
+from drivelike.settings import Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.tables import history_table, stops_table
-from drivelike.workflows.report import report
-from drivelike.workflows.score import score_folder
 
 SETTINGS = Settings(jobs=1)
 CITY = City(depots=1, days=8, new_days=1, zones_per_route=8, stops_per_zone=2, window_share=0.3)
@@ -58,7 +58,7 @@ def data(planned, tmp_path):
 
 
 def test_a_folders_figures_are_those_of_apply_and_score(data):
-    scores = score_folder(data.root).route_scores
+    scores = score_folder(data).route_scores
     edit(data.scores, lambda stale: stale.update(route_scores=dict.fromkeys(IDS, 9)))
     edit(data.summary, lambda summary: summary["routes"][IDS[0]].update(confidence=0.25))
     run("report", data.root)
@@ -75,7 +75,7 @@ def test_a_folders_figures_are_those_of_apply_and_score(data):
 def test_needs_neither_actual_sequences_nor_a_model(data):
     shutil.rmtree(data.model)
     data.score_input("actual_sequences").unlink()
-    page = content(report(data.root, settings=SETTINGS))
+    page = content(write_report(data.root, settings=SETTINGS))
     assert "learned" not in page
     assert [("score" in row, len(order(row, "proposed"))) for row in page["rows"]] == [
         (False, len(driven.tour) - 1) for driven in NEW
@@ -85,22 +85,22 @@ def test_needs_neither_actual_sequences_nor_a_model(data):
 def test_a_faulty_route_is_listed_with_its_fault(data):
     edit(data.proposals, lambda proposals: proposals[IDS[0]]["proposed"].popitem())
     edit(data.score_input("actual_sequences"), lambda actuals: actuals[IDS[1]].clear())
-    first, second, third = content(report(data.root, settings=SETTINGS))["rows"]
+    first, second, third = content(write_report(data.root, settings=SETTINGS))["rows"]
     assert "no proposal" in first["faults"][0] and "drawing" not in first
     assert "actual sequence" in second["faults"][0] and "score" not in second
     assert "faults" not in third and "score" in third
 
 
 def test_refusals_leave_the_earlier_report_and_the_inputs_whole(data):
-    before = report(data.root, settings=SETTINGS).read_bytes()
+    before = write_report(data.root, settings=SETTINGS).read_bytes()
     with pytest.raises(InputError, match=r"end its name in \.html"):
-        report(data.root, data.proposals)
+        write_report(data.root, data.proposals)
     edit(data.apply_input("route_data"), lambda routes: routes.pop(IDS[0]))
     with pytest.raises(InputError, match="earlier batch"):
-        report(data.root)
+        write_report(data.root)
     data.proposals.unlink()
     with pytest.raises(InputError, match="run apply first"):
-        report(data.root)
+        write_report(data.root)
     assert (data.root / "report.html").read_bytes() == before
 
 
@@ -134,7 +134,7 @@ def test_a_plan_table_shows_the_plans_own_order_and_late_stops(tables, with_mode
 def test_takes_the_objects_of_the_python_api(tables, tmp_path):
     model = drivelike.load(tables / "model")
     plans = drivelike.plan(model, tables / "stops.csv")
-    from_files = report(tables / "plan.csv", tmp_path / "files.html", SETTINGS, model=tables / "model")
+    from_files = write_report(tables / "plan.csv", tmp_path / "files.html", SETTINGS, model=tables / "model")
     from_objects = drivelike.write_report(plans, tmp_path / "objects.html", SETTINGS, model=model)
     assert content(from_objects) == content(from_files) | {"title": "Plan"}
     assert "3 of 3 routes the same" in str(drivelike.compare(plans, tables / "plan.csv"))
@@ -143,7 +143,7 @@ def test_takes_the_objects_of_the_python_api(tables, tmp_path):
 def test_late_stops_are_the_plans_even_by_travel_times_that_the_report_lacks(tmp_path):
     plan = history_table(NEW)
     plan.loc[2, ["arrival", "window_start", "window_end"]] = "11:05", "08:00", "11:00"
-    rows = content(report(plan, tmp_path / "plan.html", SETTINGS))["rows"]
+    rows = content(write_report(plan, tmp_path / "plan.html", SETTINGS))["rows"]
     assert [row["late"] for row in rows] == [1, 0, 0]
 
 
@@ -151,7 +151,9 @@ def test_a_route_driven_with_other_stops_is_scored_on_those_in_both(tmp_path):
     plan = history_table(NEW)
     driven = plan[plan["route_id"] != IDS[2]].drop(index=3).drop(columns="depot")
     driven.loc[5, "stop_id"] = "unplanned"
-    first, second, third = content(report(plan, tmp_path / "plan.html", SETTINGS, driven=driven))["rows"]
+    first, second, third = content(write_report(plan, tmp_path / "plan.html", SETTINGS, driven=driven))[
+        "rows"
+    ]
     assert first["faults"] == ["stops planned but not driven: 2; driven but not planned, so not shown: 1"]
     assert (first["score"], first["sharedLegs"], second["score"]) == (0, 1, 0)
     assert "faults" not in second and "score" not in third

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from drivelike.domain.errors import InputError
-from drivelike.domain.settings import Settings
-from drivelike.workflows import fleet
-from drivelike.workflows.compare import compare
-from drivelike.workflows.report import report
+from drivelike import fleet
+from drivelike.errors import InputError
+from drivelike.evaluation.compare import compare
+from drivelike.report.writing import write_report
+from drivelike.settings import Settings
 
-SETTINGS = Settings(jobs=1)
+SETTINGS = Settings(jobs=1, method="markov")
 FLAGGED_AMBER = "#c77700"
 KM_NORTH = {"depot": 0, "n1": 1, "n2": 2, "n3": 3, "007": -1, "s2": -2, "s3": -3}
 HABIT = {"Red": ["n1", "n3", "n2"], "Blue": ["007", "s2", "s3"]}
@@ -47,7 +47,7 @@ def test_shows_the_day_and_each_vehicle_beside_what_was_driven(viewer, model, pl
         tmp_path / "plan.csv", index=False
     )
     history = driven(HABIT | {"Red": ["n1", "n2", "n3"]})
-    viewer.open(report(tmp_path / "plan.csv", driven=history, model=model))
+    viewer.open(write_report(tmp_path / "plan.csv", driven=history, model=model))
     assert viewer.column("Route") == ["All vehicles", "1", "2"]
     assert viewer.column("km") == ["12.0", "6.0", "6.0"]
     assert viewer.column("Load") == ["6", "3", "3"]
@@ -66,22 +66,22 @@ def test_shows_the_day_and_each_vehicle_beside_what_was_driven(viewer, model, pl
     assert northwards == [[1, 3, 2], [1, 2, 3]]
 
 
-def test_a_plan_from_distances_alone_has_figures_but_no_map(viewer, model, tmp_path, caplog):
+def test_a_plan_from_distances_alone_has_figures_but_no_map(viewer, model, tmp_path):
     pairs = [(a, b, 2 * abs(KM_NORTH[a] - KM_NORTH[b])) for a in KM_NORTH for b in KM_NORTH]
     roads = pd.DataFrame(pairs, columns=["from", "to", "km"])
     history = driven(HABIT, ["2025-03-24"]).drop(columns=["lat", "lon"])
     model = fleet.build(history, distances=roads, settings=SETTINGS)
     plan = fleet.plan(model, STOPS.drop(columns=["lat", "lon"]), 2, capacity=3, distances=roads)
-    viewer.open(report(plan, tmp_path / "with.html", distances=roads))
+    viewer.open(write_report(plan, tmp_path / "with.html", distances=roads))
     assert viewer.column("km") == ["24.0", "12.0", "12.0"]
     assert viewer.painted("proposed")["texts"][0][0] == "No stops to draw"
-    viewer.open(report(plan, tmp_path / "without.html"))
-    assert "km" not in viewer.page.inner_text("#routes") and "--distances" in caplog.text
+    viewer.open(write_report(plan, tmp_path / "without.html"))
+    assert viewer.column("km") == ["24.0", "12.0", "12.0"]
 
 
 def test_a_day_that_could_not_be_planned_shows_its_stops_flagged(viewer, model, tmp_path):
     stops = pd.concat([STOPS.assign(date="2025-03-30", demand=STOPS["demand"] * 2), STOPS])
-    viewer.open(report(fleet.plan(model, stops, 2, capacity=3), tmp_path / "plan.html"))
+    viewer.open(write_report(fleet.plan(model, stops, 2, capacity=3), tmp_path / "plan.html"))
     assert viewer.column("Flags") == ["6", "", "", ""]
     assert "not planned" in viewer.page.inner_text("#notes")
     assert [text for text, *_ in viewer.painted("proposed")["texts"]].count("?") == 6

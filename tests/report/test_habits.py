@@ -3,13 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelike.domain.history import PastRoute
-from drivelike.domain.route import RouteKey
-from drivelike.domain.settings import Settings
-from drivelike.domain.snapshot import DepotWeights, Snapshot
-from drivelike.domain.zones import Zoning
-from drivelike.learning.zone_weights import ZoneWeightLearner
+from drivelike.model.snapshot import DepotWeights, Snapshot
+from drivelike.model.zones import ZonedRoute, Zoning
+from drivelike.problem.day import RouteKey
 from drivelike.report.habits import zone_habits
+from drivelike.sequencing.inverse import ZoneWeightLearner
+from drivelike.settings import Settings
 
 KM_NORTH = {"A": 0, "B": 1, "C": 2, "D": 3}
 SETTINGS = Settings()
@@ -18,11 +17,10 @@ SETTINGS = Settings()
 def model(*orders, method="markov", rating=None):
     def past(number, order):
         places = np.array([(52 + KM_NORTH[zone] / 111.195, 5.0) for zone in order])
-        return PastRoute(
-            RouteKey("D1", None, str(number)), rating, Zoning(tuple(order), np.arange(len(order)), places)
-        )
+        zoning = Zoning(tuple(order), np.arange(len(order)), places)
+        return ZonedRoute(RouteKey("D1", None, str(number)), rating, zoning)
 
-    return Snapshot(method, tuple(map(past, range(len(orders)), orders)), SETTINGS.inverse, SETTINGS.markov)
+    return Snapshot(Settings(method=method), (), tuple(map(past, range(len(orders)), orders)))
 
 
 def test_finds_the_step_that_passes_a_nearer_zone():
@@ -48,7 +46,7 @@ def test_what_is_no_preference(snapshot):
 
 def test_a_model_with_weights_shows_only_what_they_learned():
     snapshot = model(*["ADCB"] * 4, method="inverse")
-    untrained = DepotWeights.untrained().covering(past.zoning for past in snapshot.history)
-    trained = ZoneWeightLearner(SETTINGS.inverse, SETTINGS).fit(snapshot.history)
+    untrained = DepotWeights.untrained().covering(past.zoning for past in snapshot.zoned)
+    trained = ZoneWeightLearner(SETTINGS).fit(snapshot.zoned)
     assert not zone_habits(replace(snapshot, weights={"D1": untrained}))["D1"]
     assert [habit.chosen for habit in zone_habits(replace(snapshot, weights={"D1": trained}))["D1"]] == ["D"]

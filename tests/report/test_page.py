@@ -5,19 +5,20 @@ import re
 from dataclasses import replace
 from io import BytesIO
 from math import dist
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from matplotlib.image import imsave
 from msgspec import structs
 
-from drivelike.domain.errors import InputError
-from drivelike.domain.fleet_model import Habit
-from drivelike.domain.geography import metres_between
-from drivelike.domain.route import NO_DEPOT, Route, RouteKey
-from drivelike.report.content import Learned, Report
+from drivelike.errors import InputError
+from drivelike.geography import metres_between
+from drivelike.problem.day import NO_DEPOT, Job, Jobs, RouteKey
+from drivelike.report.content import Habit, Learned, Report, Row
 from drivelike.report.page import Tiles, render
-from drivelike.report.routes import faulty_row, route_row
+from drivelike.report.routes import FolderRoute
+from tests.sample_routes import day_of, scattered
 
 LATE_RED = "#d62424"
 FORWARDS, BACKWARDS = np.arange(7), np.array([0, 6, 5, 4, 3, 2, 1])
@@ -28,16 +29,24 @@ def street(name="Monday", depot="North", lng=5.0, **changes):
     """Six stops from west to east in two zones, 30 km from the depot."""
     coordinates = np.array([(52.27, lng), *((52.0 + k % 2 / 1000, lng + k / 500) for k in range(6))])
     coordinates[:, 1] = (coordinates[:, 1] + 180) % 360 - 180
-    route = Route(
-        RouteKey(depot, datetime.date(2025, 3, 17), name),
+    route = scattered(
+        6,
+        key=RouteKey(depot, datetime.date(2025, 3, 17), name),
         stops=("D", *"abcdef"),
         coordinates=coordinates,
-        zones=(None, *["west"] * 3, *["east"] * 3),
         times=metres_between(coordinates) / 6,
-        windows=np.tile([-np.inf, np.inf], (7, 1)),
         service=np.zeros(7),
     )
-    return replace(route, **changes)
+    return replace(route, **{"zones": (None, *["west"] * 3, *["east"] * 3)} | changes)
+
+
+def route_row(route, proposed, driven, confidence, unplaced=None, faults=()):
+    day = day_of(route)
+    lost = Jobs.of(Job(stop, vehicle=route.key.id) for stop in unplaced or ())
+    lost = replace(lost, faults=np.array([*(unplaced or {}).values()], object))
+    day.jobs, day.faults = Jobs.joined([day.jobs, lost]), faults
+    orders = ([] if tour is None else [route.stops[stop] for stop in tour] for tour in (proposed, driven))
+    return FolderRoute(SimpleNamespace(load=lambda: day), *orders, confidence).row()
 
 
 @pytest.fixture
@@ -51,14 +60,14 @@ def show(viewer, tmp_path):
 
 @pytest.fixture
 def mixed(show):
-    tight = street("Route 10", "South", set_aside={"g": "has no usable coordinates"})
+    tight = street("Route 10", "South")
     tight.windows[2, 1] = 60
     habits = {"North": [Habit("west", "east", "middle", 9, 0.75, 1.5, 0.25)], "South": []}
     return show(
         route_row(street("Route 9"), FORWARDS, np.array([0, 4, 5, 6, 1, 2, 3]), 0.2),
-        route_row(tight, FORWARDS, FORWARDS, 0.9),
+        route_row(tight, FORWARDS, FORWARDS, 0.9, unplaced={"g": "has no usable coordinates"}),
         route_row(street("Route 11"), FORWARDS, None, None),
-        faulty_row(RouteKey("North", None, "Route 12"), "it has no stops"),
+        Row(name="Route 12", depot="North", faults=("it has no stops",)),
         learned=Learned(method="inverse", habits=habits, losses={"North": [4, 2, 1], "South": [3]}),
     )
 
@@ -156,10 +165,13 @@ def test_maps_pan_and_zoom_together(show):
 
 def test_users_text_stays_text(show):
     route = street(MARKUP, MARKUP, stops=("D", MARKUP, *"bcdef"), zones=(None, *[MARKUP] * 6))
-    route = replace(route, set_aside={"__proto__": MARKUP}, faults=(MARKUP,))
     habit = Habit(MARKUP, MARKUP, MARKUP, 2, 1.0, 2.0, 1.0)
     learned = Learned(method="inverse", habits={MARKUP: [habit]}, losses={MARKUP: [1.0]})
-    viewer = show(route_row(route, FORWARDS, FORWARDS, None), title=MARKUP, learned=learned)
+    viewer = show(
+        route_row(route, FORWARDS, FORWARDS, None, {"__proto__": MARKUP}, (MARKUP,)),
+        title=MARKUP,
+        learned=learned,
+    )
     assert viewer.column("Route") == viewer.column("Depot") == [MARKUP]
     for part in ("h1", "#route-name", "#notes", "#habits", "#losses"):
         assert MARKUP in viewer.page.inner_text(part)

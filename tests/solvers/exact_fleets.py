@@ -5,10 +5,10 @@ from itertools import permutations
 import numpy as np
 from ortools.sat.python import cp_model
 
-from drivelike.domain.arrays import Ints, Matrix
-from drivelike.domain.errors import SolverError
-from drivelike.domain.fleet import FleetProblem, Routing
-from drivelike.solvers.backend import cycles
+from drivelike.arrays import Ints, Matrix
+from drivelike.errors import SolverError
+from drivelike.problem.routing import FleetProblem, Routing
+from drivelike.solvers.tours import cycles
 from drivelike.solvers.fleet_integers import IntegerProblem, integer_costs
 
 
@@ -20,10 +20,11 @@ def optimal_routing(problem: FleetProblem, costs: Matrix) -> Routing:
     circuits = [{(i, j): model.new_bool_var("") for i in nodes for j in nodes} for _ in whole.vehicles]
     for vehicle, arcs in zip(whole.vehicles, circuits, strict=True):
         model.add_circuit([(i, j, driven) for (i, j), driven in arcs.items()])
-        model.add(sum(int(whole.demands[i]) * (1 - arcs[i, i]) for i in nodes) <= vehicle.capacity)
+        for demands, capacity in zip(whole.demands.T.tolist(), vehicle.capacity, strict=True):
+            model.add(sum(demands[i] * (1 - arcs[i, i]) for i in nodes) <= capacity)
         for i in nodes[1:]:
             model.add_implication(arcs[0, 0], arcs[i, i])
-        for i, j in permutations(nodes if problem.timing else (), 2):
+        for i, j in permutations(nodes if whole.travel.any() else (), 2):
             leaves = begins[i] + int(whole.service[i]) if i else vehicle.start
             due = begins[j] if j else vehicle.end
             model.add(leaves + int(whole.travel[i, j]) <= due).only_enforce_if(arcs[i, j])

@@ -1,33 +1,39 @@
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 import pytest
 from pyvrp.constants import MAX_VALUE
 
-from drivelike.domain.fleet import FleetProblem, Timing, Vehicle, routes_in, routing_arcs, routing_cost
-from drivelike.domain.geography import distances
+from drivelike.geography import distances
+from drivelike.problem.day import Vehicle
+from drivelike.problem.routing import FleetProblem, routes_in, routing_arcs, routing_cost
 from drivelike.solvers.fleet import FleetSolver, NoRoutingError
 from drivelike.solvers.fleet_integers import DEAREST_ARC, IntegerProblem
+from tests.sample_routes import scattered
+
+
+def day(demands, **fields):
+    demands = np.array(demands, float)[:, None]
+    return scattered(len(demands) - 1, demands=demands, measures=("",), waits=True, **fields)
 
 
 def small_day(seed, timed=False, use_all=True, stops=7):
     rng = np.random.default_rng(seed)
     points, demands = rng.random((stops + 1, 2)), np.array([0, *rng.integers(5, 30, stops) / 10])
-    km, timing, shifts = distances(points, points), None, [(0, inf)] * 3
+    km, timing, shifts = distances(points, points), {}, [(0, inf)] * 3
     if timed:
         windows = np.tile([0, inf], (stops + 1, 1))
         windows[1:5] = rng.integers(1000, 4000, (4, 1)) + np.array([0, 1500])
-        timing = Timing(np.ceil(1000 * km), windows, np.array([0, *[200.0] * stops]))
+        timing = {"times": np.ceil(1000 * km), "windows": windows, "service": np.array([0, *[200.0] * stops])}
         shifts = [(0, 6000), (0, 8000), (2000, 9000)]
     capacities = np.array([0.3, 0.45, 0.6]) * demands.sum()
     vehicles = tuple(Vehicle(str(k), capacities[k], *shifts[k]) for k in range(3))
-    return FleetProblem(demands, vehicles, use_all, timing), km + rng.normal(0, 0.2, km.shape)
+    return FleetProblem(day(demands, **timing), vehicles, use_all), km + rng.normal(0, 0.2, km.shape)
 
 
 def alike(demands, capacity, count, use_all=True):
-    return FleetProblem(
-        np.array([0.0, *demands]), tuple(Vehicle(str(k), capacity) for k in range(count)), use_all
-    )
+    return FleetProblem(day([0, *demands]), tuple(Vehicle(str(k), capacity) for k in range(count)), use_all)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -101,8 +107,25 @@ def test_the_forward_problem_is_never_dearer_than_what_was_observed():
 
 
 def test_whole_numbers_stay_inside_pyvrps_range():
-    timing = Timing(np.full((3, 3), 1e18), np.tile([0, inf], (3, 1)), np.full(3, 1e18))
-    whole = IntegerProblem.of(FleetProblem(np.array([0, 1e12, 1 / 3]), (Vehicle("a"),), timing=timing))
-    assert max(whole.travel.max(), whole.windows.max(), 3 * DEAREST_ARC + 1) <= MAX_VALUE
+    route = day([0, 1e12, 1 / 3], times=np.full((3, 3), 1e18), service=np.full(3, 1e18))
+    whole = IntegerProblem.of(FleetProblem(route, (Vehicle("a", end=9e6),)))
+    assert max(whole.travel.max(), whole.windows.max(), 5 * DEAREST_ARC + 1) <= MAX_VALUE
     worst_violation = int(whole.demands.sum()) + 10_000 * int(whole.travel.max() + whole.service.max())
     assert 10 * DEAREST_ARC * worst_violation < 2**63
+
+
+def test_locks_and_pins_are_kept():
+    problem, costs = small_day(0)
+    pins = np.array(["", "last", "", "", "first", "", "", ""], object)
+    bound = replace(problem, route=replace(problem.route, pins=pins), locks={1: 2, 4: 2, 5: 0})
+    routing = FleetSolver(bound, 300).solve(costs)
+    assert (routing[2][0], routing[2][-1]) == (4, 1)
+    assert 5 in routing[0]
+
+
+def test_vehicles_that_differ_take_the_stops_that_suit_them():
+    problem = FleetProblem(day([0, 1, 1, 1, 1]), (Vehicle("small", 2), Vehicle("large", 3)))
+    for small in ([1, 4], [2, 3]):
+        on_small = np.isin(range(5), small)
+        solver = FleetSolver(problem, 100, misfits=0.3 * np.array([~on_small, on_small]) * (np.arange(5) > 0))
+        assert sorted(solver.solve(np.ones((5, 5)))[0]) == small

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec import structs
 
-from drivelike.arrays import UNKNOWN, Floats, Matrix, positions
+from drivelike.arrays import UNKNOWN, Floats, Matrix
 from drivelike.assignment.past_days import Addresses, PastDays, Today
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.learning.transitions import markov_costs, transition_counts
@@ -35,6 +35,8 @@ SHARING = 0.1
 """What an arc gains when its ends usually share a vehicle, next to the 1 of an arc that is always driven."""
 MISPLACED = 0.4
 """What a stop on another route costs, next to the 1 of a missed arc."""
+UNFAMILIAR = 0.3
+"""What a stop costs on a vehicle that has never served it, likewise."""
 SHORTLIST = 100
 _SHORTLISTED_STOPS = 20_000  # Over all its routings: on a larger day they hardly differ.
 _LARGE_DAY = 200  # Stops. From here on, a search from a random start ends far from any habit.
@@ -59,13 +61,20 @@ class Assigner(ABC):
         return solver.solve(self.arc_costs(today, days), self.start(today, days, solver.problem))
 
     def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> Routing | None:
-        """For a large day's search: the closest day's heaviest routes, on today's largest vehicles."""
+        """For a large day's search: the closest day's routes, each on its own vehicle or else by weight."""
         if len(today.km) < _LARGE_DAY or not days.walks:
             return None
-        routes = sorted(first_visits(days.closest()[0][0]), key=lambda own: -today.route.demands[own].sum())
-        sizes = [-vehicle.limits(today.route.measures).sum() for vehicle in problem.vehicles]
-        ranks = positions(np.argsort(sizes, kind="stable"))
-        return tuple(routes[rank] if rank < len(routes) else np.arange(0) for rank in ranks.tolist())
+        names = map(name_key, today.past.days[days.weights.argmax()].vehicles)
+        routes = list(zip(names, first_visits(days.closest()[0][0]), strict=True))
+        routes.sort(key=lambda own: -today.route.demands[own[1]].sum())
+        vehicles = {name_key(vehicle.name): vehicle for vehicle in problem.vehicles}
+        given = {name: stops for name, stops in reversed(routes) if name in vehicles}
+        idle = sorted(
+            vehicles.keys() - given,
+            key=lambda name: (-vehicles[name].limits(today.route.measures).sum(), name),
+        )
+        given |= zip(idle, [stops for name, stops in routes if given.get(name) is not stops], strict=False)
+        return tuple(given.get(name_key(vehicle.name), np.arange(0)) for vehicle in problem.vehicles)
 
     def past_days(self, depot: str) -> PastDays:
         if depot not in self._depots:
@@ -112,6 +121,11 @@ class Precedent(Assigner):
             misplaced = shares @ [route_difference(routing, past) for past in closest]
             return routing_cost(costs, routing) + self.beta * MISPLACED * size * float(misplaced)
 
+        if (known := familiarity(today, days, solver.problem.vehicles)).any():
+            most = known.max(axis=0)
+            solver = replace(
+                solver, misfits=self.beta * UNFAMILIAR * (most - known) / np.where(most, most, 1)
+            )
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
         return min(solver.shortlist(costs, length, self.start(today, days, solver.problem)), key=regret)
 

@@ -9,6 +9,7 @@ import numpy as np
 from drivelike.arrays import Floats, Ints
 from drivelike.errors import FleetError, InputError
 from drivelike.problem.day import Day, RouteKey, Vehicle, check_size
+from drivelike.problem.history import name_key
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.problem.routing import FleetProblem, Routing, routes_in
 from drivelike.problem.schedule import fits, schedule
@@ -20,7 +21,7 @@ _MORE_ROOM = "add a vehicle, move stops to another day, or allow an overload (fl
 def check_day(day: Day) -> None:
     """Raises `InputError` for a day that makes no sense, as one made in Python may not."""
     jobs, names = day.jobs, [vehicle.name for vehicle in day.vehicles]
-    if not all(names) or not 0 < len(set(names)) == len(names):
+    if not all(names) or not 0 < len(set(map(name_key, names))) == len(names):
         raise InputError(
             f"{RouteKey(day.depot.name, day.date, '')}: give one vehicle or more, each with a name of its own"
         )

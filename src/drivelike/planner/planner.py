@@ -29,6 +29,7 @@ from drivelike.problem.plan import UNMEETABLE, UNMEETABLE_BY_FLEET, DayPlan, Pla
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Proposal, Sequencer, Shortest
+from drivelike.sequencing.zones import DRAWN_ZONES
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
 
@@ -189,18 +190,25 @@ class Planner:
     def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
         assigned, beta = np.append(0, stops), self.assigner.beta
+        as_assigned = Proposal(assigned, days.agreement(stops))
         if not (self.assigner.leaves_order_open and route.is_located and len(stops)):
-            return Proposal(assigned, days.agreement(stops))
-        if self.assigner.keeps_regular_rounds and np.mean(today.numbers[stops] != UNKNOWN) >= _REGULAR_SHARE:
-            return Proposal(assigned, days.agreement(stops))
+            return as_assigned
+        if self.assigner.keeps_regular_rounds and _is_regular(today, days, stops):
+            return as_assigned
         nodes = np.sort(assigned)
         own = replace(route.select(nodes), key=route.key._replace(id=route.vehicle.name))
         proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
         tour = nodes[proposal.tour]
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
-        if (1 - beta) * detour > beta * len(stops):
-            return Proposal(assigned, days.agreement(stops))
-        return replace(proposal, tour=tour)
+        return as_assigned if (1 - beta) * detour > beta * len(stops) else replace(proposal, tour=tour)
 
     def _sequencer_for(self, day: CleanedDay) -> Sequencer:
         return self.sequencer if day.route.is_located else self._quickest
+
+
+def _is_regular(today: Today, days: WeightedDays, stops: Ints) -> bool:
+    """On a short round without zones, a new address beside a past one is as good as that one."""
+    known = today.numbers[stops] != UNKNOWN
+    if days.walks and len(stops) <= DRAWN_ZONES and not any(today.route.zones[stop] for stop in stops):
+        known |= np.isin(stops, days.walks[days.weights.argmax()].chain)
+    return bool(known.mean() >= _REGULAR_SHARE)

@@ -143,7 +143,7 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
     labels[0] += " (depot)" * (labels[0] in labels[1:])
-    way_out = np.where(usable[0], times[0], 0)
+    way_out = np.where(usable[0] & located, times[0], 0)
     ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), way_out[kept]
     nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
 

@@ -11,7 +11,7 @@ import pyvrp
 from pyvrp.exceptions import PenaltyBoundWarning
 from pyvrp.search import OPERATORS, LocalSearch
 
-from drivelike.arrays import Arcs, Matrix
+from drivelike.arrays import Arcs, Floats, Matrix
 from drivelike.errors import SolverError
 from drivelike.problem.routing import FleetProblem, Routing, routing_arcs, unchain
 from drivelike.solvers.fleet_integers import DEAREST_ARC, IntegerProblem, integer_costs
@@ -25,6 +25,7 @@ _PENALTIES = pyvrp.PenaltyParams(solutions_between_updates=25, min_penalty=0, ma
 _FIRST_PENALTY = 0.3 * DEAREST_ARC
 """For an overload of one average stop, or for ten minutes' lateness."""
 _LATE_ACCEPTANCE = 20
+_MOST_PROFILE_ARCS = 2 * 10**7  # Each type of vehicle with costs of its own takes two more matrices.
 
 
 class NoRoutingError(SolverError):
@@ -42,6 +43,8 @@ class FleetSolver:
     seed: int = 0
     deadline: float = inf
     """On the clock of `time.monotonic`. A search that it cuts short cannot be repeated exactly."""
+    misfits: Floats | None = None
+    """What each stop costs more on each vehicle, as a share of the dearest arc. It counts where vehicles differ."""
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -57,7 +60,7 @@ class FleetSolver:
         """
         if len(costs) == 1:
             return [(np.arange(0),) * len(self.problem.vehicles)]
-        instance = _Instance(self.problem, costs)
+        instance = _Instance(self.problem, costs, self.misfits)
         finds = _Finds(length, self.problem.fewest_routes)
         last = self._search(instance, start, finds)
         routings = list(map(instance.routing, finds.cheapest()))
@@ -96,15 +99,19 @@ class FleetSolver:
 class _Instance:
     """A problem in PyVRP's terms, where clients count from 0 and like vehicles form one type."""
 
-    def __init__(self, problem: FleetProblem, costs: Matrix) -> None:
+    def __init__(self, problem: FleetProblem, costs: Matrix, misfits: Floats | None) -> None:
         self.neighbours = _neighbours(costs)
         whole, arcs = IntegerProblem.of(problem), integer_costs(costs)
-        if problem.use_all:
-            # PyVRP has no least number of vehicles. With this surcharge it always pays to split a route.
-            arcs[1:, 1:] += 2 * DEAREST_ARC + 1
-            np.fill_diagonal(arcs, 0)
         kinds = list(dict.fromkeys(whole.vehicles))
         self._types = [kinds.index(vehicle) for vehicle in whole.vehicles]
+        profiles = [arcs]
+        if misfits is not None and len(kinds) > 1 and len(kinds) * arcs.size <= _MOST_PROFILE_ARCS:
+            by_kind = (misfits[np.equal(self._types, kind)].min(axis=0) for kind in range(len(kinds)))
+            profiles = [arcs + np.rint(DEAREST_ARC * own).astype(np.int64) for own in by_kind]
+        for own in profiles:
+            # PyVRP has no least number of vehicles. With this surcharge it always pays to split a route.
+            own[1:, 1:] += problem.use_all * ((2 + (len(profiles) > 1)) * DEAREST_ARC + 1)
+            np.fill_diagonal(own, 0)
         self.mean_demands = whole.demands[1:].mean(axis=0).clip(min=1.0)
         stops = zip(whole.demands.tolist(), whole.service.tolist(), whole.windows.tolist(), strict=True)
         clients = [
@@ -114,12 +121,18 @@ class _Instance:
         ]
         types = [
             pyvrp.VehicleType(
-                whole.vehicles.count(kind), list(kind.capacity), tw_early=kind.start, tw_late=kind.end
+                whole.vehicles.count(kind),
+                list(kind.capacity),
+                tw_early=kind.start,
+                tw_late=kind.end,
+                profile=number % len(profiles),
             )
-            for kind in kinds
+            for number, kind in enumerate(kinds)
         ]
         locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
-        self.data = pyvrp.ProblemData(locations, clients, [pyvrp.Depot(0)], types, [arcs], [whole.travel])
+        self.data = pyvrp.ProblemData(
+            locations, clients, [pyvrp.Depot(0)], types, profiles, [whole.travel] * len(profiles)
+        )
 
     def solution(self, routing: Routing) -> pyvrp.Solution:
         driven = [(route - 1, kind) for route, kind in zip(routing, self._types, strict=True) if len(route)]
