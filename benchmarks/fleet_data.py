@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -79,13 +79,16 @@ def _record(day, date, table):
         vehicles = [Vehicle(f"{date} {k:02}", day["capacity"]) for k in numbers]
         return Day(Depot(id=_id(0)), jobs, vehicles, date, table)
 
-    driven = []
+    driven, unloaded = [], jobs.demands.copy()
     for number, route in enumerate(_routing(routes)):
         visited = list(dict.fromkeys(route.tolist()))
         visits = np.array([visited.index(stop) for stop in route])
-        driven.append(
-            PastRoute(work(jobs[np.array(visited) - 1], [number]), visits, np.full(len(visited), np.nan))
-        )
+        stops = np.array(visited) - 1
+        own, unloaded[stops] = (
+            replace(jobs[stops], demands=unloaded[stops]),
+            0,
+        )  # A second visit brings nothing.
+        driven.append(PastRoute(work(own, [number]), visits, np.full(len(visited), np.nan)))
     return Record(day["day"], day["test"], work(jobs, range(day["vehicles"])), driven, _routing(reading))
 
 

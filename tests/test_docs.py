@@ -16,9 +16,9 @@ import pytest
 from msgspec.structs import replace
 
 from drivelike.cli.main import main
-from drivelike.domain.settings.context import ContextSettings
-from drivelike.formats.challenge.writing import write_data_tree
-from drivelike.methods.context import Context
+from drivelike.io.challenge.writing import write_data_tree
+from drivelike.sequencing.context import method, training
+from drivelike.settings import ContextSettings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.fleet import Firm
 from tests.sample_tables import history_table, stops_table
@@ -35,7 +35,13 @@ def write_fleet_tables():
         getattr(firm, name)().to_csv(f"{name}.csv", index=False)
 
 
-PAGE_FILES = {"fleets.md": write_fleet_tables}
+def write_orders():
+    stops = pd.read_csv("stops.csv", dtype=str)
+    stops.query("type == 'stop'")[["date", "stop_id", "lat", "lng"]].to_csv("orders.csv", index=False)
+    stops[["route_id"]].drop_duplicates().to_csv("vehicles.csv", index=False)
+
+
+PAGE_FILES = {"fleets.md": write_fleet_tables, "README.md": write_orders}
 """By a page's name, a function that writes more files for it into the working folder."""
 
 
@@ -89,10 +95,12 @@ def times_table(driven):
 
 @pytest.fixture
 def brief_training(monkeypatch):
-    def begin(self, settings):
-        self.settings = replace(settings, context=ContextSettings(networks=1, epochs=1, width=8, blocks=1))
+    brief = ContextSettings(networks=1, epochs=1, width=8, blocks=1)
 
-    monkeypatch.setattr(Context, "__init__", begin)
+    def train_briefly(routes, features, settings, pool):
+        return training.train(routes, features, replace(settings, context=brief), pool)
+
+    monkeypatch.setattr(method, "train", train_briefly)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 

@@ -87,6 +87,4 @@ def plan(
     """
     if folder := as_folder(stops):
         return plan_folder(model, folder, settings)
-    return plan_table(
-        model, stops, settings, are_orders=False, matrix=matrix, vehicles=vehicles, capacity=capacity
-    )
+    return plan_table(model, stops, settings, matrix, vehicles, capacity)

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 HISTORY, STOPS, REPORT = "history.csv", "stops.csv", "report.html"
 DAY_FOLDER = "day"
+_DAY_INPUTS = (HISTORY, "orders.csv", "vehicles.csv")
 _DAY_PLANS = ("plan.csv", "sheets.html", "routes.gpx", "routes.geojson")
 _RECEIPT = ".drivelike-demo"
 """The digests of the inputs that a demo wrote here. It replaces no others."""
@@ -37,10 +38,8 @@ _RECEIPT = ".drivelike-demo"
 
 def demo(root: Path, settings: Settings, city: City | None = None, firm: Firm | None = None) -> str:
     """Makes `root` an rc-cli data folder, with a depot's day inside it. Returns what to tell the user."""
-    city, firm = (
-        city or City(seed=settings.seed),
-        firm or Firm(stops_per_van=12, window_share=0.15, seed=settings.seed),
-    )
+    city = city or City(seed=settings.seed)
+    firm = firm or Firm(stops_per_van=12, window_share=0.15, seed=settings.seed)
     history, new = list(city.history()), list(city.new_routes())
     inputs = _inputs(root, history, new, firm)
     with exclusive(root):
@@ -73,41 +72,28 @@ def _order_routes(root: Path, new: Sequence[DrivenRoute], settings: Settings) ->
 
 
 def _plan_day(folder: Path, firm: Firm, settings: Settings) -> str:
-    history, orders, vehicles, model = (
-        folder / name for name in (HISTORY, "orders.csv", "vehicles.csv", "model")
-    )
+    history, orders, vehicles, model = (folder / name for name in (*_DAY_INPUTS, "model"))
     build_into(model, open_history(history, settings), settings)
     plan, sheets, *_ = files = [folder / name for name in _DAY_PLANS]
     table = plan_table(model, orders, settings, are_orders=True, vehicles=vehicles, out=files).table
     report = write_report(plan, settings=settings, driven=(driven := firm.driven(firm.days)), model=model)
     both = table[table["sequence"] > 0].merge(driven, on="stop")
     alike = both["vehicle_x"] == both["vehicle_y"]
-    commands = [
-        ["build", history, "--model", model],
-        ["fleet", "plan", orders, "--model", model, "--vehicles", vehicles, "--out", plan, "--out", sheets],
-    ]
-    return "\n".join(
-        [
-            f"The depot's day: {alike.sum()} of {len(alike)} orders are on their usual van.",
-            f"Open {sheets} for the drivers' sheets, and {report} for maps. To plan it yourself:",
-            *(f"  drivelike {shlex.join(map(str, words))}" for words in commands),
-        ]
+    command = ["fleet", "plan", orders, "--model", model, "--vehicles", vehicles, "--out", sheets]
+    return (
+        f"The depot's day: {alike.sum()} of {len(alike)} orders are on their usual van.\n"
+        f"Open {sheets} for the drivers' sheets, and {report} for maps. To plan it yourself:\n"
+        f"  drivelike {shlex.join(map(str, command))}"
     )
 
 
-def _inputs(
-    root: Path, history: Sequence[DrivenRoute], new: Sequence[DrivenRoute], firm: Firm
-) -> dict[Path, bytes]:
+def _inputs(root: Path, history: list[DrivenRoute], new: list[DrivenRoute], firm: Firm) -> dict[Path, bytes]:
     with TemporaryDirectory() as scratch:
         write_data_tree(Path(scratch), history, new)
         files = {root / path.relative_to(scratch): path.read_bytes() for path in Path(scratch).glob("*/*")}
-    tables = {
-        root / HISTORY: history_table(history),
-        root / STOPS: stops_table(driven.route for driven in new),
-        root / DAY_FOLDER / HISTORY: firm.history(),
-        root / DAY_FOLDER / "orders.csv": firm.stops(),
-        root / DAY_FOLDER / "vehicles.csv": firm.vehicles(),
-    }
+    tables = {root / HISTORY: history_table(history), root / STOPS: stops_table(own.route for own in new)}
+    for name, table in zip(_DAY_INPUTS, (firm.history(), firm.stops(), firm.vehicles()), strict=True):
+        tables[root / DAY_FOLDER / name] = table
     return files | {path: table_bytes(table, path) for path, table in tables.items()}
 
 

@@ -39,12 +39,12 @@ def plan_table(
     model: Model | Planner,
     stops: Data,
     settings: Settings | None,
-    *,
-    are_orders: bool,
     matrix: "Data | None" = None,
     vehicles: "int | Data | None" = None,
     capacity: float | None = None,
     out: Sequence[Path] = (),
+    *,
+    are_orders: bool = False,
 ) -> Plans:
     """Plan stops that have their vehicles, or orders that have none, and write the plans to `out`."""
     from drivelike.io.exports import EXPORTS  # A data folder needs no pandas, which these import.

@@ -1,12 +1,12 @@
 """From driven routes to a model, and from a model and more routes to a newer one."""
 
-import datetime
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count, takewhile
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import structs
 
@@ -26,14 +26,13 @@ from drivelike.travel.pace import Pace, learn_pace, relearn_pace, timed_legs
 from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
+Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
 
 
 def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
     """Learn all that a model knows: the pace, the order of stops, and who takes what."""
-    roads, sequencer = (
-        Roads(settings, learn_pace(timed_legs(history.routes)), history.travel),
-        sequencer_named(settings.method),
-    )
+    roads = Roads(settings, learn_pace(timed_legs(history.routes)), history.travel)
+    sequencer = sequencer_named(settings.method)
     _log_pace(roads.pace)
     routes, examples = prepared(history, sequencer, roads, pool)
     zoned = tuple(example.zoned for example in examples)
@@ -61,9 +60,8 @@ def update_model(model: Snapshot, history: History, settings: Settings, pool: Po
         return model
     if roads.pace is not model.pace:
         _log_pace(roads.pace)
-    return with_routes(
-        replace(model, pace=roads.pace), offered, [example.zoned for example in examples], roads
-    )
+    zoned = [example.zoned for example in examples]
+    return with_routes(replace(model, pace=roads.pace), offered, zoned, roads)
 
 
 def with_routes(
@@ -76,15 +74,10 @@ def with_routes(
     outdated = given | set(chain.from_iterable(later_trips))
     added = [past for past in zoned if past.key not in zones or not past.same_as(zones[past.key])]
     unchanged = fresh.keys() - {past.key for past in added}
-    replaced = [
-        zones.pop(key) for key in sorted(outdated & zones.keys() - unchanged, key=RouteKey.chronologically)
-    ]
+    gone = sorted(outdated & zones.keys() - unchanged, key=RouteKey.chronologically)
+    replaced = [zones.pop(key) for key in gone]
     history = [*(past for past in model.history if past.key not in outdated), *routes]
-    model = replace(
-        model,
-        history=tuple(sorted(history, key=_oldest_first)),
-        zoned=tuple(sorted([*zones.values(), *added], key=_oldest_first)),
-    )
+    model = replace(model, history=_oldest_first(history), zoned=_oldest_first([*zones.values(), *added]))
     if added or replaced:
         model = sequencer_named(model.method).update(model, added, replaced, roads.settings)
     return ASSIGNERS[model.settings.fleet.method].fit(model, {key.depot for key in given}, roads)
@@ -101,9 +94,8 @@ def prepared(
         raise InputError(f"the history holds no usable route{cause}")
     for fault in faults:
         log.warning("Skipped %s", fault)
-    usable = sorted(
-        (own for own in outcomes if isinstance(own, tuple)), key=lambda own: _oldest_first(own[0])
-    )
+    usable = [own for own in outcomes if isinstance(own, tuple)]
+    usable.sort(key=lambda own: own[0].key.chronologically())
     return [past for past, _ in usable], [example for _, example in usable if example]
 
 
@@ -119,8 +111,8 @@ def prepare(
     return kept, sequencer.example(driven) if driven.route.is_located else None
 
 
-def _oldest_first(past: PastRoute | ZonedRoute) -> tuple[datetime.date, str, str]:
-    return past.key.chronologically()
+def _oldest_first(routes: Sequence[Keyed]) -> tuple[Keyed, ...]:
+    return tuple(sorted(routes, key=lambda past: past.key.chronologically()))
 
 
 def _at_known_depots(history: History, model: Snapshot) -> History:
@@ -149,12 +141,10 @@ def _refuse_recurring_id(old: PastRoute | None, new: PastRoute) -> None:
 
 def _log_pace(pace: Pace | None) -> None:
     if pace and pace.at("") != Pace():
+        speeds = 3.6 * pace.metres_per_second, 3.6 * pace.far_metres_per_second
+        message = "Arrival times show %.0f km/h on short legs and %.0f on long ones, as the crow flies,"
         log.info(
-            "Arrival times show %.0f km/h on short legs and %.0f on long ones, as the crow flies, "
-            "and %.1f minutes a stop.",
-            pace.metres_per_second * 3.6,
-            pace.far_metres_per_second * 3.6,
-            (pace.service_seconds + pace.parking_seconds) / 60,
+            f"{message} and %.1f minutes a stop.", *speeds, (pace.service_seconds + pace.parking_seconds) / 60
         )
 
 
@@ -174,6 +164,5 @@ def update_in(folder: Path, open_for: Callable[[Snapshot], History], settings: S
         before = load(folder)
         if (model := update_model(before, open_for(before), settings, pool)) is not before:
             write_model(model, folder)
-    log.info(
-        "The model %s has %d routes: %s", "still" if model is before else "now", len(model.history), folder
-    )
+    state = "still" if model is before else "now"
+    log.info("The model %s has %d routes: %s", state, len(model.history), folder)

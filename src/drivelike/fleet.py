@@ -15,24 +15,14 @@ from msgspec import structs
 from drivelike.api import fit
 from drivelike.dispatch import plan_table
 from drivelike.errors import FleetError
-from drivelike.evaluation.fleet_backtest import FleetBacktest, backtest
+from drivelike.evaluation.fleet_backtest import backtest
 from drivelike.io.sources import Data
 from drivelike.model.snapshot import Snapshot
 from drivelike.model.storage import Model, load, save
 from drivelike.planner.planner import Planner
 from drivelike.settings import FleetSettings, MarkovSettings, Settings
 
-__all__ = [
-    "FleetBacktest",
-    "FleetError",
-    "FleetSettings",
-    "MarkovSettings",
-    "backtest",
-    "build",
-    "load",
-    "plan",
-    "save",
-]
+__all__ = ["FleetError", "FleetSettings", "MarkovSettings", "backtest", "build", "load", "plan", "save"]
 
 
 def build(
@@ -81,13 +71,4 @@ def plan(
         given = settings or (model.settings if isinstance(model, Planner) else Settings())
         settings = structs.replace(given, tables=structs.replace(given.tables, date=date))
     files = [Path(out)] if isinstance(out, str | PathLike) else list(map(Path, out or ()))
-    return plan_table(
-        model,
-        stops,
-        settings,
-        are_orders=True,
-        matrix=distances,
-        vehicles=vehicles,
-        capacity=capacity,
-        out=files,
-    ).table
+    return plan_table(model, stops, settings, distances, vehicles, capacity, files, are_orders=True).table

@@ -69,10 +69,8 @@ class Assigner(ABC):
         routes.sort(key=lambda own: -today.route.demands[own[1]].sum())
         vehicles = {name_key(vehicle.name): vehicle for vehicle in problem.vehicles}
         given = {name: stops for name, stops in reversed(routes) if name in vehicles}
-        idle = sorted(
-            vehicles.keys() - given,
-            key=lambda name: (-vehicles[name].limits(today.route.measures).sum(), name),
-        )
+        room = {name: own.limits(today.route.measures).sum() for name, own in vehicles.items()}
+        idle = sorted((name for name in vehicles if name not in given), key=lambda name: -room[name])
         given |= zip(idle, [stops for name, stops in routes if given.get(name) is not stops], strict=False)
         return tuple(given.get(name_key(vehicle.name), np.arange(0)) for vehicle in problem.vehicles)
 
@@ -154,21 +152,20 @@ class InverseWeights(Assigner):
         if not (weights := self._weights.get(today.route.key.depot)):
             return today.km
         known = Places(np.array(weights.ids, object), weights.coordinates)
-        numbers = today.with_stand_ins(
-            Addresses(known).locate(today.places), known, np.arange(1, len(known.ids))
-        )
+        numbers = Addresses(known).locate(today.places)
+        stand_ins = today.with_stand_ins(numbers, known, np.arange(1, len(known.ids)))
+        numbers = np.where(today.numbers == UNKNOWN, stand_ins, numbers)  # Only new addresses get one.
         return today.km + self.beta * (weights.theta.among(numbers, today.km) - today.km)
 
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
         from drivelike.assignment.stop_weights import learn_weights
 
-        histories = {depot: [past for past in model.history if past.key.depot == depot] for depot in depots}
-        learned = {
-            depot: learn_weights(own, model.governing(roads.settings), roads)
-            for depot, own in histories.items()
-        }
-        return replace(model, stop_weights=model.stop_weights | learned)
+        settings, weights = model.governing(roads.settings), dict(model.stop_weights)
+        for depot in depots:
+            history = [past for past in model.history if past.key.depot == depot]
+            weights[depot] = learn_weights(history, settings, roads)
+        return replace(model, stop_weights=weights)
 
 
 ASSIGNERS: dict[FleetMethod, type[Assigner]] = {

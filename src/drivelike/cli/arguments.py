@@ -1,10 +1,10 @@
 """The commands and their options. A `dest` that starts with a dot is the path of a setting."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 _METHODS = ("context", "inverse", "markov", "shortest")
 _FLEET_METHODS = ("precedent", "markov", "inverse", "distance")
@@ -14,235 +14,164 @@ TABLE_OR_FOLDER = "a table (CSV, Excel or Parquet) or an rc-cli data folder"
 _HISTORY = "a table of past visits: date, vehicle, sequence or arrival, stop, lat, lon"
 _VEHICLES = "a table of vehicles: vehicle, capacity, shift_start, shift_end"
 _PLAN_FILES = ".csv, .tsv, .xlsx, .parquet, .geojson, .gpx, or .html to print; may repeat"
+_OR_YOUR_OWN = "or your own as file.py:Name; may repeat"
+_STREETS = "show streets from OpenStreetMap, or a {z}/{x}/{y} address; it learns where the stops are"
 
-Options: TypeAlias = Callable[[ArgumentParser], None]
+
+class _Command:
+    """A parser, or a group of its options, that takes each as it reads in the usage: `--out FILE`."""
+
+    def __init__(self, parser: Any) -> None:
+        self.parser = parser
+
+    @classmethod
+    def named(cls, commands: Any, name: str, summary: str, *shared: Callable[["_Command"], None]) -> Self:
+        command = cls(commands.add_parser(name, help=summary, description=summary))
+        command.parser.set_defaults(command=command.parser.prog.partition(" ")[2])
+        for options in (*shared, _common):
+            options(command)
+        return command
+
+    def __call__(self, usage: str, help: str, dest: str = "", type: Any = Path, **details: Any) -> None:
+        *names, metavar = usage.split()
+        details |= {"dest": dest} if dest else {}
+        self.parser.add_argument(*names, metavar=metavar, help=help, type=type, **details)
+
+    def switch(self, name: str, help: str, dest: str, value: bool) -> None:
+        self.parser.add_argument(name, help=help, dest=dest, action="store_const", const=value)
+
+    def group(self, title: str) -> "_Command":
+        return _Command(self.parser.add_argument_group(title))
+
+    def one_of(self) -> "_Command":
+        return _Command(self.parser.add_mutually_exclusive_group())
 
 
 def parser() -> ArgumentParser:
-    root = ArgumentParser(
-        prog="drivelike", description="Learn from the routes that were driven, and plan new ones like them."
-    )
-    commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    purpose = "Learn from the routes that were driven, and plan new ones like them."
+    root = ArgumentParser(prog="drivelike", description=purpose)
+    commands = _subcommands(root)
+    command = partial(_Command.named, commands)
 
-    add = _command(commands, "demo", "make up a depot, learn its habits, and plan its day", _method)
-    where = "where to put it all (default: %(default)s)"
-    add("folder", type=Path, nargs="?", default=Path("drivelike-demo"), metavar="DIR", help=where)
+    add = command("demo", "make up a depot, learn its habits, and plan its day", _method)
+    add("folder DIR", "where to put it all (default: %(default)s)", nargs="?", default=Path("drivelike-demo"))
 
-    add = _command(
-        commands, "build", "learn a model from driven routes", _method, _solver, _cluster, _vehicles, _tables
-    )
-    add("data", type=Path, metavar="HISTORY", help=TABLE_OR_FOLDER)
-    add("--model", type=Path, metavar="DIR", help="where to save the model")
+    add = command("build", "learn a model from driven routes", _method, _solving, _vehicles, _tables)
+    add("data HISTORY", TABLE_OR_FOLDER)
+    add("--model DIR", "where to save the model")
 
-    add = _command(
-        commands, "apply", "order stops that have their routes", _solver, _cluster, _vehicles, _tables
-    )
-    add("data", type=Path, metavar="STOPS", help=TABLE_OR_FOLDER)
-    add("--model", type=Path, metavar="DIR", help="the model to use")
-    add("--out", type=Path, action="append", metavar="FILE", help=f"a table's plan: {_PLAN_FILES}")
-    add(
-        "--time-budget",
-        dest=".time_budget",
-        type=float,
-        metavar="SECONDS",
-        help="after this, give the rest a quick order",
-    )
+    add = command("apply", "order stops that have their routes", _solving, _vehicles, _tables)
+    add("data STOPS", TABLE_OR_FOLDER)
+    add("--model DIR", "the model to use")
+    add("--out FILE", f"a table's plan: {_PLAN_FILES}", action="append")
+    add("--time-budget SECONDS", "after this, give the rest a quick order", ".time_budget", float)
 
-    summary = "share each day's orders out over several vehicles, as the planner would"
-    fleet = commands.add_parser("fleet", help=summary, description=summary)
-    _add_fleet_commands(fleet.add_subparsers(title="commands", metavar="COMMAND", required=True))
+    summary = "share each day's orders out over vehicles, as the planner would"
+    _add_fleet_commands(_subcommands(commands.add_parser("fleet", help=summary, description=summary)))
 
-    add = _command(commands, "update", "add newly driven routes to a model", _solver, _vehicles, _tables)
-    add("data", type=Path, metavar="MORE_HISTORY", help=TABLE_OR_FOLDER)
-    add("--model", type=Path, metavar="DIR", help="the model to update")
+    add = command("update", "add newly driven routes to a model", _solving, _vehicles, _tables)
+    add("data MORE_HISTORY", TABLE_OR_FOLDER)
+    add("--model DIR", "the model to update")
 
-    _add_evaluation_commands(commands)
+    add = command("score", "score an rc-cli data folder's proposals as the challenge does")
+    add("folder DATA", "an rc-cli data folder")
+
+    add = command("backtest", "try the methods on the last days of a history", _solving, _tables)
+    add("data HISTORY", TABLE_OR_FOLDER)
+    add("--method METHOD", f"{', '.join(_METHODS)}, {_OR_YOUR_OWN}", "methods", str, action="append")
+    add("--days N", "dates to hold out (default: a fifth, at most 14)", type=int)
+    add("--out TABLE", "write each route's results")
+    add("--curves FILE.png", "draw the loss and score per epoch of 'inverse'")
+
+    add = command("compare", "compare two plans for the same stops", _tables)
+    add("a A", "proposed_sequences.json, or a plan table")
+    add("b B", "likewise")
+    add("--data DATA", f"the driven routes: {TABLE_OR_FOLDER}", "driven")
+
+    add = command("report", "write a web page with a table and maps of planned routes", _tables)
+    add("plans PLANS", "an rc-cli data folder, or a table from apply or fleet plan")
+    add("--driven HISTORY", "a table of the routes as driven")
+    add("--model DIR", "the model that planned them")
+    add("--out FILE.html", "default: in the data folder, or beside the table")
+    add("--tiles URL", _STREETS, type=str, nargs="?", const="")
+    add("--tile-credit TEXT", "whom to credit for the streets", type=str)
     return root
 
 
 def _add_fleet_commands(commands: Any) -> None:
-    add = _command(
-        commands, "build", "learn a model from a planner's history", _solver, _cluster, _vehicles, _tables
-    )
-    add("data", type=Path, metavar="HISTORY", help=_HISTORY)
-    add("--model", type=Path, metavar="DIR", required=True, help="where to save the model")
-    add("--method", dest=".fleet.method", choices=_FLEET_METHODS, help="default: precedent")
+    command = partial(_Command.named, commands)
+    add = command("build", "learn a model from a planner's history", _solving, _vehicles, _tables)
+    add("data HISTORY", _HISTORY)
+    add("--model DIR", "where to save the model", required=True)
+    add("--method METHOD", "%(choices)s (default: precedent)", ".fleet.method", str, choices=_FLEET_METHODS)
 
-    add = _command(commands, "plan", "plan a table of orders", _search, _solver, _cluster, _capacity, _tables)
-    add("data", type=Path, metavar="ORDERS", help="a table: date, stop, lat, lon, demand")
-    add("--model", type=Path, metavar="DIR", required=True, help="from 'build' or 'fleet build'")
-    add(
-        "--vehicles",
-        type=_number_or_path,
-        metavar="N|TABLE",
-        help=f"a number, or {_VEHICLES} (default: the latest day's)",
-    )
-    add("--out", type=Path, action="append", metavar="FILE", required=True, help=f"the plan: {_PLAN_FILES}")
-    add(
-        "--beta",
-        dest=".fleet.beta",
-        type=float,
-        metavar="B",
-        help="0: fewest kilometres; 1: most like history",
-    )
+    add = command("plan", "plan a table of orders", _search, _solving, _tables)
+    add("data ORDERS", "a table: date, stop, lat, lon, demand")
+    add("--model DIR", "from 'build' or 'fleet build'", required=True)
+    add("--vehicles N|TABLE", f"a number, or {_VEHICLES} (default: the latest day's)", type=_number_or_path)
+    add("--capacity LOAD", "of vehicles without their own", type=float)
+    add("--out FILE", f"the plan: {_PLAN_FILES}", action="append", required=True)
+    add("--beta B", "0: fewest kilometres; 1: most like history", ".fleet.beta", float)
 
-    summary = "plan the latest days from earlier ones, and compare with the planner"
-    add = _command(
-        commands, "backtest", summary, _search, _solver, _cluster, _vehicles, _tables, run="fleet_backtest"
-    )
-    add("data", type=Path, metavar="HISTORY", help=_HISTORY)
-    add("--days", type=int, default=20, metavar="N", help="how many to test (default: 20)")
-    add("--method", dest="methods", action="append", metavar="METHOD", help=_or_your_own(_FLEET_METHODS))
-    add("--beta", dest="betas", type=numbers, metavar="B,B,...", help="such as 0,0.5,0.9,1")
-    add("--out", type=Path, metavar="TABLE", help="write each day's figures here")
+    add = command("backtest", "plan the latest days from earlier ones", _search, _solving, _vehicles, _tables)
+    add("data HISTORY", _HISTORY)
+    add("--days N", "how many to test (default: 20)", type=int, default=20)
+    add("--method METHOD", f"{', '.join(_FLEET_METHODS)}, {_OR_YOUR_OWN}", "methods", str, action="append")
+    add("--beta B,B,...", "such as 0,0.5,0.9,1", "betas", numbers)
+    add("--out TABLE", "write each day's figures here")
 
 
-def _add_evaluation_commands(commands: Any) -> None:
-    add = _command(commands, "score", "score an rc-cli data folder's proposals as the challenge does")
-    add("folder", type=Path, metavar="DATA", help="an rc-cli data folder")
-
-    add = _command(
-        commands, "backtest", "try the methods on the last days of a history", _solver, _cluster, _tables
-    )
-    add("data", type=Path, metavar="HISTORY", help=TABLE_OR_FOLDER)
-    add(
-        "--method",
-        dest="methods",
-        action="append",
-        metavar="METHOD",
-        help=f"{_or_your_own(_METHODS)} (default: all)",
-    )
-    add("--days", type=int, metavar="N", help="dates to hold out (default: a fifth, at most 14)")
-    add("--out", type=Path, metavar="TABLE", help="write each route's results")
-    add("--curves", type=Path, metavar="FILE.png", help="draw the loss and score per epoch of 'inverse'")
-
-    add = _command(commands, "compare", "compare two plans for the same stops", _tables)
-    for name in ("a", "b"):
-        add(name, type=Path, metavar=name.upper(), help="proposed_sequences.json, or a plan table")
-    add("--data", dest="driven", type=Path, metavar="DATA", help=f"the driven routes: {TABLE_OR_FOLDER}")
-
-    add = _command(commands, "report", "write a web page with a table and maps of planned routes", _tables)
-    add(
-        "plans", type=Path, metavar="PLANS", help="an rc-cli data folder, or a table from apply or fleet plan"
-    )
-    add("--driven", type=Path, metavar="HISTORY", help="a table of the routes as driven")
-    add("--model", type=Path, metavar="DIR", help="the model that planned them")
-    add("--out", type=Path, metavar="FILE.html", help="default: in the data folder, or beside the table")
-    streets = "show streets from OpenStreetMap, or a {z}/{x}/{y} address; it learns where the stops are"
-    add("--tiles", nargs="?", const="", metavar="URL", help=streets)
-    add("--tile-credit", metavar="TEXT", help="whom to credit for the streets")
+def _subcommands(parser: ArgumentParser) -> Any:
+    return parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
 
-def _command(
-    commands: Any, name: str, summary: str, *shared: Options, run: str = ""
-) -> Callable[..., object]:
-    """Returns the way to add the command's own arguments."""
-    command = commands.add_parser(name, help=summary, description=summary)
-    command.set_defaults(command=run or name)
-    for options in (*shared, _common):
-        options(command)
-    return command.add_argument
+def _common(command: _Command) -> None:
+    add = command.group("common options")
+    add("--config FILE.toml", "settings; options override them")
+    add("--jobs N", "worker processes (default: one per CPU)", ".jobs", int)
+    add("--seed N", "the same seed gives the same result", ".seed", int)
 
 
-def _common(command: ArgumentParser) -> None:
-    add = command.add_argument_group("common options").add_argument
-    add("--config", type=Path, metavar="FILE.toml", help="settings; options override them")
-    add("--jobs", dest=".jobs", type=int, metavar="N", help="worker processes (default: one per CPU)")
-    add("--seed", dest=".seed", type=int, metavar="N", help="the same seed gives the same result")
+def _method(add: _Command) -> None:
+    add("--method METHOD", "how to learn: %(choices)s (default: context)", ".method", str, choices=_METHODS)
 
 
-def _method(command: ArgumentParser) -> None:
-    command.add_argument("--method", dest=".method", choices=_METHODS, help="how to learn (default: context)")
+def _solving(add: _Command) -> None:
+    add("--solver SOLVER", "what finds tours: %(choices)s (default: numba)", ".solver", str, choices=_SOLVERS)
+    add("--scheduler ADDRESS", "work on this Dask cluster", ".scheduler", str)
 
 
-def _solver(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--solver", dest=".solver", choices=_SOLVERS, help="what finds tours (default: numba)"
-    )
+def _vehicles(add: _Command) -> None:
+    add("--vehicles TABLE", _VEHICLES)
+    add("--capacity LOAD", "of vehicles without their own", type=float)
 
 
-def _cluster(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--scheduler", dest=".scheduler", metavar="ADDRESS", help="work on this Dask cluster"
-    )
+def _search(command: _Command) -> None:
+    add = command.group("the search")
+    add.switch("--at-most", "vehicles may stay at the depot", ".fleet.use_all", False)
+    add("--overload PERCENT", "allowed over capacity", ".fleet.overload_percent", float)
+    add("--time-limit SECONDS", "for each day (default: 600)", ".fleet.time_limit", float)
 
 
-def _capacity(command: ArgumentParser) -> None:
-    command.add_argument("--capacity", type=float, metavar="LOAD", help="of vehicles without their own")
+def _tables(command: _Command) -> None:
+    add = command.group("reading tables")
+    add("--column NAME=HEADER", "such as route_id=Tour; may repeat", type=_mapping, action="append")
+    add("--sheet NAME", "which sheet of a workbook", ".tables.sheet", str)
+    add = add.one_of()
+    add.switch("--day-first", "03/04/2025 is in April", ".tables.day_first", True)
+    add.switch("--month-first", "03/04/2025 is in March", ".tables.day_first", False)
 
+    add = command.group("what a table lacks")
+    add("--depot LAT,LNG", "south of the equator, write it as --depot=-33.9,18.4", ".tables.depot", _place)
+    add("--depot-id ID", "the depot's stop id, if it is not 'depot'", ".fleet.depot_id", str)
+    add("--departure HH:MM", "the time of day", ".tables.departure", str)
+    add("--date YYYY-MM-DD", "the day of the stops", ".tables.date", str)
+    add("--service-minutes N", "time at a stop (default: learned)", ".roads.service_seconds", minutes)
 
-def _vehicles(command: ArgumentParser) -> None:
-    command.add_argument("--vehicles", type=Path, metavar="TABLE", help=_VEHICLES)
-    _capacity(command)
-
-
-def _search(command: ArgumentParser) -> None:
-    add = command.add_argument_group("the search").add_argument
-    add(
-        "--at-most",
-        dest=".fleet.use_all",
-        action="store_const",
-        const=False,
-        help="vehicles may stay at the depot",
-    )
-    add(
-        "--overload",
-        dest=".fleet.overload_percent",
-        type=float,
-        metavar="PERCENT",
-        help="allowed over capacity",
-    )
-    add(
-        "--time-limit",
-        dest=".fleet.time_limit",
-        type=float,
-        metavar="SECONDS",
-        help="for each day (default: 600)",
-    )
-
-
-def _tables(command: ArgumentParser) -> None:
-    reading = command.add_argument_group("reading tables")
-    naming = "what a column is called, as in route_id=Tour; may repeat"
-    reading.add_argument("--column", action="append", type=_mapping, metavar="NAME=HEADER", help=naming)
-    add = partial(
-        reading.add_mutually_exclusive_group().add_argument, dest=".tables.day_first", action="store_const"
-    )
-    add("--day-first", const=True, help="03/04/2025 is in April")
-    add("--month-first", const=False, help="03/04/2025 is in March")
-    reading.add_argument("--sheet", dest=".tables.sheet", metavar="NAME", help="which sheet of a workbook")
-
-    lacking = command.add_argument_group("what a table lacks").add_argument
-    south = "south of the equator, write it as --depot=-33.9,18.4"
-    lacking("--depot", dest=".tables.depot", type=_place, metavar="LAT,LNG", help=south)
-    lacking(
-        "--depot-id", dest=".fleet.depot_id", metavar="ID", help="the depot's stop id, if it is not 'depot'"
-    )
-    lacking("--departure", dest=".tables.departure", metavar="HH:MM", help="the time of day")
-    lacking("--date", dest=".tables.date", metavar="YYYY-MM-DD", help="the day of the stops")
-    lacking(
-        "--service-minutes",
-        dest=".roads.service_seconds",
-        type=minutes,
-        metavar="N",
-        help="at a stop (default: learned)",
-    )
-
-    roads = command.add_argument_group("a table's travel times (default: estimated from coordinates)")
-    source = roads.add_mutually_exclusive_group().add_argument
-    source(
-        "--matrix",
-        "--distances",
-        dest=".roads.matrix",
-        metavar="FILE",
-        help="times or kilometres between stop ids",
-    )
-    source("--osrm", dest=".roads.osrm", metavar="URL", help="an OSRM server, which is sent the coordinates")
-    source("--valhalla", dest=".roads.valhalla", metavar="URL", help="a Valhalla server, likewise")
-
-
-def _or_your_own(methods: Sequence[str]) -> str:
-    return f"{', '.join(methods)}, or your own as file.py:Name; may repeat"
+    add = command.group("a table's travel times (default: estimated from coordinates)").one_of()
+    add("--matrix --distances FILE", "times or kilometres between stop ids", ".roads.matrix", str)
+    add("--osrm URL", "an OSRM server, which is sent the coordinates", ".roads.osrm", str)
+    add("--valhalla URL", "a Valhalla server, likewise", ".roads.valhalla", str)
 
 
 # argparse puts these two names in its messages.

@@ -39,9 +39,7 @@ def _settings(arguments: Namespace) -> Settings:
 
     for_tables = given["tables"] or given["roads"] or any(map(vars(arguments).get, ("vehicles", "capacity")))
     if for_tables and "data" in arguments and arguments.data.is_dir():
-        raise InputError(
-            f"{arguments.data} is a data folder, which has its own times; leave out the options for tables"
-        )
+        raise InputError(f"{arguments.data} is a data folder, so leave out the options for tables")
     groups = {name: structs.replace(getattr(settings, name), **own) for name, own in given.items() if name}
     return structs.replace(settings, **given[""], **groups)
 
@@ -70,9 +68,8 @@ def _build(arguments: Namespace, settings: Settings) -> None:
     from drivelike.fitting import build_into
     from drivelike.io.sources import open_history
 
-    build_into(
-        _model_folder(arguments), open_history(arguments.data, settings, **_vehicles(arguments)), settings
-    )
+    folder = _model_folder(arguments)
+    build_into(folder, open_history(arguments.data, settings, **_vehicles(arguments)), settings)
 
 
 def _update(arguments: Namespace, settings: Settings) -> None:
@@ -94,7 +91,7 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
     elif not arguments.out:
         raise InputError("say where the plan should go, as in --out plan.csv")
     else:
-        plan_table(model, stops, settings, are_orders=False, out=arguments.out, **_vehicles(arguments))
+        plan_table(model, stops, settings, out=arguments.out, **_vehicles(arguments))
 
 
 def _plan(arguments: Namespace, settings: Settings) -> None:
@@ -132,7 +129,7 @@ def _backtest(arguments: Namespace, settings: Settings) -> None:
     publish(files | ({chart: result.curves.chart(chart.suffix)} if result.curves else {}))
 
 
-def _fleet_backtest(arguments: Namespace, settings: Settings) -> None:
+def _replay(arguments: Namespace, settings: Settings) -> None:
     from drivelike.evaluation.fleet_backtest import backtest
 
     tried = {"days": arguments.days, "methods": arguments.methods or (), "betas": arguments.betas or ()}
@@ -152,28 +149,11 @@ def _report(arguments: Namespace, settings: Settings) -> None:
     from drivelike.report.page import Tiles
     from drivelike.report.writing import write_report
 
-    tiles = (
-        None
-        if arguments.tiles is None
-        else Tiles(arguments.tiles or Tiles.url, arguments.tile_credit or Tiles.credit)
-    )
-    write_report(
-        arguments.plans, arguments.out, settings, driven=arguments.driven, model=arguments.model, tiles=tiles
-    )
+    page, tiles = (arguments.plans, arguments.out), None
+    if arguments.tiles is not None:
+        tiles = Tiles(arguments.tiles or Tiles.url, arguments.tile_credit or Tiles.credit)
+    write_report(*page, settings, driven=arguments.driven, model=arguments.model, tiles=tiles)
 
 
-_COMMANDS = {
-    command.__name__.lstrip("_"): command
-    for command in (
-        _demo,
-        _build,
-        _update,
-        _apply,
-        _plan,
-        _score,
-        _backtest,
-        _fleet_backtest,
-        _compare,
-        _report,
-    )
-}
+_COMMANDS = {job.__name__[1:]: job for job in (_demo, _build, _update, _apply, _score, _compare, _report)}
+_COMMANDS |= {"backtest": _backtest, "fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}

@@ -2,7 +2,7 @@
 
 import datetime
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, get_args
@@ -12,23 +12,14 @@ from msgspec import structs
 from drivelike.errors import InputError
 from drivelike.evaluation.curves import Curves, learning_curves
 from drivelike.evaluation.own_methods import OwnMethod, OwnSequencer, entrants_of, train
-from drivelike.evaluation.standings import (
-    SHORTEST,
-    Standing,
-    Trial,
-    per_depot,
-    standings,
-    standings_text,
-    unit_of,
-)
+from drivelike.evaluation.standings import SHORTEST, Standing, Trial, per_depot, standings
 from drivelike.evaluation.trials import Judge
-from drivelike.evaluation.verdict import verdict
+from drivelike.evaluation.verdict import standings_text, verdict
 from drivelike.fitting import fit_model
 from drivelike.io.sources import Data, open_history
 from drivelike.model.snapshot import Snapshot
 from drivelike.parallel.pool import Pool
-from drivelike.problem.day import Source
-from drivelike.problem.history import History, PastRoute
+from drivelike.problem.history import History, PastRoutes
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Sequencer
 from drivelike.settings import MethodName, Settings
@@ -50,15 +41,17 @@ class Backtest:
     method: str
     """The one that the verdict is about: the first that was asked for, not the best in hindsight."""
     baseline: str
-    held_out: tuple[datetime.date, ...]
     trials: tuple[Trial, ...] = field(repr=False)
     curves: Curves | None = None
 
+    @property
+    def held_out(self) -> tuple[datetime.date, ...]:
+        return tuple(sorted({trial.key.date for trial in self.trials if trial.key.date}))
+
     def standings(self, depot: str | None = None, baseline: str | None = None) -> dict[str, Standing]:
         """Each entrant's figures, for one depot or for all."""
-        return standings(
-            self.trials if depot is None else per_depot(self.trials)[depot], baseline or self.baseline
-        )
+        trials = self.trials if depot is None else per_depot(self.trials)[depot]
+        return standings(trials, baseline or self.baseline)
 
     @property
     def verdict(self) -> str:
@@ -73,7 +66,7 @@ class Backtest:
             | outcome._asdict()
             for trial in self.trials
             for name, outcome in trial.outcomes.items()
-        ).drop(columns="route_difference" if unit_of(self.trials) == "route" else "route_id")
+        ).drop(columns="route_difference" if self.trials[0].key.id else "route_id")
 
     def __str__(self) -> str:
         return f"{standings_text(self.trials, self.baseline)}\n\nWould this work for us?\n{self.verdict}"
@@ -105,19 +98,12 @@ def backtest(
         InputError: If the history cannot be read or has too few dates, or a method breaks its contract.
     """
     settings, built_in = settings or Settings(), get_args(MethodName)
-    entrants = entrants_of(methods or dict.fromkeys((settings.method, *built_in)), built_in) | {
-        SHORTEST: SHORTEST
-    }
+    entrants = entrants_of(methods or dict.fromkeys((settings.method, *built_in)), built_in)
+    entrants[SHORTEST] = SHORTEST
     opened = open_history(history, settings, matrix)
     training, held_out = _split(opened.routes, days)
-    dates = sorted({route.key.date for route in held_out if route.key.date})
-    log.info(
-        "Learning from %d routes; holding out %d, from %s to %s.",
-        len(training),
-        len(held_out),
-        dates[0],
-        dates[-1],
-    )
+    split = len(training), len(held_out), held_out[0].key.date, held_out[-1].key.date
+    log.info("Learning from %d routes; holding out %d, from %s to %s.", *split)
     # A table's travel and service times are learned too, so they must not see the held-out days either.
     roads = Roads(settings, learn_pace(timed_legs(training)), opened.travel)
 
@@ -136,34 +122,27 @@ def backtest(
             return sequencer_of(model, settings)
 
         judge = Judge(roads, {name: sequencer(method) for name, method in entrants.items()})
-        if not (
-            trials := judge.trials([(route, {}) for route in held_out], pool, "Planning held-out routes")
-        ):
-            raise InputError(
-                f"none of the routes from {dates[0]} on is usable; mend them, or hold out more days"
-            )
+        trials = judge.trials([(route, {}) for route in held_out], pool, "Planning held-out routes")
+        if not trials:
+            raise InputError("none of the held-out routes is usable; mend them, or hold out more days")
         drawn = learning_curves(built("inverse"), training, held_out, roads, pool) if curves else None
     judged = next((name for name in entrants if name != SHORTEST), SHORTEST)
-    return Backtest(judged, SHORTEST, tuple(dates), tuple(trials), drawn)
+    return Backtest(judged, SHORTEST, tuple(trials), drawn)
 
 
-def _split(
-    routes: Sequence[Source[PastRoute]], days: int | None
-) -> tuple[list[Source[PastRoute]], list[Source[PastRoute]]]:
+def _split(routes: PastRoutes, days: int | None) -> tuple[PastRoutes, PastRoutes]:
     """Oldest first. All depots split on one date, since a model shares what it learns between them."""
     dates = dates_in(routes)
     if days is None:
         days = min(max(1, round(len(dates) / 5)), MOST_DAYS_BY_DEFAULT)
     if not 0 < days < len(dates):
         raise InputError(f"cannot hold out {days} days of {len(dates)}; choose from 1 to {len(dates) - 1}")
-    dated = sorted(
-        (route for route in routes if route.key.date), key=lambda route: route.key.chronologically()
-    )
+    dated = sorted(filter(lambda own: own.key.date, routes), key=lambda own: own.key.chronologically())
     earlier = sum(route.key.day < dates[-days].toordinal() for route in dated)
     return dated[:earlier], dated[earlier:]
 
 
-def dates_in(routes: Sequence[Source[PastRoute]]) -> list[datetime.date]:
+def dates_in(routes: PastRoutes) -> list[datetime.date]:
     if len(dates := sorted({route.key.date for route in routes if route.key.date})) < 2:
         raise InputError(
             "a backtest needs routes of two dates or more, a day to test and an earlier one; "

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import compress
 from os import PathLike
 from pathlib import Path
@@ -16,9 +17,9 @@ from drivelike.arrays import Floats, positions
 from drivelike.errors import InputError
 from drivelike.evaluation.intervals import paired_difference
 from drivelike.evaluation.metrics import differences, shared_legs
-from drivelike.evaluation.standings import Standing, Trial, standings, standings_text
+from drivelike.evaluation.standings import Standing, Trial, standings
 from drivelike.evaluation.trials import Judge, Orders
-from drivelike.evaluation.verdict import closeness
+from drivelike.evaluation.verdict import closeness, standings_text
 from drivelike.io.challenge.results import read_sequences
 from drivelike.io.challenge.routes import read_answered_routes
 from drivelike.io.plans import Plans
@@ -26,7 +27,6 @@ from drivelike.io.sources import Data, as_folder, open_history, open_plan
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import History, PastRoute
-from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.settings import Settings
 from drivelike.travel.pace import learn_pace, timed_legs
 from drivelike.travel.roads import Roads
@@ -37,6 +37,7 @@ _FARTHEST_SHOWN = 5
 
 Sequences: TypeAlias = dict[RouteKey, Sequence[str]]
 """Each route's drop-offs in order."""
+Days: TypeAlias = dict[RouteKey, list[Sequence[str]]]
 
 
 @dataclass(frozen=True)
@@ -68,27 +69,18 @@ class Comparison:
         return standings(self.trials, "A")
 
     def __str__(self) -> str:
-        differing = {key: gap for key, gap in self.gaps.items() if gap.places_apart}
+        differing = [(key, gap) for key, gap in self.gaps.items() if gap.places_apart]
         legs, places = map(fmean, zip(*self.gaps.values(), strict=True))
-        lines = [f"A and B order {len(self.gaps) - len(differing):,} of {len(self.gaps):,} routes the same."]
+        text = f"A and B order {len(self.gaps) - len(differing):,} of {len(self.gaps):,} routes the same."
         if differing:
-            lines += [
-                f"On average they share {legs:.0%} of their legs, and a stop is {places:.1f} places apart.",
-                "Farthest apart:",
-            ]
-            farthest = sorted(differing.items(), key=lambda item: -item[1].places_apart)[:_FARTHEST_SHOWN]
-            lines += [
-                f"  {key}: {gap.shared_legs:.0%} of legs, {gap.places_apart:.1f} places"
-                for key, gap in farthest
-            ]
+            text += f"\nOn average they share {legs:.0%} of their legs, and a stop is {places:.1f} places"
+            text += " apart.\nFarthest apart:"
+        for key, gap in nlargest(_FARTHEST_SHOWN, differing, key=lambda own: own[1].places_apart):
+            text += f"\n  {key}: {gap.shared_legs:.0%} of legs, {gap.places_apart:.1f} places"
         if self.trials:
-            lines += [
-                "",
-                standings_text(self.trials, "A"),
-                "",
-                f"B {closeness(self.standings()['B'].score_ratio, 'A')}.",
-            ]
-        return "\n".join(lines)
+            answer = closeness(self.standings()["B"].score_ratio, "A")
+            text += f"\n\n{standings_text(self.trials, 'A')}\n\nB {answer}."
+        return text
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +102,8 @@ class FleetComparison:
             a, b = self.from_driven["A"], self.from_driven["B"]
             lines.append(f"Days also driven: {len(a)}. Lower is closer; brackets are paired 95% intervals.")
             for measure, ours, theirs in zip(("Arc difference", "Route difference"), a.T, b.T, strict=True):
-                change = paired_difference(theirs, ours)
-                lines.append(
-                    f"{measure}: A {ours.mean():.1f}%, B {theirs.mean():.1f}%, B less A {change:+z.1f}"
-                )
+                means = f"A {ours.mean():.1f}%, B {theirs.mean():.1f}%"
+                lines.append(f"{measure}: {means}, B less A {paired_difference(theirs, ours):+z.1f}")
         return "\n".join(lines)
 
 
@@ -135,13 +125,9 @@ def score(
         InputError: If a file cannot be read, or no planned route is among the driven ones.
     """
     settings = settings or Settings()
-    orders, _ = sequences_in(plans, settings)
+    orders = {key: {"plan": stops} for key, stops in sequences_in(plans, settings)[0].items()}
     history = _driven(driven, settings, matrix)
-    trials = _trials(
-        {key: {"plan": stops} for key, stops in orders.items()},
-        history,
-        Roads(settings, None, history.travel),
-    )
+    trials = _trials(orders, history, Roads(settings, None, history.travel))
     if len(trials) < len(orders):
         log.warning("Scored %d of the %d planned routes.", len(trials), len(orders))
     scores = {key: trial.outcomes["plan"].score for key, trial in trials.items()}
@@ -176,22 +162,16 @@ def compare(
     history = None if data is None else _driven(data, settings, distances)
     if is_fleet and is_fleet_too:
         return _compare_days(_by_day(ours), _by_day(theirs), history)
-    orders = {
-        max(key, other, key=lambda own: bool(own.depot) + bool(own.date)): {
-            "A": ours[key],
-            "B": theirs[other],
-        }
-        for key, other in counterparts(ours, theirs).items()
-        if sorted(ours[key]) == sorted(theirs[other])
-    }
+    orders = {}
+    for key, other in sorted(counterparts(ours, theirs).items(), key=lambda pair: pair[0].chronologically()):
+        if sorted(ours[key]) == sorted(theirs[other]):
+            fuller = RouteKey(key.depot or other.depot, key.date or other.date, key.id)
+            orders[fuller] = {"A": ours[key], "B": theirs[other]}
     if not orders:
-        raise InputError(
-            "A and B have no route in common, with the same stops; are they of different batches?"
-        )
+        raise InputError("A and B have no route in common, with the same stops; are they of one batch?")
     if len(orders) < max(len(ours), len(theirs)):
         message = "Left out %d of A's routes and %d of B's, which the other lacks or has with other stops."
         log.warning(message, len(ours) - len(orders), len(theirs) - len(orders))
-    orders = {key: orders[key] for key in sorted(orders, key=RouteKey.chronologically)}
     gaps = {key: _gap(*own.values()) for key, own in orders.items()}
     if history is None:
         return Comparison(gaps)
@@ -206,10 +186,8 @@ def sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences,
     if folder := as_folder(source):
         source = folder.proposals
     if not (isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json"):
-        routes, is_fleet = open_plan(source, settings)
-        return {
-            own.route.key: own.route.stops for own in routes if own.route.key.id != WITHOUT_A_ROUTE
-        }, is_fleet
+        stated, is_fleet = open_plan(source, settings)
+        return {own.route.key: own.route.stops for own in stated if own.has_vehicle}, is_fleet
     if not any((sequences := read_sequences(Path(source), "proposed")).values()):
         raise InputError(f'{source} holds no proposal like {{"route": {{"proposed": {{"stop": 0}}}}}}')
     for route_id in (route_id for route_id, stops in sequences.items() if not stops):
@@ -219,28 +197,22 @@ def sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences,
 
 def _driven(data: Data, settings: Settings, matrix: "Data | None") -> History:
     """Of a data folder, the new routes, since those are what proposals are for."""
-    return (
-        History(read_answered_routes(folder))
-        if (folder := as_folder(data))
-        else open_history(data, settings, matrix)
-    )
+    folder = as_folder(data)
+    return History(read_answered_routes(folder)) if folder else open_history(data, settings, matrix)
 
 
 def _trials(orders: Mapping[RouteKey, Orders], history: History, roads: Roads) -> dict[RouteKey, Trial]:
     """Those in which every order holds the driven stops. A fleet's plan names its routes by vehicle."""
     driven = {past.key: past for past in history.routes}
     if {key.id for key in orders}.isdisjoint(key.id for key in driven):
-        driven = {
-            key._replace(id=own.vehicle.name): own
-            for key, own in driven.items()
-            if isinstance(own, PastRoute)
-        }
-    planned = {driven[other].key: (key, driven[other]) for key, other in counterparts(orders, driven).items()}
+        in_memory = (own for own in history.routes if isinstance(own, PastRoute))
+        driven = {own.key._replace(id=own.vehicle.name): own for own in in_memory}
+    pairs = counterparts(orders, driven).items()
+    planned = {driven[other].key: key for key, other in pairs}
+    entries = [(driven[other], orders[key]) for key, other in pairs]
     with Pool(roads.settings) as pool:
-        trials = Judge(roads).trials(
-            [(past, orders[key]) for key, past in planned.values()], pool, "Scoring routes"
-        )
-    scored = {key: own for own in trials if own.outcomes.keys() >= orders[key := planned[own.key][0]].keys()}
+        trials = {planned[own.key]: own for own in Judge(roads).trials(entries, pool, "Scoring routes")}
+    scored = {key: own for key, own in trials.items() if own.outcomes.keys() >= orders[key].keys()}
     if not scored:
         raise InputError("none of the planned routes is among the driven ones, with the same stops")
     return scored
@@ -252,18 +224,14 @@ def _gap(ours: Sequence[str], theirs: Sequence[str]) -> Gap:
     return Gap(shared_legs(tour, other), float(abs(positions(other) - tour).sum() / max(1, len(ours))))
 
 
-def _by_day(routes: Sequences) -> dict[RouteKey, list[Sequence[str]]]:
+def _by_day(routes: Sequences) -> Days:
     days = defaultdict(list)
     for key, stops in routes.items():
         days[key._replace(id="")].append(stops)
     return days
 
 
-def _compare_days(
-    a: Mapping[RouteKey, list[Sequence[str]]],
-    b: Mapping[RouteKey, list[Sequence[str]]],
-    history: History | None,
-) -> FleetComparison:
+def _compare_days(a: Days, b: Days, history: History | None) -> FleetComparison:
     if not (both := counterparts(a, b)):
         raise InputError("A and B have no date in common; are they of different batches?")
     driven = _by_day({past.key: past.load().stops for past in history.routes} if history else {})

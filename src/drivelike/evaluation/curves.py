@@ -1,7 +1,6 @@
 """The loss per epoch beside the in-sample and out-of-sample score: figures 5-2 and 5-3 of van Beek (2022)."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from statistics import fmean
@@ -14,8 +13,7 @@ from drivelike.model.snapshot import Snapshot
 from drivelike.model.sparse import ArcCosts
 from drivelike.model.zones import worth_copying
 from drivelike.parallel.pool import Pool
-from drivelike.problem.day import Source
-from drivelike.problem.history import PastRoute
+from drivelike.problem.history import PastRoutes
 from drivelike.sequencing.inverse import Inverse
 from drivelike.travel.roads import Roads
 
@@ -63,8 +61,8 @@ class Curves:
 
 def learning_curves(
     model: Snapshot,
-    training: Sequence[Source[PastRoute]],
-    held_out: Sequence[Source[PastRoute]],
+    training: PastRoutes,
+    held_out: PastRoutes,
     roads: Roads,
     pool: Pool,
 ) -> Curves:
@@ -80,7 +78,7 @@ def learning_curves(
     stages[model.inverse.epochs] = model
     judge = Judge(roads, {str(epoch): Inverse(stage, roads.settings) for epoch, stage in stages.items()})
 
-    def scores(routes: Sequence[Source[PastRoute]], label: str) -> tuple[float, ...]:
+    def scores(routes: PastRoutes, label: str) -> tuple[float, ...]:
         trials = judge.trials([(route, {}) for route in routes], pool, label)
         return tuple(fmean(trial.outcomes[stage].score for trial in trials) for stage in judge.sequencers)
 

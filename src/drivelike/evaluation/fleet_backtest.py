@@ -1,9 +1,9 @@
 """Replaying a fleet's history: each day is planned from earlier ones, and compared with what was driven."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import product, starmap
 from math import inf, isnan
 from os import PathLike
 from pathlib import Path
@@ -19,15 +19,8 @@ from drivelike.dispatch import with_options
 from drivelike.errors import FleetError, InputError
 from drivelike.evaluation.backtest import Backtest, dates_in
 from drivelike.evaluation.metrics import fleet_outcome
-from drivelike.evaluation.own_methods import (
-    OwnAssigner,
-    OwnMethod,
-    OwnSequencer,
-    SequenceMethod,
-    entrants_of,
-    train,
-)
-from drivelike.evaluation.standings import DISTANCE, DRIVERS, Trial
+from drivelike.evaluation.own_methods import OwnMethod, enter, entrants_of
+from drivelike.evaluation.standings import DISTANCE, DRIVERS, SHORTEST, Trial
 from drivelike.fitting import fit_model, prepared, with_routes
 from drivelike.io.files import publish
 from drivelike.io.sources import Data, open_history
@@ -43,8 +36,6 @@ from drivelike.sequencing.base import Shortest
 from drivelike.settings import FleetMethod, Settings
 from drivelike.travel.pace import relearn_pace, timed_legs
 from drivelike.travel.roads import Roads
-
-log = logging.getLogger(__name__)
 
 
 class _Entrant(NamedTuple):
@@ -70,17 +61,12 @@ class FleetBacktest(Backtest):
     @property
     def summary(self) -> pd.DataFrame:
         """The means over the days. β is NaN where it is the method's own."""
-        variants = self.days.drop(columns=["date", "depot"]).groupby(
-            ["method", "beta"], sort=False, dropna=False
-        )
-        return variants.mean().reset_index()
+        figures = self.days.drop(columns=["date", "depot"])
+        return figures.groupby(["method", "beta"], sort=False, dropna=False).mean().reset_index()
 
     def __str__(self) -> str:
-        lines = [
-            f"Means over {len(self.held_out)} days, each planned from earlier ones:",
-            super().__str__(),
-            "",
-        ]
+        title = f"Means over {len(self.held_out)} days, each planned from earlier ones:"
+        lines = [title, super().__str__(), ""]
         if self.left_out:
             lines.append(f"Left out {len(self.left_out)} days that have no plan, such as {self.left_out[0]}.")
         return "\n".join([*lines, self.overload])
@@ -118,11 +104,10 @@ def backtest(
     if days < 1:
         raise InputError(f"cannot test {days} days; choose 1 or more")
     tried: Sequence[float | None] = betas or (settings.fleet.beta,)
+    named = entrants_of(methods or (settings.fleet.method, DISTANCE), get_args(FleetMethod))
     asked = [
         _Entrant(name, beta, None if isinstance(method, str) else method)
-        for name, method in entrants_of(
-            methods or (settings.fleet.method, DISTANCE), get_args(FleetMethod)
-        ).items()
+        for name, method in named.items()
         for beta in (tried if isinstance(method, str) and name != DISTANCE else [None])
     ]
     entrants = {str(entrant): entrant for entrant in (*asked, _Entrant(DISTANCE))}
@@ -131,28 +116,16 @@ def backtest(
         replay, tested = _Replay.of(opened, days, entrants, settings, pool)
         results = list(pool.map(replay.trial, tested, "Planning past days"))
     trials = [own for own in results if isinstance(own, Trial)]
-    left_out = [own for own in results if isinstance(own, str)]
+    left_out = tuple(own for own in results if isinstance(own, str))
     if not trials:
         raise FleetError(f"none of the {len(results)} days can be planned. The last, {left_out[-1]}")
 
-    figures = pd.DataFrame(_figures(trial, entrant) for trial in trials for entrant in asked).astype(
-        {"beta": float}
-    )
-    publish(
-        {
-            path: table_bytes(figures.round(dict.fromkeys(figures.select_dtypes(float), 3)), path)
-            for path in outputs
-        }
-    )
-    return FleetBacktest(
-        next((name for name in entrants if name != DISTANCE), DISTANCE),
-        DISTANCE,
-        tuple(sorted({trial.key.date for trial in trials if trial.key.date})),
-        tuple(trials),
-        days=figures,
-        left_out=tuple(left_out),
-        overload=_overload([*replay.first.history, *replay.later]),
-    )
+    figures = pd.DataFrame(starmap(_figures, product(trials, asked))).astype({"beta": float})
+    rounded = figures.round(dict.fromkeys(figures.select_dtypes(float), 3))
+    publish({path: table_bytes(rounded, path) for path in outputs})
+    judged = next((name for name in entrants if name != DISTANCE), DISTANCE)
+    overload = _overload([*replay.first.history, *replay.later])
+    return FleetBacktest(judged, DISTANCE, tuple(trials), days=figures, left_out=left_out, overload=overload)
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,11 +145,8 @@ class _Replay:
         start = dates_in(history.routes)[1:][-days:][0].toordinal()
         earlier = History([past for past in history.routes if past.key.day < start], history.travel)
         later = History([past for past in history.routes if past.key.day >= start], history.travel)
-        orders_again = any(own.method == "precedent" for own in entrants.values())
-        learning = structs.replace(
-            _with(settings, _Entrant(DISTANCE)), method=settings.method if orders_again else "shortest"
-        )
-        first = fit_model(earlier, learning, pool)
+        method = settings.method if any(own.method == "precedent" for own in entrants.values()) else SHORTEST
+        first = fit_model(earlier, structs.replace(_with(settings, _Entrant(DISTANCE)), method=method), pool)
         roads = Roads(settings, first.pace, history.travel)
         routes, examples = prepared(later, Shortest, roads, pool)
         return cls(first, routes, [example.zoned for example in examples], entrants, roads), by_day(routes)
@@ -185,10 +155,7 @@ class _Replay:
         """A day counts only if every entrant can plan it. Otherwise, the reason."""
         day, visits = as_one_day(routes)
         start = usual_start(day.jobs.windows)
-        day = replace(
-            day,
-            vehicles=tuple(replace(own, start=start) if isnan(own.start) else own for own in day.vehicles),
-        )
+        day.vehicles = tuple(replace(own, start=start) if isnan(own.start) else own for own in day.vehicles)
         model = self._before(day.key)
         roads = replace(self.roads, pace=model.pace)
         timed = roads.timed(day)
@@ -199,9 +166,8 @@ class _Replay:
             if plan.failure:
                 return with_options(plan.failure)
             routing = tuple(timed.nodes_of(route.jobs[route.jobs >= 0]) for route in plan.routes)
-            outcomes[name] = fleet_outcome(
-                timed.route, [route.vehicle for route in plan.routes], routing, driven
-            )
+            vehicles = [route.vehicle for route in plan.routes]
+            outcomes[name] = fleet_outcome(timed.route, vehicles, routing, driven)
         return Trial(day.key, outcomes | {DRIVERS: fleet_outcome(timed.route, day.vehicles, driven, driven)})
 
     def _before(self, key: RouteKey) -> Snapshot:
@@ -213,15 +179,10 @@ class _Replay:
 def _planner(model: Snapshot, entrant: _Entrant, day: Day, roads: Roads) -> Planner:
     settings = _with(roads.settings, entrant)
     model = replace(model, settings=structs.replace(model.settings, fleet=settings.fleet))
-    planner = Planner(
-        ASSIGNERS[settings.fleet.method].fit(model, [day.depot.name], roads), settings, travel=roads.travel
-    )
+    model = ASSIGNERS[settings.fleet.method].fit(model, [day.depot.name], roads)
+    planner = Planner(model, settings, travel=roads.travel)
     if own := deepcopy(entrant.own):
-        train(own, model.history, roads)
-        if isinstance(own, SequenceMethod):
-            planner.sequencer, planner.assigner.keeps_regular_rounds = OwnSequencer(own, settings), False
-        else:
-            planner.assigner = OwnAssigner(own, model, settings)
+        enter(own, planner, model)
     return planner
 
 

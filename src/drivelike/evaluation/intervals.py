@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from drivelike.arrays import Floats
 
-RESAMPLES = 2000
+_BOOTSTRAP = {"n_resamples": 2000, "batch": 100, "method": "percentile", "rng": 0}
 FEWEST_PAIRS = 8
 """With fewer, the bootstrap is far surer than it has reason to be."""
 
@@ -34,14 +34,14 @@ class Interval:
         return not np.isnan(self.low)
 
 
-def paired_difference(ours: ArrayLike, theirs: ArrayLike, seed: int = 0) -> Interval:
+def paired_difference(ours: ArrayLike, theirs: ArrayLike) -> Interval:
     """The mean of `ours` less the mean of `theirs`. Entry k of both is the same route or day."""
-    return _bootstrap(np.subtract, ours, theirs, seed)
+    return _bootstrap(np.subtract, ours, theirs)
 
 
-def paired_ratio(ours: ArrayLike, theirs: ArrayLike, seed: int = 0) -> Interval:
+def paired_ratio(ours: ArrayLike, theirs: ArrayLike) -> Interval:
     """The mean of `ours` over the mean of `theirs`. Entry k of both is the same route or day."""
-    return _bootstrap(_ratio, ours, theirs, seed)
+    return _bootstrap(_ratio, ours, theirs)
 
 
 def _ratio(ours: Floats, theirs: Floats) -> Floats:
@@ -49,9 +49,7 @@ def _ratio(ours: Floats, theirs: Floats) -> Floats:
         return np.where(ours == theirs, 1.0, ours / theirs)
 
 
-def _bootstrap(
-    contrast: Callable[[Floats, Floats], Floats], ours: ArrayLike, theirs: ArrayLike, seed: int
-) -> Interval:
+def _bootstrap(contrast: Callable[[Floats, Floats], Floats], ours: ArrayLike, theirs: ArrayLike) -> Interval:
     """Percentile bounds. Pairs are drawn whole, so what makes a route hard for both cancels out."""
     pairs = np.array([ours, theirs], dtype=np.float64)
     count = pairs.shape[1]
@@ -60,14 +58,9 @@ def _bootstrap(
         return Interval(value, np.nan, np.nan)
     from scipy.stats import bootstrap  # Slow to import.
 
+    def statistic(ours: Floats, theirs: Floats, axis: int) -> Floats:
+        return contrast(ours.mean(axis), theirs.mean(axis))
+
     with warnings.catch_warnings(action="ignore"):  # A ratio to a perfect score is infinite.
-        bounds = bootstrap(
-            pairs,
-            lambda ours, theirs, axis: contrast(ours.mean(axis), theirs.mean(axis)),
-            n_resamples=RESAMPLES,
-            batch=100,
-            paired=True,
-            method="percentile",
-            rng=seed,
-        ).confidence_interval
-    return Interval(value, *np.nan_to_num(bounds, nan=inf, posinf=inf).tolist())
+        resampled = bootstrap(pairs, statistic, paired=True, **_BOOTSTRAP)
+    return Interval(value, *np.nan_to_num(resampled.confidence_interval, nan=inf, posinf=inf).tolist())

@@ -1,6 +1,6 @@
 """A researcher's own method as an entrant in a backtest. It offers `fit`, and `arc_costs` or `sequence`."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,8 +18,8 @@ from drivelike.assignment.precedents import WeightedDays
 from drivelike.errors import InputError, RouteError
 from drivelike.evaluation.standings import DISTANCE, DRIVERS, PLANNED, SHORTEST
 from drivelike.model.snapshot import Snapshot
-from drivelike.problem.day import Source
-from drivelike.problem.history import PastRoute
+from drivelike.planner.planner import Planner
+from drivelike.problem.history import PastRoutes
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.problem.routing import FleetProblem
 from drivelike.sequencing.base import Proposal, Sequencer
@@ -92,7 +92,7 @@ def entrants_of(methods: Iterable[str | OwnMethod], built_in: Collection[str]) -
     return entrants
 
 
-def train(method: OwnMethod, history: Sequence[Source[PastRoute]], roads: Roads) -> None:
+def train(method: OwnMethod, history: PastRoutes, roads: Roads) -> None:
     def usable() -> Iterator[DrivenRoute]:
         for source in history:
             with suppress(RouteError):
@@ -149,3 +149,13 @@ def _lent(route: Route) -> Route:
     return replace(
         own, windows=own.windows - start, vehicle=replace(own.vehicle, start=0.0, end=own.vehicle.end - start)
     )
+
+
+def enter(method: OwnMethod, planner: Planner, model: Snapshot) -> None:
+    """Train it, and let it order a fleet planner's vehicles or, with arc costs, plan the whole day."""
+    train(method, model.history, planner.roads)
+    if isinstance(method, SequenceMethod):
+        planner.sequencer = OwnSequencer(method, planner.settings)
+        planner.assigner.keeps_regular_rounds = False
+    else:
+        planner.assigner = OwnAssigner(method, model, planner.settings)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import starmap
 
 import numpy as np
 
@@ -12,13 +11,6 @@ from drivelike.problem.day import RouteKey
 
 DRIVERS, PLANNED, SHORTEST, DISTANCE = "drivers", "planned", "shortest", "distance"
 """The entrants that methods are held against. The last is the baseline for a fleet."""
-
-_KEYS = {
-    "route": "Score: how far an order is from the driven one; 0 is the same. Same legs: the share of the\n"
-    "legs driven that it has. Late: stops reached after their window. Brackets: paired 95% intervals.",
-    "day": "Arcs off: the driven legs that the plan lacks. Stops off: the stops on another route.\n"
-    "Late: stops reached after their window. Brackets: paired 95% intervals.",
-}
 
 
 @dataclass(frozen=True)
@@ -74,35 +66,3 @@ def standings(trials: Sequence[Trial], baseline: str) -> dict[str, Standing]:
 def per_depot(trials: Sequence[Trial]) -> dict[str, list[Trial]]:
     depots = sorted({trial.key.depot for trial in trials})
     return {depot: [trial for trial in trials if trial.key.depot == depot] for depot in depots}
-
-
-def unit_of(trials: Sequence[Trial]) -> str:
-    """What each trial is. A whole fleet's day has no route id."""
-    return "route" if trials[0].key.id else "day"
-
-
-def standings_text(trials: Sequence[Trial], baseline: str) -> str:
-    """A table for each depot, then one for all."""
-    groups = [(depot or "No depot", own) for depot, own in per_depot(trials).items()]
-    groups = [*groups, ("All depots", list(trials))] if len(groups) > 1 else [("", list(trials))]
-    unit = unit_of(trials)
-    score, legs = ("Score", "Same legs") if unit == "route" else ("Arcs off", "Stops off")
-    headers = [f"{unit.capitalize()}s", score, f"{score} / {baseline}", legs, "km", "Drive / drivers", "Late"]
-    if any(outcome.late_stops for trial in trials for outcome in trial.outcomes.values()):
-        headers.append(f"More late a {unit}")
-
-    def cells(name: str, own: Standing) -> list[str]:
-        count, km, late = f"{own.routes:,}", f"{own.km:.1f}", f"{own.late_stops:,}"
-        if name == DRIVERS:
-            return [name, count, "", "", "", km, f"{own.drive_seconds / 60:.0f} min", late, ""]
-        ratio = "1" if name == baseline else f"{own.score_ratio:.2f}"
-        likeness = f"{own.score:.4f}", ratio, f"{own.shared_legs:.0%}"
-        if unit == "day":
-            likeness = f"{own.score:.1%}", ratio, f"{own.route_difference:.1%}"
-        return [name, count, *likeness, km, f"{own.drive_ratio:.3f}", late, f"{own.extra_late:+z.2f}"]
-
-    lines: list[list[str]] = []
-    for title, own in groups:
-        lines += [[title, *headers], *starmap(cells, standings(own, baseline).items()), []]
-    widths = [max(map(len, column)) for column in zip(*filter(None, lines), strict=False)]
-    return "\n".join([*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), _KEYS[unit]])

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 Orders: TypeAlias = Mapping[str, Sequence[str]]
 """The orders that some entrants have ready for a route, as stop ids."""
+Entry: TypeAlias = tuple[Source[PastRoute], Orders]
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,7 @@ class Judge:
     roads: Roads
     sequencers: Mapping[str, Sequencer] = field(default_factory=dict)
 
-    def trials(
-        self, routes: Sequence[tuple[Source[PastRoute], Orders]], pool: Pool, label: str
-    ) -> list[Trial]:
+    def trials(self, routes: Sequence[Entry], pool: Pool, label: str) -> list[Trial]:
         """Each route is read once, however many entrants there are. One that is unusable is left out."""
         trials = []
         for trial, faults in pool.map(self._evaluate, routes, label, batch=8 if self.sequencers else 64):
@@ -37,7 +36,7 @@ class Judge:
                 log.warning("Left out %s", fault)
         return trials
 
-    def _evaluate(self, entry: tuple[Source[PastRoute], Orders]) -> tuple[Trial | None, list[str]]:
+    def _evaluate(self, entry: Entry) -> tuple[Trial | None, list[str]]:
         source, ready = entry
         try:
             driven, past = self.roads.driven(source.load())
@@ -45,15 +44,13 @@ class Judge:
             return None, [str(fault)]
         route, faults, repair = driven.route, [], self.roads.settings.repair_windows
         tours = {name: order(route, own, repair).tour for name, own in self.sequencers.items()}
-        for name, stops in {
-            **ready,
-            **({PLANNED: past.planned} if past.planned and self.sequencers else {}),
-        }.items():
+        if past.planned and self.sequencers:
+            ready = {**ready, PLANNED: past.planned}
+        for name, stops in ready.items():
             try:
                 tours[name] = route.tour_of(stops)
             except RouteError:
                 faults.append(f"the order '{name}' of route {route.key}: it lacks some of the stops driven")
-        outcomes = {
-            name: outcome(route, tour, driven.tour) for name, tour in (tours | {DRIVERS: driven.tour}).items()
-        }
+        tours[DRIVERS] = driven.tour
+        outcomes = {name: outcome(route, tour, driven.tour) for name, tour in tours.items()}
         return Trial(route.key, outcomes), faults

@@ -1,6 +1,7 @@
-"""A backtest's answer to "would this work for us?", in plain words. It claims only what an interval shows."""
+"""Standings as a table, and the answer to "would this work for us?". It claims only what intervals show."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from math import inf
 
 from drivelike.evaluation.intervals import FEWEST_PAIRS, Interval
@@ -13,8 +14,16 @@ from drivelike.evaluation.standings import (
     Trial,
     per_depot,
     standing,
-    unit_of,
+    standings,
 )
+
+_KEYS = {
+    "route": "Score: how far an order is from the driven one; 0 is the same. Same legs: the share of the\n"
+    "legs driven that it has. Late: stops reached after their window. Brackets: paired 95% intervals.",
+    "day": "Arcs off: the driven legs that the plan lacks. Stops off: the stops on another route.\n"
+    "Late: stops reached after their window. Brackets: paired 95% intervals.",
+}
+
 
 _RIVALS = {
     SHORTEST: "the shortest tour",
@@ -23,6 +32,38 @@ _RIVALS = {
 }
 _TOLERATED_DRIVE_RATIO = 1.01
 """A perfect copy of the drivers has 1, so a hair more is no cost."""
+
+
+def unit_of(trials: Sequence[Trial]) -> str:
+    """What each trial is. A whole fleet's day has no route id."""
+    return "route" if trials[0].key.id else "day"
+
+
+def standings_text(trials: Sequence[Trial], baseline: str) -> str:
+    """A table for each depot, then one for all."""
+    groups = [(depot or "No depot", own) for depot, own in per_depot(trials).items()]
+    groups = [*groups, ("All depots", list(trials))] if len(groups) > 1 else [("", list(trials))]
+    unit = unit_of(trials)
+    score, legs = ("Score", "Same legs") if unit == "route" else ("Arcs off", "Stops off")
+    headers = [f"{unit.capitalize()}s", score, f"{score} / {baseline}", legs, "km", "Drive / drivers", "Late"]
+    if any(outcome.late_stops for trial in trials for outcome in trial.outcomes.values()):
+        headers.append(f"More late a {unit}")
+
+    def cells(name: str, own: Standing) -> list[str]:
+        count, km, late = f"{own.routes:,}", f"{own.km:.1f}", f"{own.late_stops:,}"
+        if name == DRIVERS:
+            return [name, count, "", "", "", km, f"{own.drive_seconds / 60:.0f} min", late, ""]
+        ratio = "1" if name == baseline else f"{own.score_ratio:.2f}"
+        likeness = f"{own.score:.4f}", ratio, f"{own.shared_legs:.0%}"
+        if unit == "day":
+            likeness = f"{own.score:.1%}", ratio, f"{own.route_difference:.1%}"
+        return [name, count, *likeness, km, f"{own.drive_ratio:.3f}", late, f"{own.extra_late:+z.2f}"]
+
+    lines: list[list[str]] = []
+    for title, own in groups:
+        lines += [[title, *headers], *starmap(cells, standings(own, baseline).items()), []]
+    widths = [max(map(len, column)) for column in zip(*filter(None, lines), strict=False)]
+    return "\n".join([*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), _KEYS[unit]])
 
 
 def verdict(trials: Sequence[Trial], method: str, baseline: str = SHORTEST) -> list[str]:
@@ -51,9 +92,8 @@ def closeness(score_ratio: Interval, rival: str) -> str:
     """Goes on from the name of whoever has this ratio to the rival's score."""
     value, low, high = score_ratio.value, score_ratio.low, score_ratio.high
     if high < 1:
-        return (
-            f"is {1 - value:.0%} closer to the driven routes than {rival} ({1 - high:.0%} to {1 - low:.0%})"
-        )
+        bounds = f"{1 - high:.0%} to {1 - low:.0%}"
+        return f"is {1 - value:.0%} closer to the driven routes than {rival} ({bounds})"
     if value == inf:
         return f"is farther from the driven routes than {rival}, which matches them"
     if low > 1:
@@ -81,9 +121,7 @@ def _driving(ratio: Interval) -> str:
     if ratio.high < 1 or ratio.low > 1:
         direction = "less" if ratio.high < 1 else "more"
         return f"Its routes take {abs(ratio.value - 1):.1%} {direction} driving than the drivers' own."
-    return (
-        f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel, which is no clear difference."
-    )
+    return f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel: no clear difference."
 
 
 def _lateness(ours: Standing, driven_late: int) -> str:
@@ -93,12 +131,7 @@ def _lateness(ours: Standing, driven_late: int) -> str:
 
 
 def _doubtful_depots(trials: Sequence[Trial], method: str, baseline: str) -> list[str]:
-    depots = per_depot(trials)
-    doubtful = [
-        name for name, own in depots.items() if not standing(own, method, baseline).score_ratio.high < 1
-    ]
-    if len(depots) == 1 or not doubtful:
-        return []
-    return [
-        f"Taken alone, these depots have too few {unit_of(trials)}s or no clear gain: {', '.join(doubtful)}."
-    ]
+    ratios = {name: standing(own, method, baseline).score_ratio for name, own in per_depot(trials).items()}
+    doubtful = ", ".join(name for name, ratio in ratios.items() if not ratio.high < 1)
+    doubt = f"Taken alone, these depots have too few {unit_of(trials)}s or no clear gain: {doubtful}."
+    return [doubt] if doubtful and len(ratios) > 1 else []

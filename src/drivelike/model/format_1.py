@@ -6,6 +6,7 @@ Nothing here may follow a change to the code: it names what the old files hold.
 import re
 from collections import Counter
 from math import inf, nan
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,8 @@ from drivelike.problem.routing import unchain
 
 
 def _names(groups: str) -> list[str]:
-    return [
-        f"{prefix}.{name}"
-        for prefix, names in re.findall(r"(\S+):(\S+)", groups)
-        for name in names.split(",")
-    ]
+    found = re.findall(r"(\S+):(\S+)", groups)
+    return [f"{prefix}.{name}" for prefix, names in found for name in names.split(",")]
 
 
 # What the networks read, in order. The files did not name their inputs.
@@ -61,49 +59,42 @@ def migrated(kind: str, model: Tree) -> Tree:
 
 def _of_routes(model: Tree) -> Tree:
     """It kept neither stop ids, nor vehicles, nor the depots' places."""
-    keys, zonings = [past["key"] for past in model["history"]], [past["zoning"] for past in model["history"]]
+    history, zonings = model["history"], [past["zoning"] for past in model["history"]]
     sizes = [len(zoning["zone_of"]) for zoning in zonings]
-    depots, dates, ids = map(list, zip(*keys, strict=True))
-    routes = _routes(depots, dates, ids, NO_DEPOT, np.full(2, nan), sizes, sizes)
-    routes["rating"] = [past["rating"] for past in model["history"]]
+    routes = _routes([past["key"] for past in history], NO_DEPOT, np.full(2, nan))
+    routes |= {"rating": [past["rating"] for past in history], "jobs": sizes, "visits": sizes}
     jobs = _jobs(np.full(sum(sizes), "", object), np.vstack([zoning["coordinates"] for zoning in zonings]))
     jobs["zones"] = np.concatenate([np.array(own["names"], object)[own["zone_of"]] for own in zonings])
-    context = model.get("context") and model["context"] | {
-        "pair_features": PAIR_FEATURES,
-        "node_features": NODE_FEATURES,
-    }
+    parts = {name: model.get(name) for name in ("weights", "context", "pace")}
+    if context := parts["context"]:
+        context.update(pair_features=PAIR_FEATURES, node_features=NODE_FEATURES)
     return {
         "settings": {name: model[name] for name in ("method", "inverse", "markov")},
         "routes": routes,
         "jobs": jobs,
         "visits": np.concatenate([np.arange(size) for size in sizes]),
-        "parts": _parts(
-            zones=_zones(zonings), weights=model.get("weights"), context=context, pace=model.get("pace")
-        ),
+        "parts": _parts(zones=_zones(zonings), **parts),
     }
 
 
 def _of_fleet(model: Tree) -> Tree:
     """It kept one depot's days as daisy chains over numbered addresses, and nothing on the order of zones."""
     ids, coordinates = np.array(model["places"]["ids"], object), model["places"]["coordinates"]
-    dates, names, vehicles, addresses, visits = [], [], [], [], []
+    keys, vehicles, addresses, visits = [], [], [], []
     for day in model["days"]:
         trips = Counter[str]()
         for vehicle, stops in zip(day["vehicles"], unchain(day["chain"]), strict=True):
             trips[vehicle] += 1
             numbers = {address: number for number, address in enumerate(dict.fromkeys(stops.tolist()))}
-            dates.append(day["date"])
-            names.append(RouteKey("", None, vehicle).of_trip(trips[vehicle]).id)
+            keys.append(RouteKey("", day["date"], vehicle).of_trip(trips[vehicle]))
             vehicles.append(vehicle)
             addresses.append(list(numbers))
             visits.append([numbers[address] for address in stops.tolist()])
-    routes = _routes(
-        [""] * len(dates), dates, names, ids[0], coordinates[0], [*map(len, addresses)], [*map(len, visits)]
-    )
+    counts = {"jobs": list(map(len, addresses)), "visits": list(map(len, visits))}
     weights = model["places"] | {name: model[name] for name in ("theta", "losses")}
     return {
         "settings": {"method": "shortest", "markov": model["markov"], "fleet": {"method": model["method"]}},
-        "routes": routes | {"vehicle": vehicles},
+        "routes": _routes(keys, ids[0], coordinates[0]) | counts | {"vehicle": vehicles},
         "jobs": _jobs(ids[np.concatenate(addresses)], coordinates[np.concatenate(addresses)]),
         "visits": np.concatenate(visits),
         "parts": _parts(
@@ -114,16 +105,8 @@ def _of_fleet(model: Tree) -> Tree:
     }
 
 
-def _routes(
-    depots: list[str],
-    dates: list[str],
-    ids: list[str],
-    depot_id: str,
-    place: Floats,
-    jobs: list[int],
-    visits: list[int],
-) -> Tree:
-    count = len(ids)
+def _routes(keys: list[Any], depot_id: str, place: Floats) -> Tree:
+    (depots, dates, ids), count = zip(*keys, strict=True), len(keys)
     return {
         "depot": depots,
         "date": dates,
@@ -135,8 +118,6 @@ def _routes(
         "driver": [""] * count,
         "shift": np.tile([nan, inf], (count, 1)),
         "capacities": np.empty((count, 0)),
-        "jobs": jobs,
-        "visits": visits,
     }
 
 

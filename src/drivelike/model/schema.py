@@ -95,10 +95,8 @@ def _history(routes: Tree, columns: Tree, visits: Ints) -> tuple[PastRoute, ...]
     jobs, history = Jobs.from_columns(**columns), []
     rows = (dict(zip(routes, values, strict=True)) for values in zip(*routes.values(), strict=True))
     for row, own, visited in zip(rows, _spans(routes["jobs"]), _spans(routes["visits"]), strict=True):
-        limits, (start, end) = (
-            dict(zip(jobs.measures, row["capacities"].tolist(), strict=True)),
-            row["shift"].tolist(),
-        )
+        limits = dict(zip(jobs.measures, row["capacities"].tolist(), strict=True))
+        start, end = row["shift"].tolist()
         vehicle = Vehicle(row["vehicle"], limits, start, end, row["driver"], route_id=row["id"])
         depot = Depot.at(row["depot_coordinates"], row["depot"], row["depot_id"])
         day = Day(depot, jobs[own], (vehicle,), row["date"] and datetime.date.fromisoformat(row["date"]))
@@ -119,14 +117,11 @@ def _zones_tree(model: Snapshot) -> Tree:
 def _zoned(history: Sequence[PastRoute], zones: Tree) -> tuple[ZonedRoute, ...]:
     routes, names = [history[row] for row in zones["routes"]], zones["names"].tolist()
     spans = _spans(zones["zones"]), _spans([len(past.day.jobs) for past in routes])
-    return tuple(
-        ZonedRoute(
-            past.key,
-            past.rating,
-            Zoning(tuple(names[own]), zones["zone_of"][stops], past.day.jobs.coordinates),
-        )
+    zonings = (
+        Zoning(tuple(names[own]), zones["zone_of"][stops], past.day.jobs.coordinates)
         for past, own, stops in zip(routes, *spans, strict=True)
     )
+    return tuple(ZonedRoute(past.key, past.rating, own) for past, own in zip(routes, zonings, strict=True))
 
 
 def _spans(lengths: Iterable[int]) -> list[slice]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints
 from drivelike.errors import FleetError, InputError
-from drivelike.problem.day import Day, RouteKey, Vehicle, check_size
+from drivelike.problem.day import Day, Vehicle, check_size
 from drivelike.problem.history import name_key
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.problem.routing import FleetProblem, Routing, routes_in
@@ -16,43 +16,36 @@ from drivelike.problem.schedule import fits, schedule
 from drivelike.settings import FleetSettings
 
 _MORE_ROOM = "add a vehicle, move stops to another day, or allow an overload (fleet.overload_percent)"
+_MORE_TIME = "add a vehicle, or widen the windows or shifts"
 
 
 def check_day(day: Day) -> None:
     """Raises `InputError` for a day that makes no sense, as one made in Python may not."""
     jobs, names = day.jobs, [vehicle.name for vehicle in day.vehicles]
     if not all(names) or not 0 < len(set(map(name_key, names))) == len(names):
-        raise InputError(
-            f"{RouteKey(day.depot.name, day.date, '')}: give one vehicle or more, each with a name of its own"
-        )
+        raise InputError("a day needs one vehicle or more, each with a name of its own")
     check_size(day.key, len(jobs), len(names))
+    is_backwards = ~(jobs.windows[:, 0] <= jobs.windows[:, 1]) & (jobs.faults == "")
     problems = {
         "is locked to a vehicle that the day lacks": [lock not in ("", *names) for lock in jobs.vehicles],
         "needs a demand of 0 or more": ~((jobs.demands >= 0) & (jobs.demands < inf)).all(axis=1),
-        "has a window that ends before it starts": ~(jobs.windows[:, 0] <= jobs.windows[:, 1])
-        & (jobs.faults == "")
-        & (not day.is_route),
+        "has a window that ends before it starts": is_backwards & (not day.is_route),
         "needs a service time of 0 or more": (jobs.service < 0) | np.isinf(jobs.service),
-        "is pinned neither 'first' nor 'last'": ~(
-            (jobs.pins == "") | (jobs.pins == "first") | (jobs.pins == "last")
-        ),
+        "is pinned neither 'first' nor 'last'": [pin not in ("", "first", "last") for pin in jobs.pins],
     }
     for problem, bad in problems.items():
         if np.any(bad):
             raise InputError(f"{day.key}: job {jobs.ids[np.argmax(bad)]!r} {problem}")
     for vehicle in day.vehicles:
-        if isinstance(vehicle.capacity, Mapping):
-            mismatched = bool(vehicle.capacity and jobs.measures) and vehicle.capacity.keys().isdisjoint(
-                jobs.measures
-            )
+        capacity, where = vehicle.capacity, f"{day.key}: vehicle {vehicle.name}"
+        if isinstance(capacity, Mapping):
+            mismatched = bool(capacity and jobs.measures) and capacity.keys().isdisjoint(jobs.measures)
         else:
-            mismatched = vehicle.capacity < inf and len(jobs.measures) > 1
+            mismatched = capacity < inf and len(jobs.measures) > 1
         if mismatched or not (vehicle.limits(jobs.measures) >= 0).all():
-            raise InputError(
-                f"{day.key}: vehicle {vehicle.name} needs a capacity of 0 or more, in the jobs' measures"
-            )
+            raise InputError(f"{where} needs a capacity of 0 or more, in the jobs' measures")
         if isnan(vehicle.start) and not day.is_route:
-            raise InputError(f"{day.key}: vehicle {vehicle.name} needs a start")
+            raise InputError(f"{where} needs a start")
 
 
 def with_allowance(vehicle: Vehicle, measures: Sequence[str], percent: float) -> Vehicle:
@@ -66,10 +59,8 @@ def pose(day: CleanedDay, settings: FleetSettings) -> tuple[FleetProblem, Ints]:
     Raises:
         FleetError: With the numbers, if the vehicles plainly cannot do the day's work.
     """
-    route, names = day.route, [vehicle.name for vehicle in day.day.vehicles]
-    vehicles = tuple(
-        with_allowance(own, route.measures, settings.overload_percent) for own in day.day.vehicles
-    )
+    route, names, percent = day.route, [own.name for own in day.day.vehicles], settings.overload_percent
+    vehicles = tuple(with_allowance(own, route.measures, percent) for own in day.day.vehicles)
     _check_capacity(day.day, vehicles)
     for vehicle in vehicles:
         if ceil(vehicle.start) > vehicle.end:
@@ -115,11 +106,8 @@ def _unmeetable(route: Route, vehicles: Sequence[Vehicle]) -> Ints:
 def overloads(load: Floats, vehicle: Vehicle, measures: Sequence[str]) -> list[str]:
     """A phrase such as '5 of 4' for each measure in which the load is too much."""
     amounts = zip(load, vehicle.limits(measures), measures, strict=True)
-    return [
-        f"{own:,.10g} of {limit:,.10g}" + f" in {measure}" * bool(measure)
-        for own, limit, measure in amounts
-        if not fits(own, limit)
-    ]
+    over = [(own, limit, name and f" in {name}") for own, limit, name in amounts if not fits(own, limit)]
+    return [f"{own:,.10g} of {limit:,.10g}{unit}" for own, limit, unit in over]
 
 
 def explain_failure(problem: FleetProblem, attempt: Routing) -> FleetError:
@@ -131,9 +119,7 @@ def explain_failure(problem: FleetProblem, attempt: Routing) -> FleetError:
         late = [f"is late at stop {route.stops[stop]}" for stop in stops[timing.lateness[1:] > 0]]
         late += [f"brings vehicle {vehicle.name} back after its shift"] * bool(timing.overtime)
         faults += [*(f"loads vehicle {vehicle.name} with {amount}" for amount in heavy), *late]
-        remedies += [_MORE_ROOM] * bool(heavy) + ["add a vehicle, or widen the windows or shifts"] * bool(
-            late
-        )
+        remedies += [_MORE_ROOM] * bool(heavy) + [_MORE_TIME] * bool(late)
         if timing.feasible and not problem.suits(stops, number):
             faults.append(f"breaks a pin or a lock on vehicle {vehicle.name}")
             remedies.append("pin or lock fewer stops")

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -28,7 +27,7 @@ from drivelike.problem.history import known_name
 from drivelike.problem.plan import UNMEETABLE, UNMEETABLE_BY_FLEET, DayPlan, Plan, Unassigned
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.sequencing import sequencer_of
-from drivelike.sequencing.base import Proposal, Sequencer, Shortest
+from drivelike.sequencing.base import Proposal, Shortest
 from drivelike.sequencing.zones import DRAWN_ZONES
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
@@ -36,6 +35,7 @@ from drivelike.travel.roads import Roads
 _WRAP_UP_SHARE = 0.05
 _WRAP_UP_SECONDS = 3e-4
 """Of a fleet's time limit, this share and this much for each stop are kept for the work after the search."""
+_CUT_SHORT = "the search ended at the time limit, so another run may give another plan"
 _REGULAR_SHARE = 0.5
 """Where this share of a route's stops recur, their past order says more than their zones do."""
 
@@ -76,15 +76,15 @@ class Planner:
         """
         return self._connected([day])._attempt(inf, day)
 
-    def plan_all(self, days: Sequence[Day | Source[Day]], pool: Pool | None = None) -> list[DayPlan]:
+    def plan_all(self, days: Sequence[Day | Source[Day]]) -> list[DayPlan]:
         """`plan` for each day, on as many processes as the settings allow, and within their time budget."""
         given = [day for day in days if isinstance(day, Day)]
         planner, routes_only = copy(self._connected(given)), all(day.is_route for day in given)
         if routes_only:
             del planner.assigner  # It holds the whole history, which the workers then need not receive.
         task = partial(planner._attempt, time.time() + self.settings.time_budget)
-        with nullcontext(pool) if pool else Pool(self.settings) as workers:
-            return list(workers.map(task, days, "Planning", batch=16 if routes_only else 1))
+        with Pool(self.settings) as pool:
+            return list(pool.map(task, days, "Planning", batch=16 if routes_only else 1))
 
     def with_travel(self, travel: Travel | None) -> Self:
         """A planner that shares this one's index, with other travel times."""
@@ -115,28 +115,17 @@ class Planner:
         depot, plans = known_name(self.territories, day), list[Plan]()
         for trip, reload in enumerate((None, *vehicle.reloads), 1):
             if reload and not isnan(vehicle.start):
-                vehicle = replace(
-                    vehicle, start=float(np.fmax(plans[-1].back + reload.service, reload.departure))
-                )
+                ready = np.fmax(plans[-1].back + reload.service, reload.departure)
+                vehicle = replace(vehicle, start=float(ready))
             jobs = np.flatnonzero(day.jobs.trips == trip)
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
-            proposal = order(
-                timed.route, None if hurried else self._sequencer_for(timed), self.settings.repair_windows
-            )
-            plan = plan_of(timed, proposal.tour, vehicle, timed.set_aside)
+            sequencer = self.sequencer if timed.route.is_located else self._quickest
+            proposal = order(timed.route, None if hurried else sequencer, self.settings.repair_windows)
+            plan = plan_of(timed, proposal, vehicle, timed.set_aside)
             hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
-            plans.append(
-                replace(
-                    plan,
-                    key=day.key.of_trip(trip),
-                    vehicle=day.vehicles[0],
-                    jobs=np.append(jobs, UNKNOWN).astype(np.int32)[plan.jobs],
-                    notes={**plan.notes, **{timed.route.stops[stop]: UNMEETABLE for stop in hopeless}},
-                    confidence=proposal.confidence,
-                    hurried=hurried,
-                    trip=trip,
-                )
-            )
+            plan = _noting(plan, timed, hopeless, UNMEETABLE)
+            plan = replace(plan, key=day.key.of_trip(trip), vehicle=day.vehicles[0], hurried=hurried)
+            plans.append(replace(plan, jobs=np.append(jobs, UNKNOWN).astype(np.int32)[plan.jobs], trip=trip))
         return DayPlan(day.key, tuple(plans))
 
     def _plan_fleet(self, day: Day) -> DayPlan:
@@ -149,16 +138,13 @@ class Planner:
         past = self.assigner.past_days(timed.route.key.depot)
         today = Today(timed, past, day.travel or self.roads.travel, fleet.nearby_km)
         days = WeightedDays.weigh(today.walks, len(today.km), day.date)
-        solver = FleetSolver(
-            problem, fleet.iterations or 1000 + 10 * len(today.km), self.settings.seed, deadline
-        )
+        iterations = fleet.iterations or 1000 + 10 * len(today.km)
+        solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
         try:
             routing = self.assigner.routing(today, days, solver)
         except NoRoutingError as failure:
             raise explain_failure(problem, failure.attempt) from None
-        notices = ["the search ended at the time limit, so another run may give another plan"] * (
-            monotonic() >= deadline
-        )
+        notices = (_CUT_SHORT,) * (monotonic() >= deadline)
         routing = hand_out(problem, routing, familiarity(today, days, day.vehicles))
 
         taken, plans = carriers(timed, problem.vehicles, routing), []
@@ -166,32 +152,21 @@ class Planner:
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
                 proposal = self._order_again(today, days, replace(problem.route, vehicle=vehicle), stops)
-                plan = plan_of(timed, proposal.tour, vehicle, set_aside)
-                notes = {
-                    timed.route.stops[stop]: UNMEETABLE_BY_FLEET for stop in np.intersect1d(stops, unmeetable)
-                }
-                key, notes = day.key_of(vehicle), {**plan.notes, **notes}
-                plans.append(
-                    replace(
-                        plan,
-                        key=key,
-                        vehicle=day.vehicles[number],
-                        notes=notes,
-                        confidence=proposal.confidence,
-                    )
-                )
-        stranded = [job for job, vehicle in taken.items() if vehicle is None]
-        unassigned = [
-            Unassigned(job, day.jobs.ids[job], f"{timed.set_aside[job]}; no vehicle has room")
-            for job in stranded
-        ]
-        return DayPlan(day.key, tuple(plans), tuple(unassigned), notices=tuple(notices))
+                plan = plan_of(timed, proposal, vehicle, set_aside)
+                plan = _noting(plan, timed, np.intersect1d(stops, unmeetable), UNMEETABLE_BY_FLEET)
+                plans.append(replace(plan, key=day.key_of(vehicle), vehicle=day.vehicles[number]))
+        stranded = {
+            job: f"{timed.set_aside[job]}; no vehicle has room" for job in taken if taken[job] is None
+        }
+        unassigned = tuple(Unassigned(job, day.jobs.ids[job], reason) for job, reason in stranded.items())
+        return DayPlan(day.key, tuple(plans), unassigned, notices=notices)
 
     def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
         assigned, beta = np.append(0, stops), self.assigner.beta
         as_assigned = Proposal(assigned, days.agreement(stops))
-        if not (self.assigner.leaves_order_open and route.is_located and len(stops)):
+        has_learned = route.is_located and not isinstance(self.sequencer, Shortest)
+        if not (self.assigner.leaves_order_open and has_learned and len(stops)):
             return as_assigned
         if self.assigner.keeps_regular_rounds and _is_regular(today, days, stops):
             return as_assigned
@@ -202,13 +177,14 @@ class Planner:
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
         return as_assigned if (1 - beta) * detour > beta * len(stops) else replace(proposal, tour=tour)
 
-    def _sequencer_for(self, day: CleanedDay) -> Sequencer:
-        return self.sequencer if day.route.is_located else self._quickest
+
+def _noting(plan: Plan, day: CleanedDay, stops: Ints, note: str) -> Plan:
+    return replace(plan, notes={**plan.notes, **{day.route.stops[stop]: note for stop in stops}})
 
 
 def _is_regular(today: Today, days: WeightedDays, stops: Ints) -> bool:
     """On a short round without zones, a new address beside a past one is as good as that one."""
     known = today.numbers[stops] != UNKNOWN
     if days.walks and len(stops) <= DRAWN_ZONES and not any(today.route.zones[stop] for stop in stops):
-        known |= np.isin(stops, days.walks[days.weights.argmax()].chain)
+        known |= np.isin(stops, days.walks[int(days.weights.argmax())].chain)
     return bool(known.mean() >= _REGULAR_SHARE)

@@ -6,13 +6,14 @@ from math import ceil, inf, isnan, nan
 
 import numpy as np
 
-from drivelike.arrays import Floats, Ints
+from drivelike.arrays import Floats
 from drivelike.planner.feasibility import overloads
 from drivelike.problem.day import NO_DEPOT, Vehicle
 from drivelike.problem.plan import Plan
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import FleetProblem, Routing
 from drivelike.problem.schedule import fits, schedule
+from drivelike.sequencing.base import Proposal
 
 
 def hand_out(problem: FleetProblem, routing: Routing, familiarity: Floats) -> Routing:
@@ -40,23 +41,18 @@ def carriers(day: CleanedDay, vehicles: Sequence[Vehicle], routing: Routing) -> 
     loads = np.array([day.route.demands[stops].sum(axis=0) for stops in routing])
     limits = np.array([vehicle.limits(jobs.measures) for vehicle in vehicles])
     for job in sorted(day.set_aside, key=lambda job: (-jobs.demands[job].sum(), jobs.ids[job])):
-        able = [
-            number
-            for number, vehicle in enumerate(vehicles)
-            if jobs.vehicles[job] in ("", vehicle.name)
-            and fits(loads[number] + jobs.demands[job], limits[number])
-        ]
-        found[job] = max(
-            able, key=lambda own: (bool(len(routing[own])), (limits - loads)[own].sum()), default=None
-        )
+        allowed = [number for number, own in enumerate(vehicles) if jobs.vehicles[job] in ("", own.name)]
+        able = [own for own in allowed if fits(loads[own] + jobs.demands[job], limits[own])]
+        room = (limits - loads).sum(axis=1)
+        found[job] = max(able, key=lambda own: (bool(len(routing[own])), room[own]), default=None)
         if able:
             loads[found[job]] += jobs.demands[job]
     return found
 
 
-def plan_of(day: CleanedDay, tour: Ints, vehicle: Vehicle, set_aside: Mapping[int, str]) -> Plan:
+def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Mapping[int, str]) -> Plan:
     """A tour over some of the day's nodes with its times, and with these set-aside jobs put back."""
-    route, jobs = day.route, day.day.jobs
+    route, jobs, tour = day.route, day.day.jobs, proposal.tour
     timing, km = schedule(route, tour, None if isnan(vehicle.start) else vehicle), route.leg_km(tour)
     labels = jobs.labels() if set_aside else []
     stops = [*map(route.stops.__getitem__, tour.tolist()), *(labels[job] for job in set_aside)]
@@ -69,32 +65,24 @@ def plan_of(day: CleanedDay, tour: Ints, vehicle: Vehicle, set_aside: Mapping[in
     def by_step(values: Floats, blank: float = nan) -> Floats:
         return np.append(values, [blank] * len(set_aside))[steps]
 
-    faults = [
-        f"{own.sum()} stops are pinned {end}, so none is" for end, own in pinned.items() if own.sum() > 1
-    ]
-    faults += [
-        f"it carries {amount}"
-        for amount in overloads(jobs.demands[taken[1:]].sum(axis=0), vehicle, jobs.measures)
-    ]
-    if timing.overtime:
-        faults.append(
-            f"it is back {ceil(timing.overtime / 60)} minutes after its shift ends or the depot closes"
-        )
+    crowded = {end: own.sum() for end, own in pinned.items() if own.sum() > 1}
+    faults = [f"{count} stops are pinned {end}, so none is" for end, count in crowded.items()]
+    load = jobs.demands[taken[1:]].sum(axis=0)
+    faults += [f"it carries {amount}" for amount in overloads(load, vehicle, jobs.measures)]
+    if minutes := ceil(timing.overtime / 60):
+        faults.append(f"it is back {minutes} minutes after its shift ends or the depot closes")
     if isnan(vehicle.start) and np.isfinite(jobs.windows).any():
         faults.append("it has no departure time, so its windows were not used")
+    arrivals, waits = by_step(timing.arrivals), by_step(timing.waits)
     return Plan(
         day.day.key_of(vehicle),
         vehicle,
         stops=tuple(stops[step] for step in steps.tolist()),
         jobs=taken[steps],
-        schedule=replace(
-            timing,
-            arrivals=by_step(timing.arrivals),
-            waits=by_step(timing.waits),
-            lateness=by_step(timing.lateness, 0.0),
-        ),
+        schedule=replace(timing, arrivals=arrivals, waits=waits, lateness=by_step(timing.lateness, 0.0)),
         running_km=by_step(np.cumsum(km) - km),
         km=float(km.sum()),
         notes={labels[job]: reason for job, reason in set_aside.items()},
         faults=(*day.faults, *faults),
+        confidence=proposal.confidence,
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
 from math import isnan
+from typing import TypeAlias
 
 import numpy as np
 
@@ -171,11 +172,14 @@ def same_place(one: Depot, other: Depot) -> bool:
     return is_plainly_so or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
 
 
+PastRoutes: TypeAlias = Sequence[Source[PastRoute]]
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     """Driven routes from any reader, with their source of travel times."""
 
-    routes: Sequence[Source[PastRoute]]
+    routes: PastRoutes
     travel: Travel | None = None
 
 

@@ -136,3 +136,7 @@ class StatedRoute:
     faults: tuple[str, ...]
     confidence: float | None
     km: float | None
+
+    @property
+    def has_vehicle(self) -> bool:
+        return self.route.key.id != WITHOUT_A_ROUTE

@@ -4,7 +4,7 @@ A model keeps no travel times, so the straight line between zones' centres stand
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from heapq import nlargest
 from math import dist, inf
 
@@ -14,15 +14,24 @@ from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.assignment.past_days import PastDays
 from drivelike.geography import distances, metres_apart, to_metres
 from drivelike.learning.transitions import known_arcs
-from drivelike.model.snapshot import DepotWeights, Snapshot
+from drivelike.model.snapshot import DepotWeights, Snapshot, StopWeights
 from drivelike.model.sparse import ArcCosts
 from drivelike.model.zones import Atlas, ZonedRoute, by_depot, worth_copying
 from drivelike.problem.day import RouteKey, Travel
-from drivelike.report.content import Habit
+from drivelike.report.content import Habit, Learned
 
 HABITS_PER_DEPOT = 12
 _LEAST_DETOUR_KM = 0.05
 _CANDIDATE_LEGS = 2_000
+
+
+def learned_by(model: Snapshot, is_fleet: bool, travel: Travel | None) -> Learned:
+    weights: Mapping[str, DepotWeights | StopWeights] = model.stop_weights if is_fleet else model.weights
+    losses = {depot: weights[depot].losses for depot in sorted(weights) if weights[depot].losses}
+    if is_fleet:
+        return Learned(method=model.settings.fleet.method, habits=stop_habits(model, travel), losses=losses)
+    networks = {"Networks": model.context.losses} if model.context else {}
+    return Learned(method=model.method, habits=zone_habits(model), losses=networks | losses)
 
 
 def zone_habits(model: Snapshot) -> dict[str, list[Habit]]:

@@ -8,8 +8,12 @@ import numpy as np
 from msgspec import structs
 
 from drivelike.arrays import Tour, positions
-from drivelike.errors import RouteError
+from drivelike.errors import InputError, RouteError
 from drivelike.evaluation.metrics import outcome
+from drivelike.io.challenge.layout import DataFolder
+from drivelike.io.challenge.results import read_sequences, read_summary
+from drivelike.io.challenge.routes import read_new_routes
+from drivelike.parallel.pool import Pool
 from drivelike.problem.day import NO_DEPOT, Day, RouteKey, Source
 from drivelike.problem.plan import StatedRoute
 from drivelike.problem.route import CleanedDay, Route
@@ -18,6 +22,23 @@ from drivelike.report.content import Drawing, Row, Trip, to_places
 from drivelike.sequencing.zones import zoning_of
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
+
+
+def folder_rows(data: DataFolder, settings: Settings) -> list[Row]:
+    """Every figure but the confidence is worked out afresh, since `scores.json` may be of other proposals."""
+    routes = read_new_routes(data)
+    if not data.proposals.exists():
+        raise InputError(f"{data.proposals} is missing; run apply first")
+    summary, proposals = read_summary(data), read_sequences(data.proposals, "proposed")
+    confidence = {route_id: own.confidence for route_id, own in summary.routes.items()} if summary else {}
+    answers = data.score_input("actual_sequences")
+    actuals = read_sequences(answers, "actual") if answers.exists() else {}
+    entries = [
+        FolderRoute(route, proposals.get(route.id), actuals.get(route.id, ()), confidence.get(route.id))
+        for route in routes
+    ]
+    with Pool(settings) as pool:
+        return list(pool.map(FolderRoute.row, entries, "Drawing routes", batch=64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +63,7 @@ class FolderRoute:
         return structs.replace(row, confidence=self.confidence, faults=faults, drawing=drawing.packed())
 
 
-def stated_row(roads: Roads, entry: tuple[StatedRoute, Sequence[str], Sequence[str]]) -> Row:
+def stated_row(roads: Roads, entry: tuple[StatedRoute, list[str], list[str]]) -> Row:
     """The entry is a route, the stops driven in its place, and its day's vehicles if it is a fleet's."""
     stated, visits, fleet = entry
     past = stated.route
@@ -61,9 +82,7 @@ def stated_row(roads: Roads, entry: tuple[StatedRoute, Sequence[str], Sequence[s
         groups = [fleet.index(past.key.id)] * len(drawing.ids)
         drawing = structs.replace(drawing, groups=groups, group_names=fleet)
     if stated.km is not None and not isclose(stated.km, row.km or nan, rel_tol=1e-3, abs_tol=0.01):
-        row = structs.replace(
-            row, km=stated.km, driven_km=None
-        )  # By other roads than ours, they do not compare.
+        row = structs.replace(row, km=stated.km, driven_km=None)  # By other roads, they do not compare.
     demands = past.day.jobs.demands
     return structs.replace(
         row,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from math import inf
 from time import monotonic
+from typing import Any
 
 import numpy as np
 import pyvrp
@@ -44,7 +45,7 @@ class FleetSolver:
     deadline: float = inf
     """On the clock of `time.monotonic`. A search that it cuts short cannot be repeated exactly."""
     misfits: Floats | None = None
-    """What each stop costs more on each vehicle, as a share of the dearest arc. It counts where vehicles differ."""
+    """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -119,20 +120,17 @@ class _Instance:
             for node, (demand, service, (opens, closes)) in enumerate(stops)
             if node
         ]
-        types = [
-            pyvrp.VehicleType(
-                whole.vehicles.count(kind),
-                list(kind.capacity),
-                tw_early=kind.start,
-                tw_late=kind.end,
-                profile=number % len(profiles),
-            )
-            for number, kind in enumerate(kinds)
-        ]
+        types = []
+        for number, kind in enumerate(kinds):
+            terms: dict[str, Any] = {
+                "tw_early": kind.start,
+                "tw_late": kind.end,
+                "profile": number % len(profiles),
+            }
+            types.append(pyvrp.VehicleType(whole.vehicles.count(kind), list(kind.capacity), **terms))
         locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
-        self.data = pyvrp.ProblemData(
-            locations, clients, [pyvrp.Depot(0)], types, profiles, [whole.travel] * len(profiles)
-        )
+        travel = [whole.travel] * len(profiles)
+        self.data = pyvrp.ProblemData(locations, clients, [pyvrp.Depot(0)], types, profiles, travel)
 
     def solution(self, routing: Routing) -> pyvrp.Solution:
         driven = [(route - 1, kind) for route, kind in zip(routing, self._types, strict=True) if len(route)]
