@@ -8,8 +8,8 @@ from ortools.sat.python import cp_model
 from drivelike.arrays import Ints, Matrix
 from drivelike.errors import SolverError
 from drivelike.problem.routing import FleetProblem, Routing
-from drivelike.solvers.tours import cycles
 from drivelike.solvers.fleet_integers import IntegerProblem, integer_costs
+from drivelike.solvers.tours import cycles
 
 
 def optimal_routing(problem: FleetProblem, costs: Matrix) -> Routing:

@@ -3,6 +3,8 @@
 rc-cli takes any byte on stderr for a failure, so only errors go there.
 """
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -44,6 +46,9 @@ def _prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Workers would otherwise import a stray random.py from the working folder.
     os.environ.setdefault("PYTHONSAFEPATH", "1")
+    # Searching the imports for garbage, as they load and at exit, is a fifth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # A closed terminal or `docker stop` then removes temporary files, as Ctrl-C does.
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:

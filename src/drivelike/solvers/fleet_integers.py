@@ -35,7 +35,9 @@ class IntegerProblem:
 
     @classmethod
     def of(cls, problem: FleetProblem) -> "IntegerProblem":
-        route, size, owners = problem.route, len(problem.route.stops), sorted(set(problem.locks.values()))
+        route, size = problem.route, len(problem.route.stops)
+        # Without any load PyVRP takes twice as long, so the first vehicle then gets an empty column.
+        owners = sorted(set(problem.locks.values())) or [0] * (not route.measures)
         scales = np.array([_load_scale(own) for own in route.demands.T])
         locked = np.array([problem.locks.get(stop, UNKNOWN) for stop in range(size)])[:, None] == owners
         demands = np.hstack((np.ceil(route.demands * scales * (1 - ROUNDING / 10)), locked)).astype(np.int64)
