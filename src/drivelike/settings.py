@@ -146,6 +146,8 @@ class TableSettings(Group, frozen=True):
 
     columns: dict[str, str] = msgspec.field(default_factory=dict)
     """From our name for a column to the header that it has in the user's tables."""
+    ignore: tuple[str, ...] = ()
+    """Headers to carry through unread, although they look like one of our columns or like a constraint."""
     depot: Place | None = None
     """For routes without a depot row."""
     depots: dict[str, Place] = msgspec.field(default_factory=dict)

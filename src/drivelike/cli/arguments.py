@@ -156,6 +156,7 @@ def _search(command: _Command) -> None:
 def _tables(command: _Command) -> None:
     add = command.group("reading tables")
     add("--column NAME=HEADER", "such as route_id=Tour; may repeat", type=_mapping, action="append")
+    add("--ignore HEADER", "a column not to read; may repeat", ".tables.ignore", str, action="append")
     add("--sheet NAME", "which sheet of a workbook", ".tables.sheet", str)
     add = add.one_of()
     add.switch("--day-first", "03/04/2025 is in April", ".tables.day_first", True)

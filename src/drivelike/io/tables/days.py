@@ -15,7 +15,7 @@ from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, Col
 from drivelike.io.tables.depots import Depots, depot_rows
 from drivelike.io.tables.numbers import has_amounts
 from drivelike.io.tables.orders import check_orders, depot_days
-from drivelike.io.tables.outliers import MISPLACED_DEPOT, SWAPPED, swapped_days, without_outliers
+from drivelike.io.tables.outliers import plausible
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.routes import route_days
 from drivelike.io.tables.rows import read_rows
@@ -24,7 +24,7 @@ from drivelike.io.tables.times import around_departure, has_dates
 from drivelike.io.tables.vehicles import Roster, read_amounts
 from drivelike.io.tables.visits import merge_rows
 from drivelike.problem.day import NO_DEPOT, Day, check_size
-from drivelike.problem.history import Territory, name_key
+from drivelike.problem.history import Territory
 from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.settings import Settings
 
@@ -89,7 +89,8 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
             f"{table.name} does not say where the routes start. Add a row for the depot with 'depot' in a "
             "column 'type', name its id with --depot-id ID, or give its place with --depot LAT,LNG"
         )
-    days = _plausible(table, _with_jobs(table, rows, demands, blank_days, locked=not are_orders), reading)
+    days = _with_jobs(table, rows, demands, blank_days, locked=not are_orders)
+    days = plausible(table.name, days, reading.territories, reading.has_matrix)
     return Listing(table, days, rows, demands, faults)
 
 
@@ -159,20 +160,4 @@ def _with_jobs(table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day
     for day, (start, end) in zip(days, pairwise(firsts.tolist()), strict=True):
         day.jobs = jobs[start:end]
         check_size(day.key, end - start, len(day.vehicles))
-    return days
-
-
-def _plausible(table: Table, days: list[Day], reading: Reading) -> list[Day]:
-    """A few days with misplaced coordinates are flagged. More are the table's fault."""
-    swapped = swapped_days(days, reading.territories)
-    if swapped.mean() > 0.5:
-        raise InputError(f"{table.name}: {SWAPPED}; exchange the two headers")
-    days = [day.with_fault(SWAPPED) if own else day for day, own in zip(days, swapped, strict=True)]
-    days = list(map(without_outliers, days))
-    if len(misplaced := [day for day in days if MISPLACED_DEPOT in day.faults]) > len(days) / 2:
-        raise InputError(f"{table.name}, {misplaced[0].key}: {MISPLACED_DEPOT}")
-    known = {"", *(name_key(own.depot.name) for own in reading.territories)}
-    new = sorted({day.depot.name for day in days if name_key(day.depot.name) not in known})
-    if any(known) and new:
-        log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
     return days

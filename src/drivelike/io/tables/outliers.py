@@ -1,5 +1,6 @@
 """Coordinates that are in range, and plainly wrong."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from math import nan
@@ -7,9 +8,10 @@ from math import nan
 import numpy as np
 
 from drivelike.arrays import Bools, Floats
+from drivelike.errors import InputError
 from drivelike.geography import metres_apart, nearest
 from drivelike.problem.day import Day
-from drivelike.problem.history import Territory
+from drivelike.problem.history import Territory, name_key
 
 _OUT_OF_REACH_METRES = 1_500_000.0
 _FAR_METRES = 300_000.0
@@ -68,3 +70,22 @@ def swapped_days(days: Sequence[Day], territories: Sequence[Territory]) -> Bools
 def _a_place_in(coordinates: Floats) -> Floats:
     located = coordinates[~np.isnan(coordinates[:, 0])]
     return located[len(located) // 2] if len(located) else np.full(2, nan)
+
+
+log = logging.getLogger(__name__)
+
+
+def plausible(name: str, days: list[Day], territories: Sequence[Territory], has_matrix: bool) -> list[Day]:
+    """A few days with misplaced coordinates are flagged. More are the table's fault."""
+    swapped = swapped_days(days, territories)
+    if swapped.mean() > 0.5:
+        raise InputError(f"{name}: {SWAPPED}; exchange the two headers")
+    days = [day.with_fault(SWAPPED) if own else day for day, own in zip(days, swapped, strict=True)]
+    days = list(map(without_outliers, days))
+    if len(misplaced := [day for day in days if MISPLACED_DEPOT in day.faults]) > len(days) / 2:
+        raise InputError(f"{name}, {misplaced[0].key}: {MISPLACED_DEPOT}")
+    known = {"", *(name_key(own.depot.name) for own in territories)}
+    new = sorted({day.depot.name for day in days if name_key(day.depot.name) not in known})
+    if any(known) and new:
+        log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
+    return days
