@@ -53,6 +53,12 @@ def test_our_own_name_beats_an_alias_and_the_settings_beat_both(read):
     assert read(content, columns={"stop_id": "kunde"}).unused == ["Name", "Stop ID"]
 
 
+def test_an_ignored_header_is_carried_through_unread(read):
+    table = read("Stop ID,Name,lat,lng,Weight (kg)\na,b,1,2,3\n", ignore=("stop_id", "weight", "absent"))
+    assert table.text("stop_id") == ["b"]
+    assert table.unused == table.ignored == ["Stop ID", "Weight (kg)"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -19,7 +19,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from drivelike.arrays import Ints
 from drivelike.errors import InputError, needs_extra
 from drivelike.io.tables.columns import HISTORY, MATRIX, Column, amount_in, match, named_for, plain
-from drivelike.io.tables.table import Table, as_text, factorized
+from drivelike.io.tables.table import Table, as_text, factorized, ignored_places
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -154,20 +154,25 @@ class _Reader:
         top = [list(map(as_text, row)) for row in islice(rows, _HEADER_WITHIN)]
         for number, cells in enumerate(top):
             width = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
-            known = len(match(cells[:200], self.columns, self.settings.columns))
+            known = len(self._match(cells[:200]))
             alike = sum(len(row) == len(cells) for row in top) if width > 1 else 0
             options.append(_Header(known if known > 1 else 0, alike, width, number, cells))
         return max(options, key=_Header.fit)
 
+    def _match(self, headers: list[str]) -> dict[str, list[int]]:
+        ignored = ignored_places(headers, self.settings)
+        heeded = ["" if place in ignored else header for place, header in enumerate(headers)]
+        return match(heeded, self.columns, self.settings.columns)
+
     def _is_complete(self, header: _Header) -> bool:
-        found = match(header.cells, self.columns, self.settings.columns)
+        found = self._match(header.cells)
         required = {column.name for column in self.columns if column.required}
         return bool(required) and required <= found.keys()
 
     def _find(self, headers: list[str]) -> dict[str, int]:
         if not any(headers):
             raise InputError(f"{self.name} is empty")
-        found = match(headers, self.columns, self.settings.columns)
+        found = self._match(headers)
         if missing := [own.name for own in self.columns if own.required and own.name not in found]:
             raise missing_column(self.name, headers, missing)
         for column, places in found.items():

@@ -3,7 +3,7 @@
 import datetime
 import logging
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 from unicodedata import normalize
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from drivelike.arrays import Bools, Ints, Texts
 from drivelike.errors import InputError
-from drivelike.io.tables.columns import plain
+from drivelike.io.tables.columns import Column, match, plain
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -58,6 +58,12 @@ class Table:
     def unused(self) -> list[str]:
         return [header for header in self.frame.columns if header not in self.headers.values()]
 
+    @property
+    def ignored(self) -> list[str]:
+        """Those of the `unused` headers that `tables.ignore` names."""
+        unused = self.unused
+        return [unused[place] for place in sorted(ignored_places(unused, self.settings))]
+
     def without(self, columns: Collection[str]) -> "Table":
         return replace(self, headers={name: own for name, own in self.headers.items() if name not in columns})
 
@@ -78,8 +84,9 @@ class Table:
         ]
         if guesses:
             log.info("%s: read %s.", self.name, ", ".join(guesses))
-        if self.unused:
-            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, self.unused)))
+        ignored = self.ignored
+        if unused := [header for header in self.unused if header not in ignored]:
+            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, unused)))
 
     def text(self, column: str) -> Texts:
         return self.parsed(column, str, object)
@@ -125,6 +132,11 @@ class Table:
             raise self.error(int(bad.argmax()), column, problem + others)
         for position in np.flatnonzero(bad).tolist():
             faults.setdefault(position, self.describe(position, column, problem))
+
+
+def ignored_places(headers: Sequence[str], settings: TableSettings) -> set[int]:
+    found = (match(headers, [Column("ignored")], {"ignored": header}) for header in settings.ignore)
+    return {place for own in found for place in own.get("ignored", ())}
 
 
 def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
