@@ -10,7 +10,7 @@ import numpy as np
 from common import SHARED
 from msgspec import structs
 
-from drivelike.fitting import fit_model
+from drivelike.fitting.models import fit_model
 from drivelike.parallel.pool import Pool
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import Day, Depot, Job, Jobs, Vehicle

@@ -8,7 +8,7 @@ import numpy as np
 from common import CACHE, FOLDS, fold
 
 from drivelike.evaluation.metrics import route_score
-from drivelike.fitting import fit_model, update_model
+from drivelike.fitting.models import fit_model, update_model
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.results import read_sequences
 from drivelike.io.challenge.routes import read_new_routes, read_past_routes

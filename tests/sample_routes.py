@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from drivelike.evaluation.metrics import route_score
-from drivelike.fitting import fit_model
+from drivelike.fitting.models import fit_model
 from drivelike.geography import metres_between
 from drivelike.parallel.pool import Pool
 from drivelike.planner.planner import Planner

@@ -4,6 +4,7 @@ from .errors import DrivelikeError, InputError
 from .evaluation.backtest import Backtest, backtest
 from .evaluation.compare import Comparison, Likeness, compare, score
 from .evaluation.own_methods import CostMethod, SequenceMethod
+from .fitting.forgetting import forget
 from .io.plans import Plans
 from .model.snapshot import Snapshot
 from .model.storage import load, save
@@ -45,6 +46,7 @@ __all__ = [
     "compare",
     "fit",
     "fleet",
+    "forget",
     "load",
     "plan",
     "read_settings",

@@ -1,7 +1,9 @@
 """Build, update and plan from Python. Data may be a DataFrame, a table's file or an rc-cli data folder."""
 
+from dataclasses import replace
+
 from drivelike.dispatch import plan_folder, plan_table
-from drivelike.fitting import fit_model, update_model
+from drivelike.fitting.models import fit_model, update_model
 from drivelike.io.plans import Plans
 from drivelike.io.sources import Data, as_folder, open_history
 from drivelike.model.snapshot import Snapshot
@@ -18,6 +20,7 @@ def fit(
     matrix: "Data | None" = None,
     vehicles: "Data | None" = None,
     capacity: float | None = None,
+    force: bool = False,
 ) -> Snapshot:
     """Learn from driven routes, both who takes what and in which order.
 
@@ -27,6 +30,7 @@ def fit(
         matrix: Travel times or kilometres between the stops, in place of the settings' source.
         vehicles: Their capacities, shifts and drivers, where the history lacks them.
         capacity: Of a vehicle that has none of its own.
+        force: Take routes that look like accidents, such as one dated a year after all others.
 
     Returns:
         A model that serves `plan`, `fleet.plan`, `Planner` and `update`.
@@ -35,8 +39,9 @@ def fit(
         InputError: If a table cannot be read, or holds no usable route.
     """
     settings = settings or Settings()
+    opened = open_history(history, settings, matrix, vehicles, capacity)
     with Pool(settings) as pool:
-        return fit_model(open_history(history, settings, matrix, vehicles, capacity), settings, pool)
+        return fit_model(replace(opened, force=force), settings, pool)
 
 
 def update(
@@ -47,6 +52,7 @@ def update(
     matrix: "Data | None" = None,
     vehicles: "Data | None" = None,
     capacity: float | None = None,
+    force: bool = False,
 ) -> Snapshot:
     """Add routes to a model, or to the one in a folder. The other arguments are those of `fit`.
 
@@ -54,13 +60,14 @@ def update(
         A new model, or `model` itself if the routes add nothing. `model` is left as it is.
 
     Raises:
-        InputError: As for `fit`, and if an undated route would replace another with other stops.
+        InputError: As for `fit`, and if the routes look like part of a known one, or like another model's.
         ModelError: If the folder holds no usable model.
     """
-    model, settings = as_model(model), settings or Settings()
+    model = as_model(model)
+    settings = model.governing(settings or Settings())
     added = open_history(history, settings, matrix, vehicles, capacity, model.territories)
     with Pool(settings) as pool:
-        return update_model(model, added, settings, pool)
+        return update_model(model, replace(added, force=force), settings, pool)
 
 
 def plan(

@@ -12,7 +12,7 @@ from drivelike.dispatch import apply_folder, plan_table
 from drivelike.errors import OutputError
 from drivelike.evaluation.challenge import score_folder
 from drivelike.evaluation.metrics import outcome
-from drivelike.fitting import build_into
+from drivelike.fitting.models import build_into
 from drivelike.io.challenge.layout import FOLDERS, DataFolder
 from drivelike.io.challenge.writing import write_data_tree
 from drivelike.io.files import exclusive, publish

@@ -16,11 +16,13 @@ from drivelike.io.challenge.routes import read_new_routes
 from drivelike.io.files import exclusive
 from drivelike.io.plans import Plans
 from drivelike.io.sources import Data, announced, has_matrix, open_travel
+from drivelike.model.snapshot import with_reading
 from drivelike.model.storage import Model
 from drivelike.planner.planner import Planner
 from drivelike.problem.plan import UNMEETABLE, DayPlan
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
+from drivelike.travel.roads import check_travel, travel_kind
 
 if TYPE_CHECKING:
     from drivelike.io.tables.days import Listing
@@ -58,11 +60,14 @@ def plan_table(
     check_outputs(
         out, inputs := (stops, vehicles, matrix, settings.roads.matrix), (*TABLE_SUFFIXES, *EXPORTS)
     )
-    planner, roster = as_planner(model, settings), read_roster(vehicles, capacity, settings.tables)
+    planner = as_planner(model, settings)
+    settings = with_reading(settings, planner.settings)
+    roster = read_roster(vehicles, capacity, settings.tables)
     own_travel = planner.roads.travel if matrix is None else None
     reading = Reading(settings, planner.territories, roster, bool(own_travel) or has_matrix(settings, matrix))
     listing = read_days(stops, ORDERS if are_orders else STOPS, reading)
     planner = planner.with_travel(announced(own_travel or open_travel(settings, listing.days, matrix)))
+    check_travel(planner.learned_with, travel_kind(planner.roads.travel))
     _check_times(listing, planner)
 
     days = planner.plan_all(listing.days)

@@ -9,7 +9,7 @@ from drivelike.cli.main import main
 from drivelike.dispatch import apply_folder
 from drivelike.errors import InputError
 from drivelike.evaluation.challenge import score_folder
-from drivelike.fitting import build_into
+from drivelike.fitting.models import build_into
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.writing import write_data_tree
 from drivelike.io.sources import open_history

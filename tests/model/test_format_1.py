@@ -34,7 +34,7 @@ def test_it_is_saved_again_whole_and_serves_every_command(name, tmp_path):
         drivelike.plan(old, SAVED / "stops.csv").table
     )
 
-    updated = drivelike.update(tmp_path, SAVED / "last-day.csv")
+    updated = drivelike.update(tmp_path, SAVED / "last-day.csv", force=True)
     assert {past.key for past in updated.history} >= {past.key for past in old.history}
     assert any(past.day.jobs.ids.all() for past in updated.history)
     orders = pd.read_csv(SAVED / "stops.csv").drop(columns="route_id")

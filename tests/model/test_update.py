@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivelike.fitting import update_model
+from drivelike.fitting.models import update_model
 from drivelike.parallel.pool import Pool
 from drivelike.problem.history import History
 from tests.sample_routes import CITY, METHODS, city_model, mean_score, past_route, plan, settings_for, train

@@ -14,7 +14,7 @@ from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest
 from drivelike.learning.transitions import Walk, usual_leg
 from drivelike.problem.day import Places, Travel
-from drivelike.problem.history import PastRoute
+from drivelike.problem.history import PastRoute, name_key
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import daisy_chain
 
@@ -33,7 +33,7 @@ class Addresses:
     def __init__(self, known: Places | None = None) -> None:
         self._ids = [""] if known is None else known.ids.tolist()
         self._coordinates = np.full((1, 2), nan) if known is None else known.coordinates
-        self._latest = {stop: number for number, stop in enumerate(self._ids) if number and stop}
+        self._latest = {name_key(stop): number for number, stop in enumerate(self._ids) if number and stop}
 
     @property
     def places(self) -> Places:
@@ -41,7 +41,7 @@ class Addresses:
 
     def locate(self, places: Places) -> Ints:
         """The numbers of a depot and its stops; `UNKNOWN` for an id that is new or has moved."""
-        numbers = np.array([self._latest.get(stop, UNKNOWN) for stop in places.ids])
+        numbers = np.array([self._latest.get(name_key(stop), UNKNOWN) for stop in places.ids])
         numbers[metres_apart(self._coordinates[numbers], places.coordinates) > SAME_PLACE_METRES] = UNKNOWN
         numbers[0] = 0
         return numbers
@@ -50,7 +50,7 @@ class Addresses:
         """`locate`, with new numbers for the addresses that have none."""
         numbers = self.locate(places)
         for new in np.flatnonzero(numbers == UNKNOWN).tolist():
-            numbers[new] = self._latest[places.ids[new]] = len(self._ids)
+            numbers[new] = self._latest[name_key(places.ids[new])] = len(self._ids)
             self._ids.append(places.ids[new])
         self._latest.pop("", None)
         if len(self._ids) > len(self._coordinates):

@@ -1,5 +1,6 @@
 """The commands and their options. A `dest` that starts with a dot is the path of a setting."""
 
+import datetime
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from functools import partial
@@ -56,7 +57,7 @@ def parser() -> ArgumentParser:
     add = command("demo", "make up a depot, learn its habits, and plan its day", _method)
     add("folder DIR", "where to put it all (default: %(default)s)", nargs="?", default=Path("drivelike-demo"))
 
-    add = command("build", "learn a model from driven routes", _method, _solving, _vehicles, _tables)
+    add = command("build", "learn a model from driven routes", _method, _learning)
     add("data HISTORY", TABLE_OR_FOLDER)
     add("--model DIR", "where to save the model")
 
@@ -69,9 +70,16 @@ def parser() -> ArgumentParser:
     summary = "share each day's orders out over vehicles, as the planner would"
     _add_fleet_commands(_subcommands(commands.add_parser("fleet", help=summary, description=summary)))
 
-    add = command("update", "add newly driven routes to a model", _solving, _vehicles, _tables)
+    add = command("update", "add newly driven routes to a model", _learning)
     add("data MORE_HISTORY", TABLE_OR_FOLDER)
     add("--model DIR", "the model to update")
+
+    add = command("forget", "remove a customer, a route or old days from a model")
+    add("--model DIR", "the model to change", required=True)
+    add("--stop ID", "from every route; may repeat", type=str, action="append")
+    add("--route ID", "from every day, or from --date alone; may repeat", type=str, action="append")
+    add("--date YYYY-MM-DD", "the day of --route", ".tables.date", str)
+    add("--before YYYY-MM-DD", "the routes of earlier dates", type=date)
 
     add = command("score", "score an rc-cli data folder's proposals as the challenge does")
     add("folder DATA", "an rc-cli data folder")
@@ -100,7 +108,7 @@ def parser() -> ArgumentParser:
 
 def _add_fleet_commands(commands: Any) -> None:
     command = partial(_Command.named, commands)
-    add = command("build", "learn a model from a planner's history", _solving, _vehicles, _tables)
+    add = command("build", "learn a model from a planner's history", _learning)
     add("data HISTORY", _HISTORY)
     add("--model DIR", "where to save the model", required=True)
     add("--method METHOD", "%(choices)s (default: precedent)", ".fleet.method", str, choices=_FLEET_METHODS)
@@ -146,6 +154,12 @@ def _vehicles(add: _Command) -> None:
     add("--capacity LOAD", "of vehicles without their own", type=float)
 
 
+def _learning(add: _Command) -> None:
+    add.switch("--force", "take routes that look like accidents, such as a date far ahead", "force", True)
+    for options in (_solving, _vehicles, _tables):
+        options(add)
+
+
 def _search(command: _Command) -> None:
     add = command.group("the search")
     add.switch("--at-most", "vehicles may stay at the depot", ".fleet.use_all", False)
@@ -175,9 +189,13 @@ def _tables(command: _Command) -> None:
     add("--valhalla URL", "a Valhalla server, likewise", ".roads.valhalla", str)
 
 
-# argparse puts these two names in its messages.
+# argparse puts these names in its messages.
 def numbers(text: str) -> list[float]:
     return [float(part) for part in text.split(",")]
+
+
+def date(text: str) -> datetime.date:
+    return datetime.date.fromisoformat(text)
 
 
 def minutes(text: str) -> float:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -65,19 +66,27 @@ def _demo(arguments: Namespace, settings: Settings) -> None:
 
 
 def _build(arguments: Namespace, settings: Settings) -> None:
-    from drivelike.fitting import build_into
+    from drivelike.fitting.models import build_into
     from drivelike.io.sources import open_history
 
-    folder = _model_folder(arguments)
-    build_into(folder, open_history(arguments.data, settings, **_vehicles(arguments)), settings)
+    folder, history = _model_folder(arguments), open_history(arguments.data, settings, **_vehicles(arguments))
+    build_into(folder, replace(history, force=bool(arguments.force)), settings)
 
 
 def _update(arguments: Namespace, settings: Settings) -> None:
-    from drivelike.fitting import update_in
-    from drivelike.io.sources import open_history
+    from drivelike.api import update
+    from drivelike.fitting.models import change_in
 
-    history = partial(open_history, arguments.data, settings, **_vehicles(arguments))
-    update_in(_model_folder(arguments), lambda model: history(territories=model.territories), settings)
+    given = {"history": arguments.data, "settings": settings, "force": bool(arguments.force)}
+    change_in(_model_folder(arguments), partial(update, **given, **_vehicles(arguments)))
+
+
+def _forget(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.fitting.forgetting import forget
+    from drivelike.fitting.models import change_in
+
+    what = {"stops": arguments.stop or (), "routes": arguments.route or (), "before": arguments.before}
+    change_in(arguments.model, partial(forget, **what, settings=settings))
 
 
 def _apply(arguments: Namespace, settings: Settings) -> None:
@@ -156,4 +165,5 @@ def _report(arguments: Namespace, settings: Settings) -> None:
 
 
 _COMMANDS = {job.__name__[1:]: job for job in (_demo, _build, _update, _apply, _score, _compare, _report)}
-_COMMANDS |= {"backtest": _backtest, "fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}
+_COMMANDS |= {"forget": _forget, "backtest": _backtest}
+_COMMANDS |= {"fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}

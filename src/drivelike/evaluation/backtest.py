@@ -15,7 +15,7 @@ from drivelike.evaluation.own_methods import OwnMethod, OwnSequencer, entrants_o
 from drivelike.evaluation.standings import SHORTEST, Standing, Trial, per_depot, standings
 from drivelike.evaluation.trials import Judge
 from drivelike.evaluation.verdict import standings_text, verdict
-from drivelike.fitting import fit_model
+from drivelike.fitting.models import fit_model
 from drivelike.io.sources import Data, open_history
 from drivelike.model.snapshot import Snapshot
 from drivelike.parallel.pool import Pool

@@ -21,7 +21,7 @@ from drivelike.evaluation.backtest import Backtest, dates_in
 from drivelike.evaluation.metrics import fleet_outcome
 from drivelike.evaluation.own_methods import OwnMethod, enter, entrants_of
 from drivelike.evaluation.standings import DISTANCE, DRIVERS, SHORTEST, Trial
-from drivelike.fitting import fit_model, prepared, with_routes
+from drivelike.fitting.models import fit_model, prepared, with_routes
 from drivelike.io.files import publish
 from drivelike.io.sources import Data, open_history
 from drivelike.io.tables.writing import check_outputs, table_bytes

@@ -54,7 +54,7 @@ _SPEED = 25 / 3.6
 
 def migrated(kind: str, model: Tree) -> Tree:
     """The tree of a format 2 model that plans as this one did."""
-    return {"Snapshot": _of_routes, "FleetModel": _of_fleet}[kind](model)
+    return {"Snapshot": _of_routes, "FleetModel": _of_fleet}[kind](model) | {"travel": None}
 
 
 def _of_routes(model: Tree) -> Tree:

@@ -38,7 +38,8 @@ def to_tree(model: Snapshot) -> Tree:
         if getattr(model, name)
     }
     zones = {"version": ZONES_VERSION, "value": _zones_tree(model)}
-    return {"settings": model.settings, **_history_tree(model.history), "parts": {"zones": zones, **parts}}
+    history = _history_tree(model.history)
+    return {"settings": model.settings, "travel": model.travel, **history, "parts": {"zones": zones, **parts}}
 
 
 def from_tree(tree: Tree) -> Snapshot:
@@ -54,7 +55,9 @@ def from_tree(tree: Tree) -> Snapshot:
         if name in stored
     }
     zoned = _zoned(history, stored["zones"]["value"])
-    return Snapshot(msgspec.convert(tree["settings"], Settings), history, zoned, **parts)
+    return Snapshot(
+        msgspec.convert(tree["settings"], Settings), history, zoned, travel=tree["travel"], **parts
+    )
 
 
 def _history_tree(history: Sequence[PastRoute]) -> Tree:

@@ -1,9 +1,11 @@
 """A trained model: the routes as they were driven and, apart from them, what was fitted to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
+import numpy as np
 from msgspec import structs
 
 from drivelike.arrays import Floats, Ints, Matrix
@@ -12,9 +14,16 @@ from drivelike.model.zones import Atlas, IdScheme, ZonedRoute, Zoning
 from drivelike.problem.history import PastRoute, Territory, territories_in
 from drivelike.settings import InverseSettings, MarkovSettings, MethodName, Settings
 from drivelike.travel.pace import Pace
+from drivelike.travel.roads import TravelKind
 
 _LEARNING = ("method", "context", "inverse", "markov")
 _FLEET_LEARNING = ("method", "inverse_days", "inverse_epochs", "inverse_step")
+_READING = {
+    "tables": ("departure", "day_first", "decimal", "duration_unit", "timezone"),
+    "roads": ("service_seconds",),
+    "fleet": ("depot_id", "speed_kmh"),
+}
+"""With the columns' names, what holds for the next tables too, as a sheet or an encoding need not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,21 @@ class DepotWeights:
 
     def covering(self, zonings: Iterable[Zoning]) -> "DepotWeights":
         return replace(self, atlas=self.atlas.extended(zonings))
+
+    def confined_to(self, history: Sequence[ZonedRoute], gone: Sequence[ZonedRoute]) -> "DepotWeights":
+        """Without a trace of stops that are `gone`: their zones are centred on the rest, or dropped."""
+        sums, centres = np.zeros((len(self.atlas.names) + 1, 3)), self.atlas.centres.copy()
+        touched = np.isin(
+            np.arange(len(centres)), np.concatenate([self.atlas.locate(p.zoning) for p in gone])
+        )
+        names = set(compress(self.atlas.names, touched))
+        for zoning in (past.zoning for past in history if not names.isdisjoint(past.zoning.names)):
+            totals = np.column_stack((zoning.centres, np.ones(len(zoning.names)))) * zoning.sizes[:, None]
+            np.add.at(sums, self.atlas.locate(zoning), totals)
+        kept = ~touched | (sums[:-1, 2] > 0)
+        centres[touched & kept] = sums[:-1][touched & kept, :2] / sums[:-1][touched & kept, 2:]
+        atlas = Atlas(tuple(compress(self.atlas.names, kept)), centres[kept])
+        return replace(self, atlas=atlas, theta=self.theta.renumbered(kept))
 
     def costs(self, zoning: Zoning) -> Matrix:
         """θ over a route's zones. A pair without one costs the distance between its centres."""
@@ -85,6 +109,8 @@ class Snapshot:
     stop_weights: dict[str, StopWeights] = field(default_factory=dict, repr=False)
     pace: Pace | None = None
     """Learned from arrival times, where the history had them."""
+    travel: TravelKind | None = None
+    """Where the history's travel times came from. A model of format 1 does not say."""
 
     @property
     def method(self) -> MethodName:
@@ -103,13 +129,32 @@ class Snapshot:
         return territories_in(self.history)
 
     def governing(self, settings: Settings) -> Settings:
-        """These settings, but for the ones that say how to learn, which are the model's."""
-        own = self.settings
+        """These settings, but with the model's on how to learn, and on how to read where these are silent."""
+        own, settings = self.settings, with_reading(settings, self.settings)
         fleet = {name: getattr(own.fleet, name) for name in _FLEET_LEARNING}
         learning = {name: getattr(own, name) for name in _LEARNING}
         return structs.replace(settings, **learning, fleet=structs.replace(settings.fleet, **fleet))
 
 
-def learning_settings(settings: Settings) -> Settings:
+def kept_settings(settings: Settings) -> Settings:
     """What a model keeps of them: nothing about the machine, and no path or server's address."""
     return Snapshot(settings, ()).governing(Settings(seed=settings.seed, solver=settings.solver))
+
+
+def with_reading(settings: Settings, remembered: Settings) -> Settings:
+    """With the remembered way to read tables, where the settings do not say."""
+    groups = {}
+    for name, fields in _READING.items():
+        own, theirs = getattr(settings, name), getattr(remembered, name)
+        unset = {field: getattr(theirs, field) for field in fields if getattr(own, field) is None}
+        groups[name] = structs.replace(own, **unset)
+    given, before = settings.tables, remembered.tables
+    named = set(given.columns.values())
+    columns = {
+        name: header for name, header in before.columns.items() if header not in {*named, *given.ignore}
+    }
+    ignore = tuple(
+        dict.fromkeys((*given.ignore, *(header for header in before.ignore if header not in named)))
+    )
+    groups["tables"] = structs.replace(groups["tables"], columns=columns | given.columns, ignore=ignore)
+    return structs.replace(settings, **groups)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivelike.arrays import Floats, Ints, Matrix, find_sorted
+from drivelike.arrays import Bools, Floats, Ints, Matrix, find_sorted
 
 _HEAD_BITS = 32
 
@@ -39,6 +39,11 @@ class ArcCosts:
             return default
         places, stored = find_sorted(self.keys, arc_keys(nodes))
         return np.where(stored, self.values[places], default)
+
+    def renumbered(self, kept: Bools) -> "ArcCosts":
+        """Between the kept nodes, which are numbered anew from 0."""
+        numbers, arcs = np.cumsum(kept, dtype=np.int64) - 1, kept[self.tails] & kept[self.heads]
+        return ArcCosts((numbers[self.tails] << _HEAD_BITS | numbers[self.heads])[arcs], self.values[arcs])
 
     def overlaid(self, newer: "ArcCosts") -> "ArcCosts":
         keys, first = np.unique(np.concatenate((newer.keys, self.keys)), return_index=True)

@@ -17,7 +17,7 @@ from zipfile import BadZipFile
 import msgspec
 import numpy as np
 
-from drivelike.errors import ModelError
+from drivelike.errors import ModelError, OutputError
 from drivelike.io.files import exclusive, publish
 from drivelike.model import format_1
 from drivelike.model.schema import from_tree, to_tree
@@ -25,6 +25,7 @@ from drivelike.model.snapshot import Snapshot
 
 FORMAT = 2
 MANIFEST = "model.json"
+_ARRAYS = f"arrays-{'[0-9a-f]' * 16}.npz"
 
 Model: TypeAlias = Snapshot | str | PathLike[str]
 """A model, or its folder."""
@@ -55,6 +56,7 @@ def save(model: Snapshot, folder: str | PathLike[str]) -> None:
 
 def write_model(model: Snapshot, folder: Path) -> None:
     """`save`, for a caller that holds the folder's lock."""
+    check_folder(folder)
     pool = _ArrayPool()
     tree = msgspec.json.encode(to_tree(model), enc_hook=pool.add)
     arrays = pool.to_npz()
@@ -62,9 +64,20 @@ def write_model(model: Snapshot, folder: Path) -> None:
     current = _arrays_path(folder, manifest)
     # The old manifest keeps its own arrays until the one rename that replaces it.
     publish({current: arrays, folder / MANIFEST: msgspec.json.encode(manifest)})
-    for outdated in set(folder.glob(f"arrays-{'[0-9a-f]' * 16}.npz")) - {current}:
+    for outdated in set(folder.glob(_ARRAYS)) - {current}:
         with suppress(OSError):  # The model is saved all the same, and the next save tries again.
             outdated.unlink()
+
+
+def check_folder(folder: Path) -> None:
+    """Raises if saving there would replace another program's file. A damaged model of ours may go."""
+    path = folder / MANIFEST
+    if path.is_file() and not any(folder.glob(_ARRAYS)):
+        with path.open("rb") as file:
+            if (start := file.read(200)) and b'"arrays_sha256"' not in start:
+                raise OutputError(
+                    f"{path} is not a drivelike model, so nothing was written; name another folder"
+                )
 
 
 def load(folder: str | PathLike[str]) -> Snapshot:

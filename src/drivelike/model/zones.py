@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import dist
 from typing import TypeAlias
@@ -13,7 +13,8 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Matrix, Tour, positions
 from drivelike.geography import distances, to_metres
-from drivelike.problem.day import RouteKey
+from drivelike.problem.day import Day, RouteKey
+from drivelike.problem.history import name_key
 from drivelike.problem.route import DrivenRoute, Rating
 
 SAME_ZONE_METRES = 1500.0
@@ -54,6 +55,12 @@ class Zoning:
     def centres(self) -> Floats:
         sums = [np.bincount(self.zone_of, axis, len(self.names)) for axis in self.coordinates.T]
         return np.stack(sums, axis=1) / self.sizes[:, None]
+
+    def select(self, kept: Bools) -> "Zoning":
+        """Over these drop-offs, without the zones that then have none."""
+        zones, zone_of = np.unique(self.zone_of[kept], return_inverse=True)
+        names = tuple(self.names[zone] for zone in zones)
+        return Zoning(names, zone_of.astype(self.zone_of.dtype), self.coordinates[kept])
 
     def order_in(self, tour: Tour) -> Ints:
         """The zones as a tour visits them. One that it enters twice counts where its run is longest."""
@@ -207,6 +214,17 @@ class IdScheme:
     patterns: dict[str, IdPattern]
     """By shape."""
 
+    def confined_to(self, history: Iterable["ZonedRoute"]) -> "IdScheme":
+        """Without the parts of ids that these routes lack."""
+        names = {name for past in history for name in past.zoning.names}
+        used = {(shape, token) for shape, tokens in map(split_id, names) for token in tokens}
+
+        def confined(shape: str, own: IdPattern) -> IdPattern:
+            values = (tuple(token for token in part if (shape, token) in used) for part in own.values)
+            return replace(own, values=tuple(values))
+
+        return IdScheme({shape: confined(shape, own) for shape, own in self.patterns.items()})
+
     def parse(self, names: Sequence[str]) -> ParsedIds:
         known = {shape: number for number, shape in enumerate(self.patterns)}
         shapes, ranks = np.full(1 + len(names), -1), np.zeros((1 + len(names), LEVELS))
@@ -228,3 +246,18 @@ def _rank(token: str, values: Sequence[str]) -> float:
         return float(token)
     place = bisect_left(values, token)
     return float(place) if values[place : place + 1] == (token,) else place - 0.5
+
+
+class ZoneSpellings:
+    """Gives zones the names that history has for them, whatever their case or spacing."""
+
+    def __init__(self, history: Iterable[ZonedRoute]) -> None:
+        self._names = {name for past in history for name in past.zoning.names}
+        self._by_key = {name_key(name): name for name in sorted(self._names)}
+
+    def applied_to(self, day: Day) -> Day:
+        known = {own: self._by_key.get(name_key(own), own) for own in set(day.jobs.zones) - self._names}
+        if all(given == name for given, name in known.items()):
+            return day
+        zones = np.array([known.get(own, own) for own in day.jobs.zones], object)
+        return replace(day, jobs=replace(day.jobs, zones=zones))

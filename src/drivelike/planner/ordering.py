@@ -27,7 +27,9 @@ def order(route: Route, sequencer: Sequencer | None, repair: bool, feasible: Tou
         proposal = Proposal(np.arange(len(free.stops)), confidence=1.0)
     else:
         proposal = sequencer.propose(free) if sequencer else Proposal(_QUICK.solve(free.times).tour)
-    tour = pins.around(proposal.tour)
+    tour = pins.around(_around_gaps(free, proposal.tour))
+    if feasible is not None and len(route.gaps_in(tour)) > len(route.gaps_in(feasible)):
+        tour = feasible
     if repair and feasible is None and schedule(route, tour).overtime:
         feasible = pins.around(CompiledSolver().solve(free.times).tour)
         if schedule(route, feasible).overtime:  # No order would do, so the shift moves nothing.
@@ -81,6 +83,16 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None) -> To
         if harm(best)[0] <= hopeless.sum():
             break
     return best if fallback is None else min(best, fallback, key=harm)
+
+
+def _around_gaps(route: Route, tour: Tour) -> Tour:
+    """A tour near this one without the legs for which no way was given, if there is one."""
+    if route.gaps is None or not len(route.gaps_in(tour)):
+        return tour
+    ordered = np.ix_(tour, tour)
+    costs = _departure_costs(route.times[ordered])
+    costs += len(tour) * costs.max() * route.gaps[ordered]
+    return tour[CompiledSolver().solve(costs, np.arange(len(tour))).tour]
 
 
 def _departure_costs(times: Matrix) -> Matrix:

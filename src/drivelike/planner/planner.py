@@ -18,6 +18,7 @@ from drivelike.assignment.precedents import WeightedDays
 from drivelike.errors import FleetError, RouteError
 from drivelike.io.sources import open_travel
 from drivelike.model.storage import Model, as_model
+from drivelike.model.zones import ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.planner.feasibility import check_day, explain_failure, pose, with_allowance
 from drivelike.planner.ordering import order, unmeetable_windows
@@ -61,7 +62,8 @@ class Planner:
         self.roads = Roads(self.settings, model.pace, travel)
         self.sequencer = sequencer_of(model, self.settings)
         self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
-        self._quickest = Shortest(model, self.settings)
+        self._quickest, self._spellings = Shortest(model, self.settings), ZoneSpellings(model.zoned)
+        self.learned_with = model.travel
 
     def plan(self, day: Day) -> DayPlan:
         """Plan one day. It prints nothing.
@@ -102,7 +104,7 @@ class Planner:
         """Past the deadline, which is by the wall clock that workers share, a route gets a quick order."""
         day = source if isinstance(source, Day) else None
         try:
-            check_day(day := day or cast(Source[Day], source).load())
+            check_day(day := self._spellings.applied_to(day or cast(Source[Day], source).load()))
             return self._plan_route(day, time.time() >= deadline) if day.is_route else self._plan_fleet(day)
         except (RouteError, FleetError) as error:
             ids = day.jobs.ids.tolist() if day else []

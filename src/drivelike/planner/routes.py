@@ -15,6 +15,8 @@ from drivelike.problem.routing import FleetProblem, Routing
 from drivelike.problem.schedule import fits, schedule
 from drivelike.sequencing.base import Proposal
 
+_BY_DETOUR = "has no given way to the next stop, so that leg is timed by way of others"
+
 
 def hand_out(problem: FleetProblem, routing: Routing, familiarity: Floats) -> Routing:
     """Give the routes to the vehicles that know their stops best, as far as the constraints allow."""
@@ -73,6 +75,7 @@ def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Ma
         faults.append(f"it is back {minutes} minutes after its shift ends or the depot closes")
     if isnan(vehicle.start) and np.isfinite(jobs.windows).any():
         faults.append("it has no departure time, so its windows were not used")
+    notes = dict.fromkeys((route.stops[stop] for stop in route.gaps_in(tour)), _BY_DETOUR)
     arrivals, waits = by_step(timing.arrivals), by_step(timing.waits)
     return Plan(
         day.day.key_of(vehicle),
@@ -82,7 +85,7 @@ def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Ma
         schedule=replace(timing, arrivals=arrivals, waits=waits, lateness=by_step(timing.lateness, 0.0)),
         running_km=by_step(np.cumsum(km) - km),
         km=float(km.sum()),
-        notes={labels[job]: reason for job, reason in set_aside.items()},
+        notes=notes | {labels[job]: reason for job, reason in set_aside.items()},
         faults=(*day.faults, *faults),
         confidence=proposal.confidence,
     )

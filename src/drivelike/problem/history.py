@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from math import isnan
 from typing import TypeAlias
@@ -162,6 +162,7 @@ def known_name(territories: Sequence[Territory], day: Day) -> str:
     return territories[nearest_territory(territories, place)[0]].depot.name if len(place) else name
 
 
+@lru_cache(maxsize=2**16)
 def name_key(name: str) -> str:
     """The same for 'Van 1', 'VAN1' and 'van 1.', but not for '1.1' and '11'."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
@@ -181,6 +182,8 @@ class History:
 
     routes: PastRoutes
     travel: Travel | None = None
+    force: bool = False
+    """Whether the user vouches for routes that look like accidents."""
 
 
 def in_counting_order(name: str) -> tuple[int, str]:

@@ -11,11 +11,9 @@ from drivelike.arrays import Bools, Floats, Ints, Matrix, Texts, Tour
 from drivelike.errors import RouteError
 from drivelike.geography import metres_apart, metres_between
 from drivelike.problem.day import NO_DEPOT, Day, Legs, RouteKey, Vehicle
+from drivelike.problem.legs import bridged, connected, usable_legs
 
 Rating: TypeAlias = Literal["High", "Medium", "Low"]
-
-MAX_LEG_SECONDS = 1e7
-"""Months of driving: a longer leg is some export's way to say that there is no road."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +37,8 @@ class Route:
     """Whether a vehicle that comes early waits for the window to open."""
     road_km: Matrix | None
     """Where a table or a server gave them."""
+    gaps: Bools | None = None
+    """The legs for which no way was given. They are timed by way of other stops, and avoided."""
 
     @property
     def is_located(self) -> bool:
@@ -58,6 +58,10 @@ class Route:
             return metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
         return self.km()[tour, heads]
 
+    def gaps_in(self, tour: Ints) -> Ints:
+        """The stops that the tour leaves by a leg for which no way was given."""
+        return tour[:0] if self.gaps is None else tour[self.gaps[tour, np.roll(tour, -1)]]
+
     def select(self, nodes: Ints) -> "Route":
         """A copy over these stops, in this order."""
         return replace(
@@ -71,6 +75,7 @@ class Route:
             demands=self.demands[nodes],
             pins=self.pins[nodes],
             road_km=None if self.road_km is None else _among(self.road_km, nodes),
+            gaps=None if self.gaps is None else self.gaps[np.ix_(nodes, nodes)],
         )
 
     def tour_of(self, stops: Iterable[str]) -> Tour:
@@ -130,15 +135,13 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
         reasons[~located & ~usable.any(axis=1) & (reasons == "")] = "has no usable coordinates"
     np.fill_diagonal(usable, True)
     reasons[0], has_depot = "", day.depot.id != NO_DEPOT
-    if not has_depot:
-        usable[0, 1:] = usable[1:, 0] = False
-    unreachable = _unreachable(usable, reasons == "", bool(has_depot and located[0]))
-    reasons[unreachable] = "has missing or impossible travel times"
-
-    kept = np.flatnonzero(reasons == "")[1:]
+    wanted = np.append(has_depot, reasons[1:] == "")
+    reachable = connected(usable, wanted, prefer_depot=located[0])
+    reasons[wanted & ~reachable] = "has missing or impossible travel times"
+    kept = 1 + np.flatnonzero(reachable[1:])
     if has_depot and not located[0] and located.any():
         faults += ("the depot has no usable coordinates",)
-    if has_depot and not (usable[0, kept].all() and usable[kept, 0].all()):
+    if has_depot and not reachable[0]:
         faults += ("the depot has missing or impossible travel times",)
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
@@ -147,12 +150,18 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
     ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), way_out[kept]
     nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
 
-    def mended(matrix: Matrix) -> Matrix:
+    def mended(matrix: Matrix) -> tuple[Matrix, Bools]:
         own = _among(matrix, nodes)
-        own[0, ~usable[0, nodes]] = own[~usable[nodes, 0], 0] = 0.0
         np.fill_diagonal(own, 0.0)
-        return own
+        gaps = ~usable_legs(own)
+        if not reachable[0]:
+            own[0, gaps[0]] = own[gaps[:, 0], 0] = 0.0
+            gaps[0] = gaps[:, 0] = False
+        way = slice(None) if reachable[0] else slice(1, None)  # No detour passes a depot without legs.
+        own[way, way] = bridged(own[way, way], gaps[way, way])
+        return own, gaps
 
+    seconds, gaps = mended(times)
     own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
     windows = np.tile([-inf, inf], (len(nodes), 1))
     if not isnan(vehicle.start):
@@ -162,7 +171,7 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
         stops=tuple(labels[nodes]),
         coordinates=coordinates[nodes],
         zones=(None, *(zone or None for zone in own.zones)),
-        times=mended(times),
+        times=seconds,
         windows=windows,
         service=np.append(0.0, service[nodes[1:] - 1]),
         demands=np.vstack((np.zeros(len(jobs.measures)), own.demands)),
@@ -170,14 +179,11 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
         pins=np.concatenate(([""], own.pins)),
         vehicle=replace(vehicle, start=0.0, end=inf) if isnan(vehicle.start) else vehicle,
         waits=day.waits,
-        road_km=None if km is None else np.nan_to_num(mended(km), copy=False),
+        road_km=None if km is None else mended(km)[0],
+        gaps=gaps if gaps.any() else None,
     )
     set_aside = {job: reasons[job + 1] for job in np.flatnonzero(reasons[1:] != "").tolist()}
     return CleanedDay(day, route, nodes - 1, set_aside, faults)
-
-
-def usable_legs(times: Matrix) -> Bools:
-    return (times >= 0) & (times < MAX_LEG_SECONDS)
 
 
 def _among(matrix: Matrix, nodes: Ints) -> Matrix:
@@ -191,17 +197,3 @@ def _borrow_places(coordinates: Floats, times: Matrix, kept: Ints) -> None:
         coordinates[kept[blank]] = coordinates[located[times[kept[blank]][:, located].argmin(axis=1)]]
         if np.isnan(coordinates[0, 0]):
             coordinates[0] = coordinates[located].mean(axis=0)
-
-
-def _unreachable(usable: Bools, wanted: Bools, depot_is_located: bool) -> list[int]:
-    """Few drop-offs to remove, the worst first, so that every leg between the rest is usable."""
-    broken = (~usable | ~usable.T) & wanted & wanted[:, None]
-    if broken[0].sum() > max(depot_is_located, wanted[1:].sum() / 2):  # The depot's fault, not its stops'.
-        broken[0] = broken[:, 0] = False
-    counts, removed = broken.sum(axis=1), []
-    while counts[1:].any():
-        worst = 1 + int(counts[1:].argmax())
-        removed.append(worst)
-        counts -= broken[worst]
-        counts[worst] = broken[worst] = broken[:, worst] = False
-    return removed

@@ -47,9 +47,12 @@ class Inverse(Sequencer):
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
         learner, weights = ZoneWeightLearner(model.governing(settings)), dict(model.weights)
         history, outdated = by_depot(model.zoned), by_depot(replaced)
-        for depot, routes in by_depot(added).items():
-            before = weights.get(depot, DepotWeights.untrained())
-            weights[depot] = learner.update(before, history[depot], routes, outdated.get(depot, []))
+        new = by_depot(added)
+        for depot in {**new, **outdated}:
+            before, gone = weights.pop(depot, DepotWeights.untrained()), outdated.get(depot, [])
+            if routes := history.get(depot):
+                weights[depot] = learner.update(before, routes, new.get(depot, []), gone)
+                weights[depot] = weights[depot].confined_to(routes, gone) if gone else weights[depot]
         return replace(model, weights=weights)
 
 

@@ -61,6 +61,8 @@ class FleetSolver:
         """
         if len(costs) == 1:
             return [(np.arange(0),) * len(self.problem.vehicles)]
+        if (gaps := self.problem.route.gaps) is not None:
+            costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
         instance = _Instance(self.problem, costs, self.misfits)
         finds = _Finds(length, self.problem.fewest_routes)
         last = self._search(instance, start, finds)

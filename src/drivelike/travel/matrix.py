@@ -1,13 +1,14 @@
 """Travel times and distances that the user has worked out, by stop id."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix, find_sorted
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix, Texts, find_sorted
 from drivelike.errors import InputError
 from drivelike.problem.day import Legs, Places, RouteKey
 from drivelike.problem.history import name_key
@@ -63,9 +64,16 @@ class PairTable:
     def __str__(self) -> str:
         return self.name if self.seconds is not None else f"the kilometres in {self.name}, by estimate"
 
-    def nodes(self, ids: Iterable[str], key: RouteKey) -> Ints:
+    def nodes(self, ids: Texts, key: RouteKey) -> Ints:
         scope = [getattr(key._replace(depot=name_key(key.depot)), field) for field in self.scope]
-        return np.array([self.numbers.get((*scope, stop), UNKNOWN) for stop in ids], np.int64)
+        found = [self.numbers.get((*scope, stop), UNKNOWN) for stop in ids]
+        for place in (place for place, number in enumerate(found) if number == UNKNOWN):
+            found[place] = self._by_name_key.get((*scope, name_key(ids[place])), UNKNOWN)
+        return np.array(found, np.int64)
+
+    @cached_property
+    def _by_name_key(self) -> dict[tuple[object, ...], int]:
+        return {(*scope, name_key(str(stop))): number for (*scope, stop), number in self.numbers.items()}
 
     def legs(self, places: Places, key: RouteKey) -> Legs:
         nodes = self.nodes(places.ids, key)

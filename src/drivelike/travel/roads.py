@@ -1,6 +1,8 @@
 """Giving a day its travel and service times, from the best source that there is."""
 
+import logging
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -8,10 +10,16 @@ from drivelike.arrays import Floats, Matrix
 from drivelike.errors import RouteError
 from drivelike.geography import metres_between, on_earth
 from drivelike.problem.day import USUAL_KMH, Day, Legs, Travel
-from drivelike.problem.history import PastRoute
+from drivelike.problem.history import PastRoute, PastRoutes
+from drivelike.problem.legs import believed
 from drivelike.problem.route import CleanedDay, DrivenRoute, cleaned
 from drivelike.settings import Settings
+from drivelike.travel.matrix import PairTable, TravelMatrix
 from drivelike.travel.pace import Pace
+
+log = logging.getLogger(__name__)
+
+TravelKind: TypeAlias = Literal["estimates", "a matrix", "a routing server"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,8 @@ class Roads:
             seconds, km = source.legs(places, day.key) if source else Legs()
         except RouteError as fault:
             raise RouteError(f"route {day.key}: {fault}") from fault
+        seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
+        km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
         usual = self.settings.roads.service_seconds
         service = np.nan_to_num(day.jobs.service, nan=pace.service_seconds if usual is None else usual)
         seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
@@ -63,3 +73,17 @@ class Roads:
             return km * (3600 / (speed or USUAL_KMH))
         # The pace is as the crow flies, so the roads' usual detour is taken off again.
         return pace.seconds_for(km * np.median(metres[both] / km[both]))
+
+
+def travel_kind(travel: Travel | None, routes: PastRoutes = ()) -> TravelKind:
+    """Routes that are not in memory are the challenge's, each with a matrix of its own."""
+    if travel:
+        return "a matrix" if isinstance(travel, PairTable | TravelMatrix) else "a routing server"
+    return (
+        "a matrix" if any(not isinstance(own, PastRoute) or own.day.travel for own in routes) else "estimates"
+    )
+
+
+def check_travel(learned: TravelKind | None, now: TravelKind) -> None:
+    if learned and (learned == "estimates") != (now == "estimates"):
+        log.warning("The model learned from travel times by %s, and these are by %s.", learned, now)

@@ -54,7 +54,15 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         return next((unit for unit, size in SECONDS_IN.items() if size / 2 < ratio < size * 6), None)
 
     seconds, km = durations(table, "travel_time", evident_unit=evident_unit), amounts(table, "km")
-    table.reject(km > _LONGEST_KM, "km", "is too far for a road; give kilometres")
+    apart = metres_apart(places[origins], places[targets]) / 1000
+    for column, values in (("travel_time", seconds), ("km", km)):
+        legs, distant = values[(origins != targets) & (values >= 0)], values[(apart > 1) & (values >= 0)]
+        if (len(legs) and not legs.any()) or np.count_nonzero(distant) < len(distant) / 2:
+            raise InputError(
+                f"{table.name}: most of {table.headers[column]!r} is 0; work the matrix out again"
+            )
+    if np.count_nonzero(km > np.fmin(_LONGEST_KM, 500 * apart.clip(min=1))) > np.count_nonzero(km > 0) / 2:
+        table.reject(km == np.nanmax(km), "km", "is too far for a road; give kilometres")
     # A blank says that there is no way, but in a triangle it only leaves the pair to its mirror image.
     given = ~np.isnan(np.fmax(seconds, km)) & (origins != targets)
     is_triangle = not np.isin(back[given], there[given]).any()
@@ -70,19 +78,7 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         table.reject(differs, column, f"differs from an earlier row for the same pair; {advice}")
         return values
 
-    matrix = replace(matrix, pairs=pairs, seconds=by_pair("travel_time", seconds), km=by_pair("km", km))
-    for day in days:
-        if not day.is_route:
-            _check_pairs(matrix, day)
-    return matrix
-
-
-def _check_pairs(matrix: PairTable, day: Day) -> None:
-    """Any two of a fleet's stops may share a vehicle, so those that the depot reaches need a way between."""
-    lacking = np.isnan(matrix.legs(day.places, day.key).distances)
-    if len(gaps := np.argwhere(lacking & lacking.T & ~lacking[0] & ~lacking[0][:, None])):
-        origin, target = day.places.ids[gaps[0]]
-        raise InputError(f"the distances lack the way between {origin!r} and {target!r}; add a row for it")
+    return replace(matrix, pairs=pairs, seconds=by_pair("travel_time", seconds), km=by_pair("km", km))
 
 
 def _table_of_pairs(source: TableSource, settings: TableSettings) -> Table:

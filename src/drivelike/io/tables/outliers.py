@@ -1,7 +1,7 @@
-"""Coordinates that are in range, and plainly wrong."""
+"""Coordinates that are in range, and implausible beside the day's other stops and the user's history."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import nan
 
@@ -9,83 +9,123 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats
 from drivelike.errors import InputError
-from drivelike.geography import metres_apart, nearest
-from drivelike.problem.day import Day
-from drivelike.problem.history import Territory, name_key
+from drivelike.geography import metres_apart, metres_between, nearest, to_metres
+from drivelike.problem.day import NO_DEPOT, Day
+from drivelike.problem.history import Territory, name_key, same_place
 
+log = logging.getLogger(__name__)
+
+_NEARBY_METRES = 25_000.0
+"""Nothing this near is doubted, however compact the history is."""
+_FAR_SPREADS = 10
+"""A stop is far off at this many times the spread of the usual stops."""
 _OUT_OF_REACH_METRES = 1_500_000.0
-_FAR_METRES = 300_000.0
-_NEAR_DEGREES = 1.5
+"""Of any depot, within a day."""
+_SWAPPED_METRES = 300_000.0
 _LANDMARKS = 100
 
-MISPLACED_DEPOT = (
+_MISPLACED_DEPOT = (
     "the depot is far from the stops: latitude and longitude look swapped or mistyped, for it or for them"
 )
-SWAPPED = "its stops are far from all that the model knows: latitude and longitude look swapped"
-_FAR_OFF = "is hundreds of kilometres from the other stops; check its coordinates"
+_SWAPPED = "its stops are far from all that the model knows: latitude and longitude look swapped"
+_ELSEWHERE = "its stops lie far beyond all that this depot has served; check them, or give their --depot"
 
 
-def _look_far_off(places: Floats, centre: Floats) -> Bools:
-    """Far beyond the rest, as after a lost sign or a slipped decimal mark."""
-    apart = metres_apart(places, centre)
-    usual = np.median(apart[apart >= 0]) if (apart >= 0).any() else 0.0
-    return apart > np.clip(20 * usual, _FAR_METRES, _OUT_OF_REACH_METRES)
+def plausible(
+    name: str, days: list[Day], territories: Sequence[Territory], has_times: bool, is_history: bool
+) -> list[Day]:
+    """A few days or stops with misplaced coordinates are flagged. More are the fault of the table `name`.
+
+    Where a matrix or a server gives the times, distance alone raises no doubt.
+    """
+    swapped = _swapped_days(days, territories)
+    if swapped.mean() > 0.5:
+        raise InputError(f"{name}: {_SWAPPED}; exchange the two headers")
+    checked = []
+    for day, is_swapped in zip(days, swapped, strict=True):
+        day = day.with_fault(_SWAPPED) if is_swapped else day
+        if not _is_compact(day):
+            others = (own.jobs.coordinates for own in days if is_history and own.date != day.date)
+            day = _without_outliers(day, territories, others, has_times)
+        checked.append(day)
+    for fault in (_MISPLACED_DEPOT, _ELSEWHERE):
+        if len(misplaced := [day for day in checked if fault in day.faults]) > len(days) / 2:
+            raise InputError(f"{name}, {misplaced[0].key}: {fault}")
+    known = {"", *(name_key(own.depot.name) for own in territories)}
+    new = sorted({day.depot.name for day in days if name_key(day.depot.name) not in known})
+    if any(known) and new:
+        log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
+    return checked
+
+
+def _is_compact(day: Day) -> bool:
+    """A quick way to know that nothing in it is doubtful."""
+    places, middle = day.jobs.coordinates, _middle(day.jobs.coordinates)
+    way_out = metres_apart(day.depot.place, middle)
+    return not ((metres_apart(places, middle) > _NEARBY_METRES).any() or way_out > 2 * _NEARBY_METRES)
+
+
+def _without_outliers(
+    day: Day, territories: Sequence[Territory], others: Iterable[Floats], has_times: bool
+) -> Day:
+    """`others` are the places that the same history has on other days."""
+    places, home = day.jobs.coordinates, day.depot.place
+    served = [
+        own.stops for own in territories if own.depot.id != NO_DEPOT and same_place(day.depot, own.depot)
+    ]
+    past, way_out = np.vstack([np.empty((0, 2)), *served]), metres_apart(places, home)
+    reach = np.fmax.reduce(metres_apart(past, home), initial=nan)
+    if np.mean((way_out > _OUT_OF_REACH_METRES) | _look_swapped(places, home)) > 0.5:
+        day = replace(day, depot=day.depot._replace(lat=nan, lng=nan)).with_fault(_MISPLACED_DEPOT)
+    elif not has_times:  # A long haul is spread along its way, and another depot's day is not.
+        usual = max(reach, _NEARBY_METRES / 2, _quantile(metres_apart(places, _middle(places)), 0.5))
+        day = day.with_fault(_ELSEWHERE) if np.mean(way_out > _FAR_SPREADS * usual) > 0.5 else day
+
+    centre, faults = _middle(np.vstack((home, places))), day.jobs.faults.copy()
+    spread = max(
+        _quantile(metres_apart(places, centre), 0.5), _quantile(metres_apart(past, _middle(past)), 0.9)
+    )
+    limit = _FAR_SPREADS * spread + 2 * np.nan_to_num(metres_apart(centre, day.depot.place))
+    limit = np.clip(limit, _NEARBY_METRES, _OUT_OF_REACH_METRES)
+    far = np.flatnonzero(metres_apart(places, centre) > limit)
+    if len(far) and not has_times:
+        metres = nearest(places[far], np.vstack([centre, *(own.stops for own in territories), *others]))[1]
+        # Addresses together are another town, unless very far. Failed geocodes share a spot.
+        apart = metres_between(places[far])
+        has_neighbour = ((apart > 0) & (apart < limit / 2)).any(axis=1)
+        doubtful = metres > np.where(has_neighbour, min(_FAR_SPREADS * limit, _OUT_OF_REACH_METRES), limit)
+        for job, km in zip(far[doubtful], metres[doubtful] / 1000, strict=True):
+            faults[job] = (
+                f"is {km:,.0f} kilometres from the other stops; check its coordinates, or give --matrix"
+            )
+    faults[_look_swapped(places, centre)] = "has latitude and longitude swapped"
+    return replace(day, jobs=replace(day.jobs, faults=faults))
+
+
+def _middle(places: Floats) -> Floats:
+    """The one nearest to their median in space, which holds across the date line too. Blank if all are."""
+    if not len(points := to_metres(located := places[~np.isnan(places[:, 0])])):
+        return np.full(2, nan)
+    median = np.partition(points, len(points) // 2, axis=0)[len(points) // 2]
+    return located[((points - median) ** 2).sum(axis=1).argmin()]
+
+
+def _quantile(values: Floats, share: float) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.quantile(known, share, method="lower")) if len(known) else 0.0
 
 
 def _look_swapped(places: Floats, centre: Floats) -> Bools:
     """Far from where they should be, and near it with latitude and longitude exchanged."""
     apart, exchanged = metres_apart(places, centre), metres_apart(places[..., ::-1], centre)
-    return (apart > _FAR_METRES) & (exchanged < np.minimum(apart / 3, _FAR_METRES))
+    return (apart > _SWAPPED_METRES) & (exchanged < np.minimum(apart / 3, _SWAPPED_METRES))
 
 
-def _are_close_together(places: Floats) -> bool:
-    """A quick way to know that none of them looks swapped or far off."""
-    spans = np.fmax.reduce(places, initial=-np.inf) - np.fmin.reduce(places, initial=np.inf)
-    return bool((spans < _NEAR_DEGREES).all())
-
-
-def without_outliers(day: Day) -> Day:
-    """With a fault on each job that lies far beyond the rest."""
-    places, home = day.jobs.coordinates, day.depot.place
-    if _are_close_together(everywhere := np.vstack((home, places))):
-        return day
-    centre, faults = np.nanmedian(everywhere, axis=0), day.jobs.faults.copy()
-    if np.mean((metres_apart(places, home) > _OUT_OF_REACH_METRES) | _look_swapped(places, home)) > 0.5:
-        day = replace(day, depot=day.depot._replace(lat=nan, lng=nan)).with_fault(MISPLACED_DEPOT)
-    if not _are_close_together(places):
-        faults[_look_far_off(places, centre)] = _FAR_OFF
-        faults[_look_swapped(places, centre)] = "has latitude and longitude swapped"
-    return replace(day, jobs=replace(day.jobs, faults=faults))
-
-
-def swapped_days(days: Sequence[Day], territories: Sequence[Territory]) -> Bools:
+def _swapped_days(days: Sequence[Day], territories: Sequence[Territory]) -> Bools:
     """Coordinates that are swapped and still in range show only beside the places that a model knows."""
-    samples = [own.stops[:: 1 + len(own.stops) // _LANDMARKS] for own in territories]
-    landmarks = np.vstack([np.full(2, nan), *samples])
-    places = np.array([_a_place_in(day.jobs.coordinates) for day in days])
+    if not territories:
+        return np.zeros(len(days), np.bool_)
+    landmarks = np.vstack([own.stops[:: 1 + len(own.stops) // _LANDMARKS] for own in territories])
+    places = np.array([_middle(day.jobs.coordinates) for day in days])
     (_, as_given), (found, exchanged) = nearest(places, landmarks), nearest(places[:, ::-1], landmarks)
     return _look_swapped(places, landmarks[found]) & (exchanged < as_given)
-
-
-def _a_place_in(coordinates: Floats) -> Floats:
-    located = coordinates[~np.isnan(coordinates[:, 0])]
-    return located[len(located) // 2] if len(located) else np.full(2, nan)
-
-
-log = logging.getLogger(__name__)
-
-
-def plausible(name: str, days: list[Day], territories: Sequence[Territory], has_matrix: bool) -> list[Day]:
-    """A few days with misplaced coordinates are flagged. More are the table's fault."""
-    swapped = swapped_days(days, territories)
-    if swapped.mean() > 0.5:
-        raise InputError(f"{name}: {SWAPPED}; exchange the two headers")
-    days = [day.with_fault(SWAPPED) if own else day for day, own in zip(days, swapped, strict=True)]
-    days = list(map(without_outliers, days))
-    if len(misplaced := [day for day in days if MISPLACED_DEPOT in day.faults]) > len(days) / 2:
-        raise InputError(f"{name}, {misplaced[0].key}: {MISPLACED_DEPOT}")
-    known = {"", *(name_key(own.depot.name) for own in territories)}
-    new = sorted({day.depot.name for day in days if name_key(day.depot.name) not in known})
-    if any(known) and new:
-        log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
-    return days

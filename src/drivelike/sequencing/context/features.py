@@ -4,6 +4,7 @@ A new route has no history from its own day. If a training route had, the networ
 history that will not be there, so its features leave that day out.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from zlib import crc32
@@ -13,7 +14,7 @@ import numpy as np
 from drivelike.arrays import Bools, Floats
 from drivelike.model.snapshot import DepotWeights
 from drivelike.model.sparse import Counts
-from drivelike.model.zones import IdScheme, ZonedRoute, ZonedRoutes, Zoning
+from drivelike.model.zones import IdScheme, ZonedRoute, ZonedRoutes, Zoning, split_id
 from drivelike.problem.day import RouteKey
 from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import Block, nearness
@@ -26,6 +27,7 @@ from drivelike.settings import FeatureGroup
 FOLDS = 3
 """θ cannot shed one day, so it is learned this many times more, each time without a share of the days."""
 _MADE_UP_DAYS = 24
+_FEW_STOPS, _COHESION, _ALIKE_SHARE = 20, 0.2, 0.7
 _UNKNOWN_SHARE = 0.2
 """Of a route's places. With more, zones drawn from travel times serve as well as history's."""
 
@@ -72,19 +74,46 @@ class Memory:
         return sum((block.named(group) for group, block in blocks.items()), Block())
 
     def with_past_zones(self, route: Route) -> Route:
-        """A route that mostly lacks zones takes those that its places had, if history knows most of them."""
-        own = route.zones[1:]
-        if own.count(None) <= len(own) / 2:
+        """A route whose zones are missing, or mean nothing to history, takes those that its places had."""
+        own, precedents = route.zones[1:], self._precedents(route.key.depot)
+        is_zoned = own.count(None) <= len(own) / 2
+        if is_zoned and (
+            not precedents.names or sum(zone in precedents.names for zone in own) > len(own) / 4
+        ):
             return route
-        past = self._precedents(route.key.depot).zones_at(route.coordinates[1:], route.key.day)
-        zones = [ours or theirs for ours, theirs in zip(own, past, strict=True)]
-        are_known = zones.count(None) < len(zones) * _UNKNOWN_SHARE
-        return replace(route, zones=(None, *zones)) if are_known else route
+        past = precedents.zones_at(route.coordinates[1:], route.key.day)
+        zones = past if is_zoned else [ours or theirs for ours, theirs in zip(own, past, strict=True)]
+        is_covered = zones.count(None) < len(zones) * _UNKNOWN_SHARE
+        if not is_zoned:
+            return replace(route, zones=(None, *zones)) if is_covered else route
+        # New ids of a known pattern still say how their zones nest, unless they only rename history's.
+        shapes = [split_id(zone)[0] in self.scheme.patterns for zone in own if zone]
+        is_scattered = not _hang_together(route)
+        if is_covered and (is_scattered or np.mean(shapes) < 0.5 or _are_alike(own, zones)):
+            return replace(route, zones=(None, *zones))
+        return replace(route, zones=(None,) * len(route.zones)) if is_scattered else route
 
     def _precedents(self, depot: str) -> Precedents:
         if depot not in self.precedents:
             self.precedents[depot] = Precedents(self.history.get(depot, ()))
         return self.precedents[depot]
+
+
+def _hang_together(route: Route) -> bool:
+    """Whether stops share a zone with their nearest neighbour clearly more often than by chance."""
+    zones = np.unique([zone or "" for zone in route.zones[1:]], return_inverse=True)[1]
+    neighbours = (route.times[1:, 1:] + np.diag(np.full(len(zones), np.inf))).argmin(axis=1)
+    sizes = np.bincount(zones)
+    by_chance = (sizes * (sizes - 1)).sum() / (len(zones) * (len(zones) - 1))
+    shared = float(np.mean(zones == zones[neighbours]))
+    return len(zones) < _FEW_STOPS or shared >= by_chance + _COHESION * (1 - by_chance)
+
+
+def _are_alike(zones: Sequence[str | None], others: Sequence[str | None]) -> bool:
+    """Whether they group the stops in much the same way."""
+    pairs = Counter(zip(zones, others, strict=True)).most_common()[::-1]
+    kept = (sum({pair[side]: count for pair, count in pairs}.values()) for side in (0, 1))
+    return min(kept) >= _ALIKE_SHARE * len(zones)
 
 
 def _theta_features(weights: DepotWeights, zoning: Zoning) -> Block:

@@ -109,6 +109,8 @@ class Context(Sequencer):
         counts = context.id_counts * float(faded(today - last_counted if last_counted else 0))
         counts -= count_patterns(replaced, context.scheme, today)
         counts += count_patterns(added, context.scheme, today)
+        if replaced and (scheme := context.scheme.confined_to(model.zoned)) != context.scheme:
+            context, counts = replace(context, scheme=scheme), count_patterns(model.zoned, scheme, today)
         updated = Inverse.update(model, added, replaced, settings)
         return replace(updated, context=replace(context, id_counts=counts))
 

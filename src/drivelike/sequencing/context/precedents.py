@@ -36,6 +36,7 @@ class Precedents:
 
     def __init__(self, history: ZonedRoutes) -> None:
         self._zonings = [past.zoning for past in history]
+        self.names = {name for zoning in self._zonings for name in zoning.names} - {UNNAMED}
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
         cells = [_cells(zoning.coordinates) for zoning in self._zonings]

@@ -1,7 +1,7 @@
 """From driven routes to a model, and from a model and more routes to a newer one."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count, takewhile
@@ -12,10 +12,11 @@ from msgspec import structs
 
 from drivelike.assignment.methods import ASSIGNERS
 from drivelike.errors import InputError, ModelError, RouteError
+from drivelike.fitting.accidents import refuse_accidents, without_stray_dates
 from drivelike.io.files import exclusive
-from drivelike.model.snapshot import Snapshot, learning_settings
-from drivelike.model.storage import load, write_model
-from drivelike.model.zones import ZonedRoute
+from drivelike.model.snapshot import Snapshot, kept_settings
+from drivelike.model.storage import MANIFEST, check_folder, load, write_model
+from drivelike.model.zones import ZonedRoute, ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey, Source
 from drivelike.problem.history import History, PastRoute, known_name
@@ -23,7 +24,7 @@ from drivelike.sequencing import sequencer_named
 from drivelike.sequencing.base import Sequencer, Shortest, TrainingExample
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace, learn_pace, relearn_pace, timed_legs
-from drivelike.travel.roads import Roads
+from drivelike.travel.roads import Roads, check_travel, travel_kind
 
 log = logging.getLogger(__name__)
 Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
@@ -31,12 +32,19 @@ Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
 
 def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
     """Learn all that a model knows: the pace, the order of stops, and who takes what."""
+    history = without_stray_dates(history)
     roads = Roads(settings, learn_pace(timed_legs(history.routes)), history.travel)
     sequencer = sequencer_named(settings.method)
     _log_pace(roads.pace)
     routes, examples = prepared(history, sequencer, roads, pool)
     zoned = tuple(example.zoned for example in examples)
-    model = Snapshot(learning_settings(settings), tuple(routes), zoned, pace=roads.pace)
+    model = Snapshot(
+        kept_settings(settings),
+        tuple(routes),
+        zoned,
+        pace=roads.pace,
+        travel=travel_kind(history.travel, history.routes),
+    )
     if examples:
         model = sequencer.fit(model, examples, pool)
     else:
@@ -46,32 +54,39 @@ def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
 
 def update_model(model: Snapshot, history: History, settings: Settings, pool: Pool) -> Snapshot:
     """A route that the model holds is replaced if it differs. If none differs, returns `model` itself."""
-    history = _at_known_depots(history, model)
+    history, settings = without_stray_dates(_in_its_names(history, model), model), model.governing(settings)
+    check_travel(model.travel, travel_kind(history.travel, history.routes))
     roads = Roads(settings, relearn_pace(model.pace, timed_legs(history.routes)), history.travel)
     offered, examples = prepared(history, Shortest, roads, pool)  # An update needs no more than the zones.
     known = {past.key: past for past in model.history}
     added = [past for past in offered if past.key not in known or not past.same_as(known[past.key])]
     corrected = [known[past.key] for past in added if past.key in known]
-    for past in added:
-        _refuse_recurring_id(known.get(past.key), past)
+    if not history.force:
+        refuse_accidents(model, added)
     counts = len(added) - len(corrected), len(corrected), len(offered) - len(added)
     log.info("Routes: %d new, %d corrected, %d already known.", *counts)
+    # A corrected route may have fewer trips.
+    later_trips = (takewhile(known.__contains__, map(past.key.of_trip, count(2))) for past in corrected)
+    removed = set(chain.from_iterable(later_trips))
     if not added and roads.pace is model.pace:
         return model
     if roads.pace is not model.pace:
         _log_pace(roads.pace)
     zoned = [example.zoned for example in examples]
-    return with_routes(replace(model, pace=roads.pace), offered, zoned, roads)
+    return with_routes(replace(model, pace=roads.pace), offered, zoned, roads, removed)
 
 
 def with_routes(
-    model: Snapshot, routes: Sequence[PastRoute], zoned: Sequence[ZonedRoute], roads: Roads
+    model: Snapshot,
+    routes: Sequence[PastRoute],
+    zoned: Sequence[ZonedRoute],
+    roads: Roads,
+    removed: Collection[RouteKey] = (),
 ) -> Snapshot:
-    """The model with these routes, each in place of any earlier version and of that one's later trips."""
-    known, zones = {past.key: past for past in model.history}, {past.key: past for past in model.zoned}
+    """The model with these routes, each in place of any earlier version, and without those `removed`."""
+    zones = {past.key: past for past in model.zoned}
     given, fresh = {past.key for past in routes}, {past.key: past for past in zoned}
-    later_trips = (takewhile(known.__contains__, map(key.of_trip, count(2))) for key in given)
-    outdated = given | set(chain.from_iterable(later_trips))
+    outdated = {*given, *removed}
     added = [past for past in zoned if past.key not in zones or not past.same_as(zones[past.key])]
     unchanged = fresh.keys() - {past.key for past in added}
     gone = sorted(outdated & zones.keys() - unchanged, key=RouteKey.chronologically)
@@ -80,7 +95,11 @@ def with_routes(
     model = replace(model, history=_oldest_first(history), zoned=_oldest_first([*zones.values(), *added]))
     if added or replaced:
         model = sequencer_named(model.method).update(model, added, replaced, roads.settings)
-    return ASSIGNERS[model.settings.fleet.method].fit(model, {key.depot for key in given}, roads)
+    depots = {past.key.depot for past in history}
+    model = replace(
+        model, stop_weights={own: model.stop_weights[own] for own in model.stop_weights if own in depots}
+    )
+    return ASSIGNERS[model.settings.fleet.method].fit(model, {key.depot for key in outdated} & depots, roads)
 
 
 def prepared(
@@ -115,28 +134,19 @@ def _oldest_first(routes: Sequence[Keyed]) -> tuple[Keyed, ...]:
     return tuple(sorted(routes, key=lambda past: past.key.chronologically()))
 
 
-def _at_known_depots(history: History, model: Snapshot) -> History:
+def _in_its_names(history: History, model: Snapshot) -> History:
+    spellings = ZoneSpellings(model.zoned)
+
     def renamed(past: Source[PastRoute]) -> Source[PastRoute]:
         if not isinstance(past, PastRoute):
             return past
         depot = past.day.depot._replace(name=known_name(model.territories, past.day))
-        return replace(past, day=replace(past.day, depot=depot))
+        return replace(past, day=replace(spellings.applied_to(past.day), depot=depot))
 
     routes = list(map(renamed, history.routes))
     keys = [past.key for past in routes if isinstance(past, PastRoute)]
     # Otherwise only their depots' names tell some routes apart.
     return replace(history, routes=routes) if len(set(keys)) == len(keys) else history
-
-
-def _refuse_recurring_id(old: PastRoute | None, new: PastRoute) -> None:
-    """Without dates, today's route 1 would pass for a correction of yesterday's."""
-    if old and old.key.date is None:
-        before, now = ({*map(tuple, past.day.jobs.coordinates.round(4).tolist())} for past in (old, new))
-        if len(before & now) < len(before) / 2:
-            raise InputError(
-                f"route {new.key} has no date, and would replace a route of that id with other stops. "
-                "Add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
-            )
 
 
 def _log_pace(pace: Pace | None) -> None:
@@ -150,19 +160,20 @@ def _log_pace(pace: Pace | None) -> None:
 
 def build_into(folder: Path, history: History, settings: Settings) -> None:
     """Fit a model and save it. No other run can write to the folder meanwhile."""
+    check_folder(folder)
     with exclusive(folder), Pool(settings) as pool:
         write_model(model := fit_model(history, settings, pool), folder)
     methods = model.method, model.settings.fleet.method
     log.info("Learned '%s' and '%s' from %d routes: %s", *methods, len(model.history), folder)
 
 
-def update_in(folder: Path, open_for: Callable[[Snapshot], History], settings: Settings) -> None:
-    """Update a saved model, likewise. `open_for` reads the history once the model's depots are known."""
-    if not folder.is_dir():  # Taking the lock would make it.
+def change_in(folder: Path, change: Callable[[Snapshot], Snapshot]) -> None:
+    """Replace a saved model by what `change` makes of it, likewise."""
+    if not (folder / MANIFEST).is_file():  # Taking the lock would leave a file there.
         raise ModelError(f"{folder} holds no model; build one first")
-    with exclusive(folder), Pool(settings) as pool:
+    with exclusive(folder):
         before = load(folder)
-        if (model := update_model(before, open_for(before), settings, pool)) is not before:
+        if (model := change(before)) is not before:
             write_model(model, folder)
     state = "still" if model is before else "now"
     log.info("The model %s has %d routes: %s", state, len(model.history), folder)

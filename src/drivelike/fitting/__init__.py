@@ -1,0 +1,1 @@
+"""Making models and changing them: building, updating and forgetting."""
