@@ -38,14 +38,20 @@ class OsrmTable(BaseHTTPRequestHandler):
         }
         return self.answer(200, {"code": "Ok", "durations": durations, "distances": distances, **snapped})
 
+    def do_POST(self):
+        """As Valhalla is asked. Only mishaps answer it."""
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()
+
     @staticmethod
     def seconds(origin, target):
         east, north = target - origin
         return None if (origin[0] > 6) != (target[0] > 6) else 1e4 * (abs(east) + abs(north) + max(east, 0))
 
-    def answer(self, status, body):
+    def answer(self, status, body, headers=(("Content-Type", "application/json"), ("Retry-After", "0"))):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        for header in headers:
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 

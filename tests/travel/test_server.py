@@ -118,6 +118,36 @@ def test_a_failing_server_is_an_error_that_shows_no_password(osrm, mishap, messa
     assert "secret" not in str(error.value)
 
 
+@pytest.fixture
+def pauses(monkeypatch):
+    monkeypatch.setattr("drivelike.travel.server.sleep", (pauses := []).append)
+    return pauses
+
+
+@pytest.mark.parametrize("kind", ["osrm", "valhalla"])
+@pytest.mark.parametrize("status", [401, 429, 502, 503])
+def test_a_refusal_is_reported_with_its_status_after_two_tries(osrm, pauses, kind, status):
+    osrm.mishaps = [lambda request: request.answer(status, "<h1>Sorry</h1>", headers=())] * 8
+    with pytest.raises(ServerError, match=f"answered {status} .*Sorry") as error:
+        times(ON_THE_GRID[:3], **{kind: osrm.address})
+    assert "timeout" not in str(error.value)
+    assert (osrm.requests, pauses) == (2, [1])
+
+
+@pytest.mark.parametrize(("asked", "pause"), [("7", 7), ("86400", 60), ("soon", 1)])
+def test_a_busy_server_gets_the_pause_that_it_asks_for_within_the_timeout(osrm, pauses, asked, pause):
+    osrm.mishaps = [lambda request: request.answer(429, "", headers=[("Retry-After", asked)])]
+    assert np.isfinite(times(ON_THE_GRID[:3], osrm=osrm.address)).all()
+    assert pauses == [pause]
+
+
+def test_osrm_is_said_to_ignore_a_profile(osrm, caplog):
+    plan(table(ON_THE_GRID[:3]), osrm=osrm.address)
+    assert "roads.profile" not in caplog.text
+    plan(table(ON_THE_GRID[:3]), osrm=osrm.address, profile="bicycle")
+    assert caplog.text.count("OSRM ignores roads.profile = 'bicycle'") == 1
+
+
 def test_a_real_server_knows_the_one_way_street(real_server):
     (_, east), (west, _) = times([(52.002, 5.002), (52.002, 5.01)], **real_server)
     assert east == pytest.approx(548 / (30 / 3.6), rel=0.3)  # OSRM keeps to four fifths of a limit.

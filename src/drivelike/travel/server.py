@@ -1,9 +1,12 @@
 """Road times and distances from an OSRM or Valhalla server."""
 
+import logging
 import re
 from dataclasses import dataclass, field
+from http.client import responses
 from itertools import product
 from math import isqrt
+from time import sleep
 from typing import Any
 
 import numpy as np
@@ -18,11 +21,19 @@ with needs_extra("roads", "A routing server"):
     import requests
     from routingpy import OSRM, Valhalla, exceptions
 
+log = logging.getLogger(__name__)
+
 # The codes in OSRM's refusals, then Valhalla's.
 _TOO_BIG = re.compile(r'"TooBig"|"error_code": ?150\b')
 _OFF_THE_MAP = re.compile(r'"NoSegment"|"NoTable"|"error_code": ?(154|170|171|442)\b')
 _REQUEST_TOO_LONG = (413, 414)
 _ATTEMPTS = 2
+_ADVICE = {
+    **dict.fromkeys((401, 403), "check the user and password in its address"),
+    404: "check its address",
+    429: "try later, or with fewer --jobs",
+    **dict.fromkeys((502, 503, 504), "it is down or busy, so try later"),
+}
 
 
 class ServerError(DrivelikeError):
@@ -37,6 +48,19 @@ class _OffTheMap(Exception):
     """Some stop is, and the server does not say which."""
 
 
+class _Refusal(Exception):
+    def __init__(self, response: requests.Response) -> None:
+        self.status, self.text = response.status_code, response.text
+        asked = response.headers.get("Retry-After", "")
+        self.pause = int(asked) if asked.isdecimal() else 1
+
+
+def _raise_refusal(response: requests.Response, **_: object) -> None:
+    """Before routingpy sees it, which would try a 503 again and again, and then report a time-out."""
+    if response.status_code != 200 and not response.is_redirect:
+        raise _Refusal(response)
+
+
 @dataclass
 class RoutingServer:
     settings: RoadSettings
@@ -45,6 +69,12 @@ class RoutingServer:
 
     def __post_init__(self) -> None:
         self._side = isqrt(self.settings.max_pairs)
+        if self.settings.osrm and self.settings.profile:  # No error, since a proxy may pick a server by it.
+            log.warning(
+                "OSRM ignores roads.profile = '%s': its times are for the vehicle that its map was extracted "
+                "for, usually a car. Name a server that was made for yours, or use Valhalla.",
+                self.settings.profile,
+            )
 
     def __str__(self) -> str:
         """Without any password in the address."""
@@ -109,13 +139,20 @@ class RoutingServer:
     def _block(self, client: Any, origins: Floats, targets: Floats, attempt: int = 1) -> Floats:
         try:
             return self._ask(client, origins, targets)
-        except exceptions.RouterError as error:
-            answer = " ".join(str(error.message).split())[:200]
+        except _Refusal as error:
+            answer = " ".join(error.text.split())[:200]
             if error.status in _REQUEST_TOO_LONG or _TOO_BIG.search(answer):
                 raise _TooBig(answer) from error
             if _OFF_THE_MAP.search(answer):
                 raise _OffTheMap(answer) from error
-            raise ServerError(f"{self} answered {error.status}: {answer}") from error
+            if attempt < _ATTEMPTS:
+                sleep(min(error.pause, self.settings.timeout))
+                return self._block(client, origins, targets, attempt + 1)
+            advice = _ADVICE.get(error.status, "see its log")
+            status = f"{error.status} {responses.get(error.status, '')}".strip()
+            raise ServerError(
+                f"{self} answered {status}; {advice}. It said: {answer or 'nothing'}"
+            ) from error
         except (exceptions.Timeout, requests.RequestException) as error:
             if attempt < _ATTEMPTS:
                 return self._block(client, origins, targets, attempt + 1)
@@ -148,4 +185,4 @@ class RoutingServer:
         """One for each route, since a connection does not pickle."""
         router, timeout = OSRM if self.settings.osrm else Valhalla, self.settings.timeout
         address = str(self.settings.osrm or self.settings.valhalla).rstrip("/")
-        return router(address, timeout=timeout, retry_timeout=timeout, retry_over_query_limit=True)
+        return router(address, timeout=timeout, hooks={"response": _raise_refusal})
