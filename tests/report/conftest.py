@@ -28,7 +28,7 @@ class Viewer:
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
 
     def open(self, path):
-        self.page.goto(path.as_uri())
+        self.page.goto(path if isinstance(path, str) else path.as_uri())
         self.page.wait_for_selector("#route-name:not(:empty)")
         return self
 

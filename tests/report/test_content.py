@@ -129,6 +129,17 @@ def test_a_plan_table_shows_the_plans_own_order_and_late_stops(tables, with_mode
     assert [row.get("flagged", 0) for row in rows] == [1, 0, 0]
     own = plan[plan["route_id"] == IDS[1]].sort_values("sequence")
     assert order(rows[1], "proposed") == own["stop_id"].tolist()[1:]
+    assert not any("faults" in row for row in rows)
+
+
+def test_figures_by_other_times_than_the_plans_are_flagged(tables, tmp_path, capsys):
+    (tmp_path / "slow.toml").write_text("[fleet]\nspeed_kmh = 5")
+    model, slow = ("--model", tables / "model"), ("--config", tmp_path / "slow.toml")
+    run("apply", tables / "stops.csv", "--out", tmp_path / "plan.csv", *model, *slow)
+    for options, is_flagged in ((slow, False), ((), True)):
+        run("report", tmp_path / "plan.csv", *model, *options)
+        assert ["faults" in row for row in content(tmp_path / "plan-report.html")["rows"]] == [is_flagged] * 3
+        assert ("do not give the arrivals of 3" in capsys.readouterr().out) == is_flagged
 
 
 def test_takes_the_objects_of_the_python_api(tables, tmp_path):

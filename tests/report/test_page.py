@@ -3,8 +3,11 @@
 import datetime
 import re
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from math import dist
+from threading import Thread
 from types import SimpleNamespace
 
 import numpy as np
@@ -202,6 +205,40 @@ def test_tiles_come_from_the_given_server_with_its_credit(viewer, show):
     assert "http://127.0.0.1:8080/15/16839/10823.png" in asked
     assert len(set(asked)) == len(asked) < 20
     assert viewer.page.locator(".credit").all_inner_texts() == ["Our own map"] * 2
+
+
+def test_only_openstreetmaps_servers_are_known_to_need_a_referer():
+    assert Tiles().needs_referer
+    assert Tiles(Tiles.url.replace("//", "//a.")).needs_referer
+    assert not Tiles("http://127.0.0.1:8080/{z}/{x}/{y}.png").needs_referer
+
+
+def test_a_server_that_needs_a_referer_is_never_asked_without_one(viewer, show, tmp_path, monkeypatch):
+    imsave(tmp_path / "tile.png", np.zeros((4, 4)))
+    referers = []
+
+    class Site(SimpleHTTPRequestHandler):
+        def end_headers(self):
+            self.send_header("Referrer-Policy", "no-referrer")
+            if "tile.png" in self.path:
+                referers.append(self.headers["Referer"])
+            super().end_headers()
+
+    monkeypatch.setattr(Tiles, "needs_referer", True)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Site, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        site = f"http://127.0.0.1:{server.server_port}/"
+        show(route_row(street(), FORWARDS, FORWARDS, None), tiles=Tiles(site + "tile.png?{z}/{x}/{y}"))
+        assert viewer.painted("driven")["texts"]
+        assert not [url for url in viewer.requests if url.startswith("http")]
+        assert "http.server" in viewer.page.locator(".credit").first.inner_text()
+
+        viewer.open(site + "report.html")
+        viewer.page.wait_for_function("() => document.querySelector('#driven canvas').painted?.images > 0")
+        viewer.page.wait_for_load_state("networkidle")
+        server.shutdown()
+    assert set(referers) == {site}
+    assert viewer.page.locator(".credit").first.inner_text() == Tiles.credit
 
 
 @pytest.mark.parametrize("url", ["plan.csv", "http://127.0.0.1/tile.png", "http://127.0.0.1; x/{z}/{x}/{y}"])

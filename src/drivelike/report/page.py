@@ -32,6 +32,11 @@ class Tiles:
         found = re.match(r"https?://[\w.-]+(:\d+)?(?=/)", self.url)
         return found[0] if found else ""
 
+    @property
+    def needs_referer(self) -> bool:
+        """OpenStreetMap's policy demands one, and a page that is opened as a file sends none."""
+        return bool(re.search(r"[/.](openstreetmap|osm)\.org(:\d+)?$", self.origin.lower()))
+
 
 def render(report: Report, tiles: Tiles | None = None) -> bytes:
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
@@ -41,8 +46,9 @@ def render(report: Report, tiles: Tiles | None = None) -> bytes:
         f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'; "
         f"img-src data: {tiles.origin if tiles else ''}"
     )
+    layer = tiles and {"url": tiles.url, "needsReferer": tiles.needs_referer}
     # Without a "<", no user's text can end the element that holds it.
-    content = msgspec.json.encode({"report": report, "tiles": tiles}).decode().replace("<", r"\u003c")
+    content = msgspec.json.encode({"report": report, "tiles": layer}).decode().replace("<", r"\u003c")
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("page.html"))
     parts = {"policy": policy, "style": _asset("style.css"), "content": content, "script": script}
     return template.render(parts, report=report, tiles=tiles).encode()

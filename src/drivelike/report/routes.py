@@ -23,6 +23,8 @@ from drivelike.sequencing.zones import zoning_of
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
 
+OTHER_TIMES = "it was planned with other times than its drive times and score rest on"
+
 
 def folder_rows(data: DataFolder, settings: Settings) -> list[Row]:
     """Every figure but the confidence is worked out afresh, since `scores.json` may be of other proposals."""
@@ -72,8 +74,9 @@ def stated_row(roads: Roads, entry: tuple[StatedRoute, list[str], list[str]]) ->
     except RouteError as fault:
         return _faulty(past.key, str(fault))
     route, tour = day.route, np.argsort(day.jobs)
-    timing = schedule(route, tour)
+    timing, is_reproduced = schedule(route, tour), True
     if not np.isnan(arrivals := np.append(timing.departure, past.arrivals[day.jobs[tour[1:]]])).any():
+        is_reproduced = np.abs(arrivals - timing.arrivals).max() <= 60 + 0.1 * np.ptp(arrivals)
         lateness = np.maximum(arrivals - route.windows[tour, 1], 0.0)
         timing = replace(timing, arrivals=arrivals, lateness=lateness)
     row, drawing = _drawn(day, tour, timing, visits, by_clock=bool(fleet))
@@ -89,7 +92,11 @@ def stated_row(roads: Roads, entry: tuple[StatedRoute, list[str], list[str]]) ->
         load=float(demands[:, 0].sum()) if demands.any() else None,
         confidence=stated.confidence,
         flagged=len(drawing.flags),
-        faults=(*(stated.faults or day.faults), *row.faults[len(day.faults) :]),
+        faults=(
+            *(stated.faults or day.faults),
+            *row.faults[len(day.faults) :],
+            *[OTHER_TIMES] * (not is_reproduced),
+        ),
         drawing=drawing.packed(),
     )
 

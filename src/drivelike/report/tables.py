@@ -15,7 +15,7 @@ from drivelike.problem.day import RouteKey
 from drivelike.problem.history import PastRoute, in_counting_order
 from drivelike.problem.plan import StatedRoute
 from drivelike.report.content import Drawing, Row, Trip, to_places
-from drivelike.report.routes import stated_row
+from drivelike.report.routes import OTHER_TIMES, stated_row
 from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
@@ -48,6 +48,9 @@ def table_rows(
     for key, routes in planned.items():
         vehicles = [next(drawn) for own in routes if own.has_vehicle]
         rows += [_day_row(key, routes, twins.get(key, []), vehicles), *vehicles] if is_fleet else vehicles
+    if unlike := sum(OTHER_TIMES in row.faults for row in rows):
+        remedy = "give the --model, --depot, --config, --matrix or server that the plan was made with"
+        log.warning("The times at hand do not give the arrivals of %d of the routes; %s.", unlike, remedy)
     return rows
 
 

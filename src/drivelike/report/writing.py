@@ -3,6 +3,7 @@
 import logging
 from os import PathLike
 from pathlib import Path
+from urllib.parse import quote
 
 from drivelike.errors import InputError
 from drivelike.io.files import publish
@@ -84,4 +85,10 @@ def write_report(
     log.info("Wrote %s. It holds your customers' locations, so share it with care.", page)
     if tiles:
         log.info("Its maps ask %s for street tiles, which tells that server where they are.", tiles.origin)
+        if tiles.needs_referer:
+            log.info(
+                "That server's policy bars pages that are opened as files. For streets, run 'python -m "
+                "http.server --bind 127.0.0.1' in the page's folder, and open http://127.0.0.1:8000/%s.",
+                quote(page.name),
+            )
     return page

@@ -86,7 +86,10 @@ class TileLayer {
 
   #image(tile) {
     const src = this.#url.replace(/\{([zxy])\}/g, (_, axis) => tile[axis]);
-    if (!this.#images.has(src)) this.#images.set(src, Object.assign(new Image(), { onload: this.#onLoad, src }));
+    if (!this.#images.has(src)) {
+      // Whatever the page's own server prefers, the tiles' learns the site, and not the page's name.
+      this.#images.set(src, Object.assign(new Image(), { onload: this.#onLoad, referrerPolicy: "origin", src }));
+    }
     return this.#images.get(src);
   }
 }

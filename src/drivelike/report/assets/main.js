@@ -64,7 +64,14 @@ function refresh() {
 }
 
 prepare(report.rows);
-const detail = new Detail(tiles, report.isFleet);
+const withheld = tiles?.needsReferer && !location.protocol.startsWith("http");
+if (withheld) {
+  for (const credit of document.querySelectorAll(".credit")) {
+    credit.textContent = "For streets, run “python -m http.server --bind 127.0.0.1” in this page's folder, "
+      + "and open the page from the address that it prints.";
+  }
+}
+const detail = new Detail(withheld ? null : tiles, report.isFleet);
 const table = new RouteTable(report.rows, (row) => detail.show(row));
 $("#routes .toolbar").addEventListener("input", refresh);
 new ResizeObserver(showLearned).observe($("main"));
