@@ -3,10 +3,15 @@
 Numba's cache notices edits to a kernel's own file only, so kernels that call each other share a file.
 """
 
+import logging
 from collections.abc import Callable
+from functools import cache, partial
+from multiprocessing import parent_process
 from typing import Any, TypeVar, cast
 
 import numba
+
+log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,4 +31,18 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    compiler = partial(numba.njit, function, error_model="numpy", **options)
+    try:
+        return cast(Function, compiler())
+    except RuntimeError:  # Numba insists on a folder that it can write to.
+        _say_uncached()
+        return cast(Function, compiler(cache=False))
+
+
+@cache
+def _say_uncached() -> None:
+    if not parent_process():
+        remedy = "set NUMBA_CACHE_DIR to a writable folder"
+        log.info(
+            "Compiled code cannot be kept, so each run compiles it again. To save that time, %s.", remedy
+        )

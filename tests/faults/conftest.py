@@ -5,7 +5,7 @@ import pytest
 
 from drivelike import fleet
 from drivelike.dispatch import apply_folder
-from drivelike.fitting import build_into
+from drivelike.fitting.models import build_into
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.writing import write_data_tree
 from drivelike.io.sources import open_history

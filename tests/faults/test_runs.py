@@ -9,7 +9,7 @@ import pytest
 from drivelike.dispatch import apply_folder
 from drivelike.errors import InputError, OutputError
 from drivelike.evaluation.challenge import score_folder
-from drivelike.fitting import build_into
+from drivelike.fitting.models import build_into
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.sources import open_history
 from drivelike.model.storage import load

@@ -9,39 +9,58 @@ import logging
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 
 from drivelike.cli.arguments import parser
-from drivelike.errors import DrivelikeError
+from drivelike.console import Forgiving, log_to
+from drivelike.errors import DrivelikeError, OutputError
 
 INTERRUPTED = 130
+_ANSWER_ON_STDOUT = ("score", "compare", "backtest", "fleet backtest")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_process()
-    arguments = parser().parse_args(argv)
-    logging.basicConfig(stream=sys.stdout, format="%(message)s", force=True)
-    logging.getLogger("drivelike").setLevel(logging.INFO)
-    logging.captureWarnings(True)
-    try:
-        from drivelike.cli import commands  # Only now, which keeps `--help` quick.
-
-        commands.run(arguments)
-    except DrivelikeError as error:
-        print(f"drivelike: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("drivelike: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # As after `| head`. Without a stdout to flush, Python ends quietly.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        print("drivelike: stopped, since nothing reads its output", file=sys.stderr)
-        return 1
+    stdout = Forgiving(sys.stdout)
+    with redirect_stdout(stdout), redirect_stderr(Forgiving(sys.stderr)):
+        try:
+            _run(parser().parse_args(argv), stdout)
+        except DrivelikeError as error:
+            print(f"drivelike: {error}", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            print("drivelike: interrupted", file=sys.stderr)
+            return INTERRUPTED
+        finally:
+            stdout.flush()
     return 0
+
+
+def _run(arguments: Namespace, stdout: Forgiving) -> None:
+    log_to(stdout, logging.INFO)
+    logging.captureWarnings(True)
+    from drivelike.cli import commands  # Only now, which keeps `--help` quick.
+
+    commands.run(arguments)
+    stdout.flush()
+    if fault := stdout.fault:
+        if arguments.command in _ANSWER_ON_STDOUT:
+            raise OutputError(f"cannot print the answer: {fault.strerror}")
+        if not isinstance(fault, BrokenPipeError):  # After `| head`, nobody misses them.
+            print(f"drivelike: the work is done, but notices were lost: {fault.strerror}", file=sys.stderr)
 
 
 def _prepare_process() -> None:
     """What the command may do to its process, and a library may not."""
+    # A closed standard stream would leave its number to the next file opened, and workers would print there.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
+    # For a user without a home, as in some containers, caches would go to a new folder named "~".
+    if os.path.expanduser("~") == "~":  # noqa: PTH111
+        os.environ["HOME"] = os.devnull
     # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Workers would otherwise import a stray random.py from the working folder.

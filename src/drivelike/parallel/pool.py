@@ -92,7 +92,7 @@ class Pool:
     def _tracked(self, results: Iterable[Result], label: str, total: int) -> Iterable[Result]:
         if not self.show_progress or total < 2:
             return results
-        return tqdm(results, label, total, file=sys.stdout, mininterval=0.1 if sys.stdout.isatty() else 30.0)
+        return tqdm(results, label, total, file=sys.stdout, disable=None)  # Only on a terminal.
 
 
 def _mapped(

@@ -23,6 +23,7 @@ import cloudpickle
 import loky
 from loky.backend import resource_tracker as loky_tracker
 
+from drivelike.console import Forgiving, log_to
 from drivelike.errors import DrivelikeError, OutputError
 
 Item = TypeVar("Item")
@@ -166,14 +167,15 @@ def _deferring_ctrl_c() -> Iterator[None]:
 
 
 def _settle(lifeline: Connection, level: int) -> None:
-    os.dup2(1, 2)  # Errors travel back as exceptions, so nothing that a worker prints belongs on stderr.
-    logging.basicConfig(stream=sys.stdout, format="%(message)s")
-    logging.getLogger("drivelike").setLevel(level)
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    with suppress(OSError):  # A program without a console has neither.
+        os.dup2(1, 2)  # Errors travel back as exceptions, so nothing that a worker prints belongs on stderr.
+    sys.stdout = sys.stderr = stdout = Forgiving(sys.stdout)
+    log_to(stdout, level)
 
 
 def _end_with_parent(lifeline: Connection) -> None:
-    """The pipe closes however the parent ends. An orphan would otherwise go on working."""
+    """The pipe closes however the parent ends, also on Windows, where an orphan keeps its parent's id."""
     with suppress(EOFError, OSError):
         lifeline.recv()
     os._exit(1)
