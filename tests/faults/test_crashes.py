@@ -60,7 +60,7 @@ def test_every_moment(next_batch, tmp_path, command, output_in):
 
     earlier, new = output_in(next_batch), output_in(copies / "unharmed")
     assert earlier != new
-    for fault in ("killed-?", "killed-writing-*", "full-?", "full-writing-*"):
+    for fault in ("killed-[0-9]*", "killed-writing-*", "full-[0-9]*", "full-writing-*"):
         assert {output_in(copy) for copy in copies.glob(fault)} == {earlier, new}
 
     for copy in copies.glob("full-*"):

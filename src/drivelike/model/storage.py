@@ -18,7 +18,7 @@ import msgspec
 import numpy as np
 
 from drivelike.errors import ModelError, OutputError
-from drivelike.io.files import exclusive, publish
+from drivelike.io.files import exclusive, home_of, publish
 from drivelike.model import format_1
 from drivelike.model.schema import from_tree, to_tree
 from drivelike.model.snapshot import Snapshot
@@ -61,10 +61,12 @@ def write_model(model: Snapshot, folder: Path) -> None:
     tree = msgspec.json.encode(to_tree(model), enc_hook=pool.add)
     arrays = pool.to_npz()
     manifest = _Manifest(FORMAT, _digest(arrays), _digest(tree), msgspec.Raw(tree))
-    current = _arrays_path(folder, manifest)
+    current, home = _arrays_path(folder, manifest), home_of(folder / MANIFEST)
     # The old manifest keeps its own arrays until the one rename that replaces it.
-    publish({current: arrays, folder / MANIFEST: msgspec.json.encode(manifest)})
-    for outdated in set(folder.glob(_ARRAYS)) - {current}:
+    publish({current: arrays, folder / MANIFEST: msgspec.json.encode(manifest)}, like=folder / MANIFEST)
+    for outdated in {*folder.glob(_ARRAYS), *home.glob(_ARRAYS)}:
+        if outdated.name == current.name:
+            continue
         with suppress(OSError):  # The model is saved all the same, and the next save tries again.
             outdated.unlink()
 
@@ -124,7 +126,8 @@ def _read_manifest(folder: Path) -> _Manifest:
 
 
 def _arrays_path(folder: Path, manifest: _Manifest) -> Path:
-    return folder / f"arrays-{manifest.arrays_sha256[:16]}.npz"
+    path = folder / f"arrays-{manifest.arrays_sha256[:16]}.npz"
+    return path if path.exists() else home_of(folder / MANIFEST) / path.name
 
 
 def _digest(content: bytes | msgspec.Raw) -> str:
