@@ -12,7 +12,7 @@ from drivelike.cli.main import main
 from drivelike.dispatch import apply_folder
 from drivelike.errors import InputError
 from drivelike.evaluation.challenge import score_folder
-from drivelike.fitting import build_into
+from drivelike.fitting.models import build_into
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.records import index_records
 from drivelike.io.challenge.routes import read_new_routes, read_past_routes
@@ -259,6 +259,47 @@ def test_an_unreadable_window_or_date_is_reported(files):
     assert f"end_time_utc of stop {files.stop}" in planned(files.save()).faults[0]
     files.route["date_YYYY_MM_DD"] = "03/04/2025"
     assert "'03/04/2025', is not a date" in planned(files.save()).faults[0]
+
+
+@pytest.mark.parametrize(
+    ("package", "fault"),
+    [
+        ({"planned_service_time_seconds": "1,5"}, "'1,5' is no number of seconds"),
+        ({"planned_service_time_seconds": -60}, "'-60' is no number of seconds"),
+        ({"planned_service_time_seconds": inf}, "'inf' is no number of seconds"),
+        ({"time_window": "09:00-10:00"}, "time_window of stop"),
+        ({"time_window": {"start": "09:00", "end": "10:00"}}, "no start_time_utc or end_time_utc"),
+        ([{"planned_service_time_seconds": 60}], "package data of stop"),
+    ],
+)
+def test_a_package_that_cannot_be_read_is_reported(files, package, fault):
+    files.packages[files.stop]["another"] = package
+    (reported,) = planned(files.save()).faults
+    assert fault in reported and files.stop in reported
+
+
+@pytest.mark.parametrize("blank", [None, nan, "", "NaN"])
+def test_a_blank_package_is_no_fault(files, blank):
+    files.packages[files.stop]["another"] = {"planned_service_time_seconds": blank, "time_window": blank}
+    assert not planned(files.save()).faults
+
+
+def test_packages_under_a_misspelt_stop_are_reported(files):
+    files.packages[files.stop.lower()] = files.packages.pop(files.stop)
+    assert f"packages for stop {files.stop.lower()}" in planned(files.save()).faults[0]
+
+
+def test_a_stops_endless_time_to_itself_changes_no_score(clean, files):
+    files.times[files.stop][files.stop] = inf
+    files.paths["new_travel_times"].write_text(json.dumps(files["travel_times"]))
+    assert score_folder(DataFolder(files.root)) == score_folder(DataFolder(clean))
+
+
+def test_two_stops_with_one_id_are_refused(files):
+    path = files.paths["new_route_data"]
+    path.write_text(path.read_text().replace(f'"{files.stop}"', f'"{files.order[6]}"'))
+    with pytest.raises(InputError, match=f"duplicate key.*{files.order[6]}"):
+        planned(files.root)
 
 
 def one_place(files):

@@ -55,7 +55,7 @@ class Record:
 
     def parse(self) -> Any:
         with self._parsing():
-            return jiter.from_json(self.read())
+            return jiter.from_json(self.read(), catch_duplicate_keys=True)  # Or a stop would be lost.
 
     def members(self) -> Iterator[tuple[str, Any]]:
         """Parsed one at a time, since a whole matrix as Python objects is five times its text."""

@@ -29,8 +29,11 @@ from drivelike.io.challenge.records import (
 )
 from drivelike.problem.day import MAX_ROUTE_STOPS, NO_DEPOT, Day, Depot, Jobs, RouteKey, Vehicle, check_size
 from drivelike.problem.history import PastRoute
-from drivelike.problem.route import Rating, usable_legs
+from drivelike.problem.legs import usable_legs
+from drivelike.problem.route import Rating
 from drivelike.travel.matrix import TravelMatrix
+
+_SERVICE, _START, _END = "planned_service_time_seconds", "start_time_utc", "end_time_utc"
 
 
 @dataclass(frozen=True)
@@ -197,13 +200,25 @@ def _read_packages(packages: Any, stops: Sequence[str], midnight: str) -> tuple[
     A stop's window is what all of its packages' windows share.
     """
     windows, service = [[-np.inf, np.inf] for _ in stops], [0.0] * len(stops)
-    faults = []
+    strays = sorted(stop for stop in packages.keys() - set(stops) if packages[stop])
+    faults = [f"it has packages for stop {stop}, which is not one of its stops" for stop in strays]
+
+    def fields(value: Any, name: str, stop: str) -> dict[str, Any]:
+        if not isinstance(value, dict) and value and as_text(value):
+            faults.append(f"the {name} of stop {stop} was not used: it is not a JSON object")
+        return as_mapping(value)
+
     for number, stop in enumerate(stops):
-        for package in map(as_mapping, as_mapping(packages.get(stop)).values()):
-            seconds = as_number(package.get("planned_service_time_seconds"))
-            service[number] += seconds if 0 < seconds < np.inf else 0.0
-            window = as_mapping(package.get("time_window"))
-            for side, field, narrower in ((0, "start_time_utc", max), (1, "end_time_utc", min)):
+        for entry in fields(packages.get(stop), "package data", stop).values():
+            package = fields(entry, "package data", stop)
+            if 0 <= (seconds := as_number(given := package.get(_SERVICE))) < np.inf:
+                service[number] += seconds
+            elif text := as_text(given):
+                faults.append(f"the {_SERVICE} of stop {stop} was not used: '{text}' is no number of seconds")
+            window = fields(package.get("time_window"), "time_window", stop)
+            if window and _START not in window and _END not in window:
+                faults.append(f"the time_window of stop {stop} was not used: it has no {_START} or {_END}")
+            for side, field, narrower in ((0, _START, max), (1, _END, min)):
                 if moment := as_text(window.get(field)):
                     try:
                         after = (_timestamp(moment) - _timestamp(midnight)).total_seconds()
