@@ -36,6 +36,8 @@ USER app
 WORKDIR /home/app
 COPY --chown=app:app src src
 COPY --chown=app:app model_build.sh model_apply.sh scripts/warm_caches.py ./
+# A copy of the scripts from Windows may have CRLF, which sh cannot run.
+RUN sed -i 's/\r$//' model_build.sh model_apply.sh
 # Numba passes over a cache that it cannot write to, which `docker run --user` would make of this one.
 RUN chmod 755 model_build.sh model_apply.sh && python warm_caches.py && chmod -R a+rwX /opt/cache
 

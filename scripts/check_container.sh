@@ -62,7 +62,8 @@ mkdir -p "$work"/data/model_{build,apply}_outputs
 cp -r "$work"/batch/demo/model_{build,apply}_inputs "$work/data"
 # Like a fresh clone, this src/ has the image's text with other dates.
 cp -r src "$work/src"
-chmod -R a+rwX "$work/data" "$work/src"
+chmod -R a+rX "$work/data" "$work/src"
+scripts/prepare_data.sh "$work/data"
 source=$work/src:/home/app/src:ro
 cleanly model_build.sh "$source" "$(folder model_build_inputs ro)" "$(folder model_build_outputs rw)"
 cleanly model_apply.sh "$source" "$(folder model_build_outputs ro)" \

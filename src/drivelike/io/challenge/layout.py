@@ -32,6 +32,6 @@ class DataFolder:
 def _new_or_eval(folder: Path, name: str) -> Path:
     """The public release says `eval_` where rc-cli says `new_`."""
     new, evaluation = folder / f"new_{name}.json", folder / f"eval_{name}.json"
-    if new.exists() and evaluation.exists():
+    if new.exists() and evaluation.exists() and not new.samefile(evaluation):
         raise InputError(f"{folder} holds both {new.name} and {evaluation.name}; remove the one not meant")
     return evaluation if evaluation.exists() else new
