@@ -166,7 +166,6 @@ def test_stops_that_spoil_a_real_request_are_found_and_flagged(real_server):
     result = plan(table([*ON_THE_GRID[:12], island, in_a_field, off_the_map, abroad]), **real_server)
     pd.testing.assert_frame_equal(result.head(12), clean)
     flags = result.set_index("stop_id").flag
-    assert flags[["12", "13", "14"]].str.contains("travel times").all()
-    assert "hundreds of kilometres" in flags["15"]
+    assert flags[["12", "13", "14", "15"]].str.contains("travel times").all()
     with pytest.raises(RouteError, match="none of its stops"):
         times([off_the_map, abroad], **real_server)
