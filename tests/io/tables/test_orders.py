@@ -170,17 +170,15 @@ def vans(**columns):
     ("arguments", "message"),
     [
         ({"stops": changed(STOPS, 2, demand="lots")}, "row 2, column 'demand': 'lots' is not a number"),
-        ({"stops": STOPS.rename(columns={"demand": "crates"})}, "no column for demand"),
+        ({"stops": STOPS.rename(columns={"demand": "sacks"})}, "no column for demand"),
         ({"stops": STOPS.rename(columns={"lat": "lon", "lon": "lat"})}, "look swapped"),
         ({"stops": STOPS.assign(lat=None)}, "no usable coordinates"),
         ({"stops": STOPS[:1]}, "no stops"),
-        ({"stops": changed(STOPS, 9, stop="Total", demand=STOPS["demand"].sum())}, "adds up the others"),
         ({"capacity": None}, "vehicle 1 has no capacity"),
         ({"capacity": np.nan}, "must be above 0"),
         ({"vehicles": 0}, "from 1 to 1,000"),
         ({"vehicles": 10**9}, "from 1 to 1,000"),
         ({"vehicles": vans(vehicle=["A", "A"])}, "twice"),
-        ({"vehicles": vans(vehicle=["A", "Total"], capacity=30)}, "adds up the others"),
         ({"vehicles": vans(shift_start="10:00", shift_end="09:00")}, "not after the shift's start"),
         ({"vehicles": vans(date="2030-01-01")}, "no vehicle is listed for 2025-03-07"),
     ],
@@ -206,5 +204,5 @@ def test_a_table_of_distances_stands_in_for_coordinates():
     planned = plan(stops, model=model, distances=legs)
     assert planned.iloc[2][["km", "arrival"]].tolist() == [4, "08:15:00"]
     assert "missing or impossible travel times" in planned.set_index("stop").loc["stranger", "note"]
-    with pytest.raises(InputError, match="lack the way between"):
-        plan(stops, model=model, distances=legs.query("to == 'depot'"))
+    by_way_of_the_depot = plan(stops, model=model, distances=legs.query("to == 'depot'"))
+    assert by_way_of_the_depot["km"].iloc[2] == 6

@@ -128,7 +128,7 @@ def test_a_route_is_its_depot_date_and_id(clean):
 
 
 def test_extra_columns_and_leading_zeros_are_carried_through_and_unused_ones_listed(model, tmp_path, caplog):
-    line("007", "7", "NA", windw_end="09:00", postcode="01234", sequence=list("0312")).to_csv(
+    line("007", "7", "NA", gate="B", postcode="01234", sequence=list("0312")).to_csv(
         tmp_path / "a.csv", sep=";", decimal=",", index=False
     )
     drivelike.plan(model, tmp_path / "a.csv", settings()).write(tmp_path / "plan.csv")
@@ -140,7 +140,7 @@ def test_extra_columns_and_leading_zeros_are_carried_through_and_unused_ones_lis
         "NA": "2",
     }
     assert (set(result.postcode), set(result.lat)) == ({"01234"}, {"52,0"})
-    assert "columns not used: 'windw_end', 'postcode'" in caplog.text
+    assert "columns not used: 'gate', 'postcode'" in caplog.text
 
 
 def test_a_date_that_reads_two_ways_is_asked_about(plan):
@@ -193,7 +193,7 @@ def test_one_swapped_route_is_flagged_and_costs_no_other(kinds, stops, plan, cle
 
 
 def test_a_row_without_a_route_stays_in_the_plan(stops, plan):
-    result = plan(pd.concat((pd.DataFrame({"stop_id": ["Total"], "service_seconds": [999]}), stops)))
+    result = plan(pd.concat((pd.DataFrame({"stop_id": ["Extra"], "service_seconds": [999]}), stops)))
     assert len(result) == len(stops) + 1
     assert "give every row its route" in result.flag.iloc[-1]
     assert result.sequence.isna().tolist() == [False] * len(stops) + [True]

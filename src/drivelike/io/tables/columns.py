@@ -12,25 +12,29 @@ _UNITS = {
     **dict.fromkeys(("min", "mins", "minute", "minutes"), "minutes"),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hours"),
 }
-_MEASURES = {
+MEASURES = {
     **dict.fromkeys(("demand", "load"), ""),
     **dict.fromkeys(("quantity", "qty"), "quantity"),
-    **dict.fromkeys(("weight", "mass"), "weight"),
+    **dict.fromkeys(("weight", "mass", "wt", "wgt"), "weight"),
     **dict.fromkeys(("volume", "vol"), "volume"),
     **dict.fromkeys(("pallets", "pallet"), "pallets"),
     **dict.fromkeys(("parcels", "packages"), "parcels"),
+    **dict.fromkeys(("pieces", "pcs"), "pieces"),
+    **{count: count for count in ("boxes", "cartons", "crates", "totes", "cages", "colli")},
 }
-_LOAD_UNITS = {
+LOAD_UNITS = {
     spelling: (measure, unit)
     for measure, units in {
-        "weight": ("kg kgs kilos kilograms", "t tonnes", "lb lbs pounds", "g grams"),
+        "weight": ("kg kgs kilos kilograms", "t tonnes tonne tons", "lb lbs pounds", "g grams"),
         "volume": ("m3 cbm", "l litres liters", "ft3 cuft"),
     }.items()
     for unit, *others in map(str.split, units)
     for spelling in (unit, *others)
 }
 _LIMITS = frozenset(("capacity", "payload", "max", "maximum"))
-_FILLERS = frozenset(("vehicle", "van", "order", "total", "gross", "in", "of", "number"))
+_FILLERS = frozenset(
+    "vehicle van truck order shipment total gross in of number num count value limit 1".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ def _column(names: str, required: bool = False) -> Column:
 
 
 ROUTE_ID = _column(
-    "route_id route route_no route_number route_name route_code tour_id tour trip_id trip run_id run round"
+    "route_id route route_no route_number route_name route_code tour_id tour trip_id trip trip_no "
+    "trip_number run_id run round"
 )
 VEHICLE = _column("vehicle vehicle_id vehicle_name van van_id truck truck_id")
 DRIVER = _column("driver driver_id driver_name courier courier_id")
@@ -71,12 +76,14 @@ _EQUIPMENT = (
 ORDERS = (
     _column(
         "stop_id stop stop_name stop_code location_id customer_id customer_no customer_number customer "
-        "location id order_id address name",
+        "location id order_id address name label order_no order_number",
         required=True,
     ),
     _column("lat latitude stop_lat gps_lat"),
     _column("lng lon longitude long stop_lng stop_lon gps_lng gps_lon"),
-    _column("type stop_type location_type kind"),
+    _column("coordinates coords lat_lng lat_lon lat_long latitude_longitude gps"),
+    _column("type stop_type location_type kind order_type task_type job_type"),
+    _column("is_depot"),
     DEPOT,
     DATE,
     _column("zone zone_id zone_name zone_code"),
@@ -91,6 +98,7 @@ ORDERS = (
     _column("window time_window delivery_window time_slot"),
     _column("service_time service service_duration stop_duration dwell_time dwell duration"),
     _column("pin pinned"),
+    _column("required_vehicle required_van required_truck required_driver assigned_vehicle assigned_to"),
     Column("demand", is_amount=True),
 )
 """Stops that have no vehicle yet."""
@@ -98,6 +106,7 @@ ORDERS = (
 STOPS = (
     ROUTE_ID,
     VEHICLE,
+    _column("route_trip trip trip_no trip_number"),
     *ORDERS,
     *_EQUIPMENT,
     _DEPARTURE,
@@ -122,6 +131,8 @@ FLEET_LAYOUT = (*_WHO_GOES_WHERE, "demand", "load", "km", "arrival", "note")
 
 Each layout also gets the other's columns, but those give way to an input's.
 """
+
+_ADDED = re.compile(r"(plan_)*(load(_\w+)?|route_hours|back)|(input_)+(load|demand|arrival)")
 
 VEHICLES = (
     replace(VEHICLE, aliases=(*VEHICLE.aliases, "name", "id", "route_id", "route", "tour")),
@@ -149,15 +160,28 @@ def match(
     found: dict[str, list[int]] = {}
     single = [column for column in columns if not column.is_amount]
     wishes = [(column.name, column.name) for column in single if column.is_ours]
-    wishes += named_for(single, named).items()
+    wishes += (given := named_for(single, named)).items()
     wishes += [(column.name, column.name) for column in single]
     wishes += [(column.name, alias) for column in single for alias in column.aliases]
     for name, wish in wishes:
         wanted = plain(wish)
+        if name == "lng" and "lat" in found and plain(given.get("lat", "")) == wanted:
+            found.setdefault(name, found["lat"])  # One cell holds both.
         if name not in found and (fitting := [place for place in free if wanted in spellings[place]]):
             found[name] = [place for place in fitting if spellings[place][0] == wanted] or fitting
             free = {place: header for place, header in free.items() if place not in found[name]}
+    if "stop_id" not in found and (placed := found.get("lat") or found.get("coordinates")):
+        found["stop_id"] = placed[:1]  # Stops without ids go by their places.
+    free = {place: header for place, header in free.items() if not is_from_plan(header, headers)}
     return _amounts(free, [column.name for column in columns if column.is_amount], named) | found
+
+
+def is_from_plan(header: str, headers: Sequence[str]) -> bool:
+    """Whether we added this column to a plan, where loads are running sums and hours are no limits."""
+    is_users = header.startswith("load") and (f"plan_{header}" in headers or header[5:] in LOAD_UNITS)
+    if is_users or not _ADDED.fullmatch(header):
+        return False
+    return "route_km" in headers or set(FLEET_LAYOUT) <= set(headers)
 
 
 def named_for(columns: Sequence[Column], named: Mapping[str, str]) -> dict[str, str]:
@@ -176,12 +200,15 @@ class AmountHeader(NamedTuple):
 
 def amount_in(header: str) -> AmountHeader | None:
     """'Payload (kg)' is a capacity in weight. None if the header names no load."""
-    words, bracketed = _words(re.sub(r"[(\[].*", "", header)), re.search(r"[(\[](.*)", header)
-    unit = plain(bracketed[1]) if bracketed else words.pop() if words and words[-1] in _LOAD_UNITS else ""
+    words, bracketed = words_in(re.sub(r"[(\[].*", "", header)), re.search(r"[(\[](.*)", header)
+    unit = plain(bracketed[1]) if bracketed else words.pop() if words and words[-1] in LOAD_UNITS else ""
     kind = "demand" if _LIMITS.isdisjoint(words) else "capacity"
     named = [word for word in words if word not in _LIMITS and word not in _FILLERS]
-    by_unit, unit = _LOAD_UNITS.get(unit) or (_MEASURES.get(unit, ""), unit.removesuffix("s"))
-    measures = {_MEASURES.get(word, word if "capacity" in words else None) for word in named} - {""}
+    by_unit, unit = LOAD_UNITS.get(unit) or (MEASURES.get(unit, ""), unit.removesuffix("s"))
+    is_open = "capacity" in words  # It may be in any measure, as in 'capacity_kegs'.
+    is_numbered = not {"load", "demand"}.isdisjoint(words)
+    own = {word: word for word in named if is_open or (is_numbered and word.isdigit())}
+    measures = {(own | MEASURES).get(word) for word in named} - {""}
     says_load = named or {"capacity", "payload"} & set(words) or (by_unit and (kind != "demand" or not words))
     if None in measures or len(measures) > 1 or not says_load:
         return None
@@ -193,37 +220,45 @@ def _amounts(
 ) -> dict[str, list[int]]:
     """The columns of loads, under names such as 'demand.weight', which the user may have given too."""
     names = {plain(header): name for name, header in named.items()}
-    is_plan = "km" in map(plain, headers.values())  # Its loads are running sums.
     found: dict[bool, dict[str, list[int]]] = {False: {}, True: {}}
     for place, header in headers.items():
         amount = amount_in(names.get(plain(header), header))
-        if amount and amount.kind in kinds and not (is_plan and header.startswith("load")):
+        if amount and amount.kind in kinds:
             column = f"{amount.kind}.{amount.measure}".rstrip(".")
             found[plain(header) in names].setdefault(column, []).append(place)
     return found[False] | found[True]
 
 
+def load_unit_in(header: str) -> str:
+    """'Gewicht_kg' gives 'kg'. Blank if the header names no unit."""
+    if (amount := amount_in(header) or amount_in("load " + header[header.find("(") :])) and amount.unit:
+        return amount.unit
+    return next((LOAD_UNITS[word][1] for word in words_in(header)[1:] if word in LOAD_UNITS), "")
+
+
 def unit_in(header: str) -> str | None:
     """'Service (min)' gives 'minutes'."""
-    words = _words(header)
+    words = words_in(header)
     return _UNITS.get(words[-1]) if words else None
 
 
 @lru_cache(4096)
 def plain(text: str) -> str:
     """Without case, accents, spacing or punctuation."""
-    return "".join(_words(text))
+    return "".join(words_in(text))
 
 
 def _spellings(header: str) -> tuple[str, ...]:
     bare = re.sub(r"[(\[].*", "", header, flags=re.DOTALL)
-    without_unit = "".join(_words(bare)[:-1]) if unit_in(bare) else plain(bare)
+    without_unit = "".join(words_in(bare)[:-1]) if unit_in(bare) else plain(bare)
     if unit_in(bare) and without_unit == "route":  # A plan's `route_hours` is no id.
         return (plain(header),)
     return plain(header), plain(bare), without_unit
 
 
-def _words(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "".join(letters))
+    spaced = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[a-zA-Z]{3})(?=\d)", " ", "".join(letters)
+    )
     return re.findall(r"[^\W_]+", spaced.casefold())

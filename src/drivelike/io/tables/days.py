@@ -11,17 +11,21 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
-from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, Column, plain
-from drivelike.io.tables.depots import Depots, depot_rows
+from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, STOPS, Column, plain
+from drivelike.io.tables.constraints import Purpose, check_units, check_unread
+from drivelike.io.tables.depots import Depots, depot_rows, heed_types
+from drivelike.io.tables.headers import unread, vocabulary, with_recognised
 from drivelike.io.tables.numbers import has_amounts
 from drivelike.io.tables.orders import check_orders, depot_days
 from drivelike.io.tables.outliers import plausible
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
-from drivelike.io.tables.routes import route_days
+from drivelike.io.tables.routes import check_required_vehicles, route_days
 from drivelike.io.tables.rows import read_rows
 from drivelike.io.tables.table import Faults, Table, as_series
-from drivelike.io.tables.times import around_departure, has_dates
-from drivelike.io.tables.vehicles import Roster, read_amounts
+from drivelike.io.tables.times import around_departure
+from drivelike.io.tables.timestamps import has_dates
+from drivelike.io.tables.totals import without_totals
+from drivelike.io.tables.vehicles import Roster, log_unheld, read_amounts
 from drivelike.io.tables.visits import merge_rows
 from drivelike.problem.day import NO_DEPOT, Day, check_size
 from drivelike.problem.history import Territory
@@ -31,6 +35,7 @@ from drivelike.settings import Settings
 log = logging.getLogger(__name__)
 
 _FAULTS_SHOWN = 10
+_ROUTE_WORDS = vocabulary("route tour trip run round vehicle van truck driver courier")
 
 
 @dataclass(frozen=True)
@@ -67,11 +72,14 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
     """A day for each route, or with the columns of `ORDERS`, for each depot and date."""
     table, faults, settings = _table(source, columns, reading), Faults(), reading.settings
     are_orders, roster = columns is ORDERS, reading.roster
-    rows = read_rows(table, faults, alone=not (are_orders or roster.by_date))
+    # A mere number of vehicles brings no times of its own, unlike a table of them or the model's.
+    rows = read_rows(table, faults, alone=roster.at_every_depot or not (are_orders or roster.by_date))
     if columns is HISTORY:
         _fill_in_places(rows)
     rows["is_depot"] = depot_rows(table, rows, settings, [own.depot for own in reading.territories])
     rows["number"], rows["fault"], rows["trip"] = table.rows, as_series(np.full(len(table), "", object)), 1
+    if columns is ORDERS or columns is STOPS:
+        heed_types(table, rows)
     for row in rows.index[rows["is_depot"] & (rows["route"] < 0)]:
         faults.pop(row, None)  # A depot row without a route is there for all of them.
     # A plan that guessed at a load could overload a vehicle, so an order's demand must be readable.
@@ -89,22 +97,35 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
             f"{table.name} does not say where the routes start. Add a row for the depot with 'depot' in a "
             "column 'type', name its id with --depot-id ID, or give its place with --depot LAT,LNG"
         )
-    days = _with_jobs(table, rows, demands, blank_days, locked=not are_orders)
-    days = plausible(table.name, days, reading.territories, reading.has_matrix)
+    if are_orders or columns is STOPS:
+        log_unheld(table, roster, (vehicle for day in blank_days for vehicle in day.vehicles))
+    if columns is STOPS:
+        check_required_vehicles(table, rows, blank_days, faults)
+    days = _with_jobs(table, rows, demands, blank_days, reading, locked=not are_orders)
+    has_times = bool(reading.has_matrix or settings.roads.osrm or settings.roads.valhalla)
+    days = plausible(table.name, days, reading.territories, has_times, columns is HISTORY)
     return Listing(table, days, rows, demands, faults)
 
 
 def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> Table:
     own_measures = [Column(f"demand.{measure}", (measure,)) for measure in reading.roster.headers if measure]
     table = read_table(source, [*columns, *own_measures], reading.settings.tables, "the stops")
-    headers = list(table.frame.columns)
+    table, headers = with_recognised(table, columns, columns is HISTORY), list(table.frame.columns)
     if columns is not ORDERS and is_fleet_plan(table):
         table = _as_fleet_plan(table, with_unassigned=columns is PLAN)
-    missing = [column for column in ("lat", "lng") if column not in table]
+    missing = [column for column in ("lat", "lng") if column not in table and "coordinates" not in table]
     if missing and not reading.has_matrix and columns is not PLAN:
         raise missing_column(table.name, headers, missing)
+    if "stop_id" not in table:
+        if reading.has_matrix:
+            raise missing_column(table.name, headers, ["stop_id"])
+        log.info(
+            "%s has no ids, so its stops go by their places; --column stop_id=HEADER names some.", table.name
+        )
+    if columns is not PLAN:
+        table = without_totals(table, "stop_id")
     if columns is not ORDERS and not table.route_column:
-        raise missing_column(table.name, headers, ["route_id", "vehicle"])
+        table = _as_one_route(table)
     # A `day` may be a weekday. And where nothing limits a load, a load in words is only a remark.
     doubtful = ["date"] * (plain(table.headers.get("date", "")) == "day" and not has_dates(table, "date"))
     has_limits = reading.roster.capacity or reading.roster.headers or table.amounts("capacity")
@@ -113,7 +134,28 @@ def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> 
     table = table.without(doubtful)
     if columns is not PLAN:
         table.log_unused()
+        purpose: Purpose = "orders" if columns is ORDERS else "history" if columns is HISTORY else "stops"
+        for own in filter(None, (table, reading.roster.table)):
+            check_unread(own, purpose, bool(has_limits))
+        check_units(table, [*reading.roster.headers.values(), *table.amount_headers("capacity").values()])
     return table
+
+
+def _as_one_route(table: Table) -> Table:
+    """One driver's list. It gets a column for its route, so that its plan can be read back."""
+    if any(header.words & _ROUTE_WORDS and len(header.cells) > 1 for header in unread(table)):
+        raise missing_column(table.name, list(table.frame.columns), ["route_id", "vehicle"])
+    log.warning(
+        "%s has no column for the route or vehicle, so each day's stops are one route. If there are several, "
+        "name the column with --column route_id=HEADER; 'fleet plan' shares stops out.",
+        table.name,
+    )
+    header = "route_id"
+    while header in table.frame.columns:
+        header += "_"
+    return replace(
+        table, frame=table.frame.assign(**{header: "1"}), headers={**table.headers, "route_id": header}
+    )
 
 
 def is_fleet_plan(table: Table) -> bool:
@@ -144,13 +186,21 @@ def _fill_in_places(rows: pd.DataFrame) -> None:
             rows.loc[blank & agreed, ["lat", "lng"]] = low[blank & agreed]
 
 
-def _with_jobs(table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day], locked: bool) -> list[Day]:
+def _with_jobs(
+    table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day], reading: Reading, locked: bool
+) -> list[Day]:
     """Also gives each row its `job`."""
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
     stops, starts = rows[served], [[vehicle.start for vehicle in day.vehicles] for day in days]
     earliest, latest = np.array([(min(own), max(own)) for own in starts])[stops["route"]].T
     stops[["opens", "closes"]] = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
-    jobs, visits = merge_rows(stops, demands[served], table.amounts("demand"))
+    measures, allowance = list(table.amounts("demand")), 1 + reading.settings.fleet.overload_percent / 100
+    fleets = (
+        []
+        if locked
+        else [allowance * np.array([own.limits(measures) for own in day.vehicles]) for day in days]
+    )
+    jobs, visits = merge_rows(table, stops, demands[served], reading.has_matrix, fleets)
     day_of_job = stops["route"].to_numpy()[visits.first_rows]
     if locked:
         jobs = replace(jobs, vehicles=np.array([day.vehicles[0].name for day in days], object)[day_of_job])

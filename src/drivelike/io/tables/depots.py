@@ -1,5 +1,7 @@
 """Which rows are a depot's, and where a route without such a row starts."""
 
+import logging
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf, isfinite, isnan, nan
 
@@ -8,14 +10,21 @@ import pandas as pd
 
 from drivelike.arrays import Bools, Floats
 from drivelike.geography import SAME_PLACE_METRES, nearest
+from drivelike.io.tables.columns import plain
+from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
-from drivelike.problem.day import NO_DEPOT, Depot
+from drivelike.problem.day import NO_DEPOT, Depot, Pin
 from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
 from drivelike.settings import Settings
+
+log = logging.getLogger(__name__)
 
 DEPOT_ID = "depot"
 _START_WORDS = ("station", "warehouse", "hub", "base", "start", "origin")
 _RETURN_WORDS = ("end", "return")
+_YES = ("1", "1.0", "true", "yes", "y", "x", "t", "depot", "wahr", "ja", "vrai", "oui")
+_PINNING_WORDS: dict[Pin, tuple[str, ...]] = {"first": ("start",), "last": ("end", "finish")}
+_PICKUP = re.compile("pickup|collect|^pu?$")
 _SAME_DOOR_METRES = 10.0
 
 
@@ -33,12 +42,17 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
         near[which] = nearest(places[which], homes)[1] <= reach
         return near
 
+    def has_id(names: Iterable[str]) -> Bools:
+        keys = set(map(name_key, names)) - {""}
+        return table.parsed("stop_id", lambda text: name_key(text) in keys, bool)
+
     def clues() -> Iterator[Bools]:
-        yield is_typed(table, ("depot", "dépôt")) | (ids == settings.fleet.depot_id)
+        typed = is_typed(table, ("depot", "dépôt")) | is_typed(table, _YES, "is_depot")
+        yield typed | has_id([depot_id]) if (depot_id := settings.fleet.depot_id) else typed
         yield is_typed(table, [DEPOT_ID], "stop_id") | ((ids == table.text("depot")) & (ids != ""))
         if not given and (table.route_column or not known):
             yield is_typed(table, _START_WORDS)
-        named = np.isin(ids, [depot.id for depot in known])
+        named = has_id([depot.id for depot in known])
         yield is_at((depot.place for depot in known), named) | (named & np.isnan(places[:, 0]))
         numbered = rows["sequence"].to_numpy() == 0
         yield is_at(given, numbered) if given else numbered
@@ -54,6 +68,29 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
 
 def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS, column: str = "type") -> Bools:
     return table.parsed(column, lambda text: text.lower() in words, bool)
+
+
+def heed_types(table: Table, rows: pd.DataFrame) -> None:
+    """Away from the depot, a stop's type may pin it, or ask for what plans cannot do."""
+
+    def notify(which: Bools, outcome: str) -> None:
+        if which.any():
+            others = f" ({which.sum():,} rows are like this)" * int(which.sum() > 1)
+            log.warning("%s, %s%s.", table.name, table.describe(int(which.argmax()), "type", outcome), others)
+
+    is_stop = ~rows["is_depot"].to_numpy()
+    for pin, words in _PINNING_WORDS.items():
+        pinned = is_typed(table, words) & is_stop & (rows["pin"].to_numpy() == 0)
+        rows.loc[pinned, "pin"] = PINS.index(pin)
+        notify(
+            pinned,
+            f"is away from the depot, so it is pinned {pin}; the route still has the depot at both ends",
+        )
+    is_pickup = table.parsed("type", lambda text: bool(_PICKUP.search(plain(text))), bool)
+    notify(
+        is_pickup & is_stop,
+        "is planned as a delivery: its load counts from the depot, and no dropoff waits for it",
+    )
 
 
 def _common_start(rows: pd.DataFrame) -> Bools:

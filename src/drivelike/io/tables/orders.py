@@ -13,9 +13,10 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
 from drivelike.io.tables.depots import Depots
+from drivelike.io.tables.stamps import EPOCH, as_date
 from drivelike.io.tables.table import Faults, Table, as_clock
-from drivelike.io.tables.times import EPOCH, as_date, default_departure, first_given
-from drivelike.io.tables.vehicles import Listed, Roster, read_amounts, reject_totals
+from drivelike.io.tables.times import default_departure, first_given
+from drivelike.io.tables.vehicles import Listed, Roster, read_amounts
 from drivelike.problem.day import Day, Depot, Vehicle, usual_start
 from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory
 
@@ -24,10 +25,9 @@ log = logging.getLogger(__name__)
 
 def check_orders(table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, faults: Faults) -> None:
     is_stop, unlocated = ~rows["is_depot"].to_numpy(), rows["lat"].isna().to_numpy()
-    for own in demands.T:
-        reject_totals(table, "stop_id", own, located=~unlocated)
     if not has_matrix:  # A few such stops are set aside. When most are like that, the table is at fault.
-        table.reject(unlocated & is_stop, "stop_id", "has no usable coordinates; add what is missing", {})
+        named_by = next(own for own in ("stop_id", "lat", "coordinates") if own in table)
+        table.reject(unlocated & is_stop, named_by, "has no usable coordinates; add what is missing", {})
     if date := table.settings.date:
         elsewhen = rows["day"].to_numpy() != (date - EPOCH).days
         table.reject(elsewhen & is_stop & ("date" in table), "date", f"is not {date}; leave out --date")
@@ -50,7 +50,12 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
         homes = _homes(own, depots, listed)
         for depot, orders in homes.items():
             if roster.at_every_depot:
-                vehicles = [each.vehicle for each in listed]
+                usual = (
+                    {}
+                    if roster.capacity or not table.amounts("demand")
+                    else _usual_capacity(depots.known_at(depot))
+                )
+                vehicles = [replace(each.vehicle, capacity=usual) for each in listed]
             elif listed:
                 vehicles = _based_at(depot, listed, depots, is_only_depot=len(homes) == 1)
             else:
@@ -58,8 +63,27 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
             limits = hours[hours["depot"].isin(("", depot.name))]
             vehicles = [_equipped(vehicle, table, roster, limits, departure) for vehicle in vehicles]
             rows.loc[orders, "route"] = len(found)
+            if "required_vehicle" in table:
+                rows.loc[orders, "lock"] = _locks(table, rows["lock"][orders], vehicles)
             found.append(Day(depot, (), vehicles, date))
     return found
+
+
+def _locks(table: Table, wanted: "pd.Series[str]", vehicles: Sequence[Vehicle]) -> list[str]:
+    """The vehicle that each order asks for, by its name or its driver's."""
+    names = (
+        {name_key(own.driver): own.name for own in vehicles}
+        | {name_key(own.name): own.name for own in vehicles}
+        | {"": ""}
+    )
+    for row, name in zip(wanted.index, wanted, strict=True):
+        if name_key(name) not in names:
+            listed = ", ".join(own.name for own in vehicles[:20])
+            raise table.error(
+                row, "required_vehicle", f"is none of its day's and depot's vehicles ({listed}); correct it"
+            )
+    # An only vehicle needs no lock, and a day that is all locked to it would pass for a route.
+    return [names[name_key(name)] if len(vehicles) > 1 else "" for name in wanted]
 
 
 def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> dict[Depot, list[int]]:
@@ -111,6 +135,20 @@ def _based_at(depot: Depot, listed: Sequence[Listed], depots: Depots, is_only_de
     return here
 
 
+def _limits(vehicle: Vehicle) -> dict[str, float]:
+    return {name: own for name, own in cast(dict[str, float], vehicle.capacity).items() if own < inf}
+
+
+def _usual_capacity(known: Sequence[Territory]) -> dict[str, float]:
+    """That of the depot's latest vehicles, if they were all alike."""
+    limits = [_limits(vehicle) for own in known[:1] for vehicle in own.vehicles]
+    if not limits or not limits[0] or any(own != limits[0] for own in limits):
+        return {}
+    amounts = ", ".join(f"{amount:g} {measure}".strip() for measure, amount in limits[0].items())
+    log.info("Without --capacity, each vehicle carries what those of the latest day did: %s.", amounts)
+    return limits[0]
+
+
 def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
     if not known:
         advice = "give a number or a table with --vehicles"
@@ -118,11 +156,7 @@ def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
     vehicles = sorted(known[0].vehicles, key=lambda vehicle: in_counting_order(vehicle.name))
     names = ", ".join(own.name for own in vehicles)
     log.info("Without --vehicles, those of the depot's latest day go out: %s.", names)
-
-    def limits(vehicle: Vehicle) -> dict[str, float]:
-        return {name: own for name, own in cast(dict[str, float], vehicle.capacity).items() if own < inf}
-
-    return [replace(own, capacity=limits(own), route_id="", reloads=()) for own in vehicles]
+    return [replace(own, capacity=_limits(own), route_id="", reloads=()) for own in vehicles]
 
 
 def _equipped(

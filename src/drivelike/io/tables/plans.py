@@ -10,8 +10,8 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Floats, Texts
 from drivelike.io.tables.columns import FLEET_LAYOUT, ROUTE_LAYOUT, plain
 from drivelike.io.tables.days import Listing
+from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import as_clock, as_series
-from drivelike.io.tables.times import EPOCH
 from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
 
@@ -27,7 +27,7 @@ class PlanTable:
         self.lines = self._lines()
 
     def _visits(self) -> pd.DataFrame:
-        """A row for each stop of each plan. Times count from the start of the day, and are NaN if unknown."""
+        """A row for each stop of each plan. Times go by the day's wall clock, and are NaN if unknown."""
         sizes = [len(plan.stops) for plan in self.plans]
         day_of_plan = np.repeat(np.arange(len(self.days)), [len(day.routes) for day in self.days])
 
@@ -39,7 +39,7 @@ class PlanTable:
             "day": np.repeat(day_of_plan, sizes),
             "trip": np.repeat([plan.trip for plan in self.plans], sizes),
             "job": joined(lambda plan: plan.jobs),
-            "arrival": joined(lambda plan: plan.departure + plan.arrivals).round(),
+            "arrival": joined(lambda plan: plan.clock.local((plan.departure + plan.arrivals).round())),
             "wait_minutes": (joined(lambda plan: plan.schedule.waits) / 60).round(1),
             "lateness_minutes": np.ceil(joined(lambda plan: plan.lateness) / 6) / 10,
             "km": joined(lambda plan: plan.running_km).round(3),
@@ -113,7 +113,7 @@ class PlanTable:
             "load": loads.get(0, np.where(lines["plan"] >= 0, 0.0, nan)),
             **{f"load_{measure}": loads[k] for k, measure in enumerate(measures) if k and measure},
             "km": lines["km"],
-            "back": self._times(by_plan(lambda plan: plan.back).round()),
+            "back": self._times(by_plan(lambda plan: plan.clock.local(np.round(plan.back)))),
             "route_hours": by_plan(lambda plan: plan.hours).round(2),
             "route_km": by_plan(lambda plan: plan.km).round(3),
             "confidence": by_plan(lambda plan: plan.confidence).round(2),
@@ -123,11 +123,11 @@ class PlanTable:
         if not self.is_fleet:
             return columns
         depots, given = [own.depot for own in listing.days], listing.rows.iloc[row]
-        homes = np.array([own.place for own in depots])[day]
+        homes, written = np.array([own.place for own in depots])[day], listing.table.text("stop_id")
         places = np.where((row < 0)[:, None], homes, given[["lat", "lng"]])
         return columns | {
             "date": np.array([*(own.date for own in listing.days), None], object)[day],
-            "stop": np.where(row < 0, np.array([own.id for own in depots], object)[day], given["stop"]),
+            "stop": np.where(row < 0, np.array([own.id for own in depots], object)[day], written[row]),
             "lat": places[:, 0],
             "lon": places[:, 1],
             "demand": demands[:, 0] if demands.size else np.where(row < 0, 0.0, nan),

@@ -13,12 +13,14 @@ import pandas as pd
 from drivelike.arrays import Bools, Floats, Ints, Texts
 from drivelike.errors import InputError
 from drivelike.io.tables.depots import DEPOT_ID, Depots, is_typed
+from drivelike.io.tables.names import names_in
+from drivelike.io.tables.stamps import as_date
 from drivelike.io.tables.table import Faults, Table
-from drivelike.io.tables.times import as_date, closing_time, default_departure, first_given, over_midnight
+from drivelike.io.tables.times import closing_time, default_departure, first_given, over_midnight
 from drivelike.io.tables.vehicles import Roster, given_capacity, held_against, read_capacities
 from drivelike.io.tables.visits import Groups
 from drivelike.problem.day import NO_DEPOT, Day, Depot, Reload, Vehicle
-from drivelike.problem.history import same_place
+from drivelike.problem.history import name_key, same_place
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     routes = Groups(rows["route"].to_numpy()[placed])
     rows.loc[rows["route"] >= 0, "route"] = routes.of_row
     shifts = {end: routes.reduce(np.fmax, rows[end].iloc[placed]) for end in ("shift_start", "shift_end")}
-    drivers = routes.reduce(np.maximum, table.text("driver")[placed])
+    drivers = routes.reduce(np.maximum, names_in(table, "driver")[placed])
     heads: Iterable[_Row] = rows.iloc[placed[routes.first_rows]].assign(driver=drivers, **shifts).itertuples()
     capacities = routes.reduce(np.fmax, read_capacities(table, faults)[placed])
     calls_of, places = _depot_calls(table, rows), rows[["lat", "lng"]].to_numpy()
@@ -67,6 +69,16 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
         notice = "%s: %d routes pass the depot, and so have several trips, such as %s."
         log.info(notice, table.name, len(reloading), reloading[0])
     return days
+
+
+def check_required_vehicles(table: Table, rows: pd.DataFrame, days: Sequence[Day], faults: Faults) -> None:
+    """A stop stays on its route, so one that asks for another vehicle can only be flagged."""
+    for row in np.flatnonzero((rows["lock"] != "") & (rows["route"] >= 0)).tolist():
+        vehicle = days[rows["route"].to_numpy()[row]].vehicles[0]
+        if name_key(rows["lock"].to_numpy()[row]) not in map(name_key, (vehicle.name, vehicle.driver)):
+            faults.setdefault(
+                row, table.describe(row, "required_vehicle", f"is not its route's vehicle, {vehicle.name}")
+            )
 
 
 def _depot_calls(table: Table, rows: pd.DataFrame) -> dict[int, list[_Row]]:

@@ -6,14 +6,16 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import Bools, Floats, Ints, Texts
+from drivelike.arrays import Bools, Floats, Ints
 from drivelike.geography import on_earth
 from drivelike.io.tables.columns import plain
+from drivelike.io.tables.names import names_in, stop_names
 from drivelike.io.tables.numbers import coordinates, durations, numbers
+from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
-from drivelike.io.tables.times import EPOCH, Timestamps, day_numbers, read_times, shifts, source_of, windows
+from drivelike.io.tables.times import read_times, shifts, source_of, windows
+from drivelike.io.tables.timestamps import Timestamps, day_numbers
 from drivelike.problem.day import DAY, Pin
-from drivelike.problem.history import name_key
 from drivelike.problem.route import Rating
 
 _ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
@@ -21,7 +23,6 @@ RATINGS: tuple[Rating | None, ...] = (None, "High", "Medium", "Low")
 PINS: tuple[Pin, ...] = ("", "first", "last")
 _PINS = {"": 0, "no": 0, "false": 0, "0": 0, "first": 1, "start": 1, "last": 2, "end": 2}
 _RATINGS = {(rating or "").lower(): number for number, rating in enumerate(RATINGS)}
-_NO_ZONE = NOTHING - {"na"}
 _REST_SECONDS = 8 * 3600
 """A gap this long lies between two days' routes rather than within a night's."""
 
@@ -36,8 +37,8 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
     rows = _route_keys(table, times, faults)
     places = coordinates(table, faults)
     rows[["lat", "lng"]] = np.where(on_earth(places)[:, None], places, nan)
-    zones = table.parsed("zone", lambda text: "" if text.lower() in _NO_ZONE else text, object)
-    rows["stop"], rows["zone"] = as_series(table.text("stop_id")), as_series(zones)
+    rows["stop"] = as_series(stop_names(table, rows[["lat", "lng"]].to_numpy(), rows["route"].to_numpy()))
+    rows["zone"], rows["lock"] = (as_series(names_in(table, own)) for own in ("zone", "required_vehicle"))
     for column in ("sequence", "planned_sequence"):
         rows[column] = numbers(table, column, faults)
     days = rows["day"].to_numpy()
@@ -54,7 +55,7 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
 def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> pd.DataFrame:
     """For each row: `id`, `vehicle`, `depot`, `day` and `route`. Orders all have one id."""
     named_by = table.route_column
-    route_id, depot = table.text(named_by), _usual_spellings(table, "depot")
+    route_id, depot = names_in(table, named_by), names_in(table, "depot")
     unplaced = (route_id == "") & bool(named_by)
     table.reject(unplaced, named_by, "is blank; give every row its route", faults)
     keys = pd.DataFrame({"id": as_series(route_id), "depot": as_series(depot)})
@@ -66,7 +67,9 @@ def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> p
         table.reject(torn, column, f"is blank, and {others} differ in {column}; fill it in", faults)
         unplaced |= torn
     keys["depot"] = keys["depot"].fillna("")
-    vehicle = _usual_spellings(table, "vehicle" if "vehicle" in table else "driver")
+    vehicle = (
+        names_in(table, "vehicle" if "vehicle" in table else "driver") if named_by == "route_id" else route_id
+    )
     keys["vehicle"] = as_series(vehicle).where(vehicle != "")
     routes = keys.groupby(["day", "depot", "id"], dropna=False)
     if (vehicle != "").any():
@@ -77,15 +80,12 @@ def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> p
         shared = routes["vehicle"].transform("nunique") > 1
         keys.loc[shared, "id"] = keys["vehicle"][shared] + " " + keys["id"][shared]
         routes = keys.groupby(["day", "depot", "id"], dropna=False)
+    if "route_trip" in table:  # Beside a route's id, it tells the route's trips apart.
+        trips = as_series(names_in(table, "route_trip")).replace("", None).groupby(routes.ngroup()).ffill()
+        several = (trips.groupby(routes.ngroup()).transform("nunique") > 1) & trips.notna()
+        keys.loc[several, "id"] = keys["id"][several] + " (trip " + trips[several] + ")"
+        routes = keys.groupby(["day", "depot", "id"], dropna=False)
     return keys.assign(vehicle=keys["vehicle"].fillna(""), route=np.where(unplaced, -1, routes.ngroup()))
-
-
-def _usual_spellings(table: Table, column: str) -> Texts:
-    """Each in its commonest spelling, so that a slip in typing does not split a route."""
-    codes, names = table.distinct(column)
-    rarest_first = sorted(zip(np.bincount(codes).tolist(), names, strict=True))
-    usual = {name_key(name): name for _, name in rarest_first}
-    return table.parsed(column, lambda name: usual[name_key(name)], object)
 
 
 def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
@@ -127,7 +127,7 @@ def _service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
         if 1 <= (typical := np.median(abs(bare[abs(bare) > 0]))) <= 20:
             return "minutes"
         too_many_minutes = pd.Series(bare).groupby(routes).sum().median() * 60 > DAY * 0.6
-        return "seconds" if typical > 20 and too_many_minutes else None
+        return "seconds" if typical > 8 * 60 or (typical > 20 and too_many_minutes) else None
 
     seconds = durations(table, "service_time", faults, evident_unit)
     table.reject(seconds > DAY, "service_time", "is more than a day; check its unit", faults)

@@ -1,7 +1,7 @@
 """A dispatcher's vehicles and their loads. Until a day is put together, NaN means not given."""
 
 import datetime
-import re
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from math import inf, isnan, nan
@@ -9,18 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats
+from drivelike.arrays import Floats
 from drivelike.errors import InputError
-from drivelike.io.tables.columns import VEHICLES, amount_in
+from drivelike.io.tables.columns import VEHICLES, load_unit_in
+from drivelike.io.tables.headers import with_recognised
+from drivelike.io.tables.names import names_in
 from drivelike.io.tables.numbers import amounts
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
+from drivelike.io.tables.stamps import as_date
 from drivelike.io.tables.table import Faults, Table
-from drivelike.io.tables.times import as_date, day_numbers, first_given, read_times, shifts
+from drivelike.io.tables.times import first_given, read_times, shifts
+from drivelike.io.tables.timestamps import day_numbers
+from drivelike.io.tables.totals import without_totals
 from drivelike.problem.day import MAX_VEHICLES, Vehicle
 from drivelike.problem.history import in_counting_order, name_key
 from drivelike.settings import TableSettings
 
-_TOTAL = re.compile(r"total|\bsum\b", re.IGNORECASE)
+log = logging.getLogger(__name__)
 
 
 class Listed(NamedTuple):
@@ -39,6 +44,7 @@ class Roster:
     """Of the capacities, by measure."""
     at_every_depot: bool = False
     """Whether it is only a number of vehicles, which each depot has."""
+    table: Table | None = None
 
     def on(self, date: datetime.date | None) -> list[Listed]:
         listed = self.by_date.get(None, {}) | self.by_date.get(date, {})
@@ -68,22 +74,25 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
             raise InputError(f"the number of vehicles must be from 1 to {MAX_VEHICLES:,}, not {source:,}")
         numbered = {name: Listed(Vehicle(name, {}, nan)) for name in map(str, range(1, source + 1))}
         return Roster(capacity, {None: numbered}, at_every_depot=True)
-    table = read_table(source, VEHICLES, settings, "the vehicles", holds_stops=False)
-    table.log_unused()
-    return Roster(capacity, _listed_by_date(table), table.amount_headers("capacity"))
-
-
-def _listed_by_date(table: Table) -> dict[datetime.date | None, dict[str, Listed]]:
+    table = with_recognised(
+        read_table(source, VEHICLES, settings, "the vehicles", holds_stops=False), VEHICLES
+    )
     name_column = "vehicle" if "vehicle" in table else "driver"
     if name_column not in table:
         raise missing_column(table.name, list(table.frame.columns), ["vehicle"])
+    table = without_totals(table, name_column)
+    table.log_unused()
+    return Roster(
+        capacity, _listed_by_date(table, name_column), table.amount_headers("capacity"), table=table
+    )
+
+
+def _listed_by_date(table: Table, name_column: str) -> dict[datetime.date | None, dict[str, Listed]]:
     days, names, capacities = day_numbers(table, "date"), table.text(name_column), read_capacities(table)
-    for own in capacities.T:
-        reject_totals(table, name_column, own)
     table.reject(names == "", name_column, "is blank; give each vehicle a name")
     times = read_times(table)
     departures, hours = times["departure"].since(days).tolist(), shifts(table, times, days).tolist()
-    drivers, depots = table.text("driver"), table.text("depot")
+    drivers, depots = names_in(table, "driver"), names_in(table, "depot")
     by_date: dict[datetime.date | None, dict[str, Listed]] = {}
     for row, (name, leaves, (start, end)) in enumerate(zip(names, departures, hours, strict=True)):
         if name_key(name) in (listed := by_date.setdefault(as_date(days[row]), {})):
@@ -132,21 +141,20 @@ def held_against(capacity: Mapping[str, float], headers: Mapping[str, str], stop
             "and 'capacity_weight', or say which counts with --column demand=HEADER"
         )
     for own, their in pairs.items():
-        given, needed = _unit(headers.get(own, "")), _unit(demands[their])
+        given, needed = load_unit_in(headers.get(own, "")), load_unit_in(demands[their])
         if given and needed and given != needed:
             units = f"demand in {needed!r} and capacity in {given!r}"
             raise InputError(f"{stops.name} gives {units}; give both in one unit")
     return {their: capacity[own] for own, their in pairs.items()}
 
 
-def _unit(header: str) -> str:
-    amount = amount_in(header) or amount_in("load " + header[header.find("(") :])
-    return amount.unit if amount else ""
-
-
-def reject_totals(table: Table, column: str, values: Floats, located: Bools | bool = False) -> None:
-    """A spreadsheet's row of sums would pass for one very large stop or vehicle."""
-    is_sum = np.isclose(values, np.nansum(values) / 2) & (values > 0) & np.logical_not(located)
-    labelled = np.zeros(len(table), dtype=bool)
-    labelled[is_sum] = [name == "" or _TOTAL.search(name) is not None for name in table.text(column)[is_sum]]
-    table.reject(labelled, column, "is on a row that adds up the others; remove the row")
+def log_unheld(stops: Table, roster: Roster, vehicles: Iterable[Vehicle]) -> None:
+    """Names the loads that no capacity limits although others do, and the capacities that no load meets."""
+    held = {measure for own in vehicles if isinstance(own.capacity, Mapping) for measure in own.capacity}
+    demands, limits = stops.amount_headers("demand"), {**roster.headers, **stops.amount_headers("capacity")}
+    for measure in sorted(demands.keys() - held - {""}) if held else ():
+        notice = "%s: no vehicle has a capacity for %r, so it is not limited; add a column 'capacity_%s'."
+        log.warning(notice, stops.name, demands[measure], measure)
+    for measure in sorted(limits.keys() - held - {""}) if held and len(limits) > len(held) else ():
+        notice = "%s: no load is held against the vehicles' %r; add a column %r."
+        log.warning(notice, stops.name, limits[measure], measure)

@@ -1,6 +1,7 @@
-"""From rows to jobs: several rows at one stop, such as one for each parcel, are one visit."""
+"""From rows to jobs: several rows for one door, such as one for each parcel, are one visit."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Sequence
 from math import inf, isnan, nan
 from typing import Any
 
@@ -8,10 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from drivelike.arrays import Floats, Ints, Texts, positions
+from drivelike.arrays import Bools, Floats, Ints, Texts, positions
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
+from drivelike.io.tables.names import addresses, names_customers, names_orders
 from drivelike.io.tables.rows import PINS
-from drivelike.problem.day import Jobs
+from drivelike.io.tables.table import Table
+from drivelike.problem.day import ROUNDING, Jobs
+
+log = logging.getLogger(__name__)
+
+_SAME_BUILDING_METRES = 50.0
 
 
 class Groups:
@@ -34,43 +41,154 @@ class Groups:
         return how.reduceat(np.asarray(values)[self._order], self._starts)
 
 
-def merge_rows(rows: pd.DataFrame, demands: Floats, measures: Iterable[str]) -> tuple[Jobs, Groups]:
-    """The jobs, by route and then by id so that the rows' order counts for nothing, and each one's rows."""
+def merge_rows(
+    table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, fleets: Sequence[Floats] = ()
+) -> tuple[Jobs, Groups]:
+    """The jobs, by route and then by id so that the rows' order counts for nothing, and each one's rows.
+
+    `rows` are some of the table's. For orders, `fleets` has each day's capacities, by vehicle and measure.
+    """
     place, stop = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(copy=True)
     for row in np.flatnonzero(stop == "").tolist():
         lat, lng = place[row]
         stop[row] = f"(row {rows['number'].iat[row]})" if isnan(lat) else f"({lat:.5f}, {lng:.5f})"
-    visits = _visits(rows, _ranks(stop), place)
-    shortest, longest = (visits.reduce(how, rows["service"]) for how in (np.fmin, np.fmax))
-    zones = rows["zone"].to_numpy()
+    ids, address, demands = _ranks(stop), addresses(table)[rows.index], np.nan_to_num(demands)
+    stops = _stops(rows, ids, place, address)
+    is_one_door = (address >= 0) | names_orders(table)
+    # Equal coordinates alone may be a postcode's. Such stops share a vehicle, but each takes its own time.
+    may_join = is_one_door | (bool(fleets) and not has_matrix)
+    doors = _doors(rows, stops, place, address, may_join)
+    visits = _visits(rows, doors)
+    if fleets and (doors != stops.of_row).any():
+        visits = _within_capacity(
+            visits, _visits(rows, stops.of_row), rows["route"].to_numpy(), demands, fleets
+        )
+    least_id = visits.reduce(np.minimum, ids)
+    visits = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), least_id[visits.of_row], visits.of_row)
+    takes_own_time = ~is_one_door | names_customers(table)
     windows = np.column_stack((visits.reduce(np.fmax, rows["opens"]), visits.reduce(np.fmin, rows["closes"])))
-    zone_ranks = _ranks(zones)
     jobs = Jobs.from_columns(
-        stop[visits.first_rows],
-        measures,
+        stop[np.unique(ids, return_index=True)[1]][visits.reduce(np.minimum, ids)],
+        table.amounts("demand"),
         coordinates=(visits.reduce(np.fmin, place) + visits.reduce(np.fmax, place)) / 2,
         windows=np.where(np.isnan(windows), [-inf, inf], windows),
-        # The same time on every row is the stop's. Times that differ are its parcels'.
-        service=np.where(shortest < longest, visits.reduce(np.add, rows["service"].fillna(0)), longest),
-        zones=zones[np.unique(zone_ranks, return_index=True)[1]][visits.reduce(np.maximum, zone_ranks)],
+        service=_service(rows["service"].to_numpy(), visits, ids * takes_own_time),
+        zones=_given(visits, rows["zone"].to_numpy()),
+        vehicles=_given(visits, rows["lock"].to_numpy()),
         pins=np.array(PINS, object)[visits.reduce(np.maximum, rows["pin"].astype(int))],
         trips=rows["trip"].to_numpy()[visits.first_rows],
         faults=rows["fault"].to_numpy()[visits.first_rows],
-        demands=visits.reduce(np.add, np.nan_to_num(demands)),
+        demands=visits.reduce(np.add, demands),
     )
+    _log_merged(table, rows["number"].to_numpy(), visits, jobs)
     return jobs, visits
 
 
-def _visits(rows: pd.DataFrame, ids: Ints, place: Floats) -> Groups:
+def _stops(rows: pd.DataFrame, ids: Ints, place: Floats, address: Ints) -> Groups:
+    """A route's rows with one id, unless they are at two addresses, as a customer's two shops are."""
     groups = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), ids)
-    # One id at two addresses, such as a customer's two shops.
-    spread = metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))[groups.of_row]
-    if (apart := spread > SAME_PLACE_METRES).any():
-        groups = Groups(groups.of_row, *(np.nan_to_num(place).T * apart))
-    # One address at two times: its windows do not overlap, or it is pinned to both ends.
+    if len(groups.first_rows) == len(rows):
+        return groups
+    known = np.where(address < 0, groups.reduce(np.maximum, address)[groups.of_row], address)
+    groups = Groups(groups.of_row, known * (_spread(groups, place) > 0))
+    return _split(groups, place, np.where(known < 0, _SAME_BUILDING_METRES, SAME_PLACE_METRES))
+
+
+def _doors(rows: pd.DataFrame, stops: Groups, place: Floats, address: Ints, may_join: Bools) -> Ints:
+    """For each row, the first of the stops that have its address and its place."""
+    may_join = stops.reduce(np.logical_or, may_join & (rows["fault"] == "").to_numpy())
+    place, address = stops.reduce(np.fmin, place), stops.reduce(np.maximum, address)
+    if not may_join.any():
+        return stops.of_row
+    numbers = np.arange(len(place))
+    alone = np.where(may_join & ~np.isnan(place[:, 0]), -1, numbers)
+    route, trip = (rows[key].to_numpy()[stops.first_rows] for key in ("route", "trip"))
+    doors = _split(
+        Groups(route, trip, alone, address), place, np.where(address < 0, 0, _SAME_BUILDING_METRES)
+    )
+    firsts: Ints = doors.reduce(np.minimum, numbers)[doors.of_row][stops.of_row]
+    return firsts
+
+
+def _spread(groups: Groups, place: Floats) -> Floats:
+    return metres_apart(groups.reduce(np.fmin, place), groups.reduce(np.fmax, place))[groups.of_row]
+
+
+def _split(groups: Groups, place: Floats, metres: Floats) -> Groups:
+    """By place, where a group spreads farther than this."""
+    apart = _spread(groups, place) > metres
+    return Groups(groups.of_row, *(np.nan_to_num(place).T * apart)) if apart.any() else groups
+
+
+def _visits(rows: pd.DataFrame, doors: Ints) -> Groups:
+    """One door is visited twice by two required vehicles, in windows that do not overlap, or at both ends."""
+    groups, locks = Groups(doors), rows["lock"].to_numpy()
+    if (locks != "").any():
+        groups = Groups(doors, _ranks(np.where(locks == "", _given(groups, locks)[groups.of_row], locks)))
     visit, pin = _visit_numbers(groups.of_row, rows[["opens", "closes"]].to_numpy()), rows["pin"].to_numpy()
     visit += (pin > groups.reduce(np.fmin, np.where(pin, pin, nan))[groups.of_row]) & (visit == 0)
     return Groups(groups.of_row, visit) if visit.any() else groups
+
+
+def _within_capacity(
+    visits: Groups, orders: Groups, days: Ints, demands: Floats, fleets: Sequence[Floats]
+) -> Groups:
+    """A door's orders go together only as far as the day's vehicles can then still be loaded."""
+    own = Groups(visits.of_row, orders.of_row)
+    loads, visit_of = own.reduce(np.add, demands), visits.of_row[own.first_rows]
+    part_of = np.zeros(len(loads), np.int64)
+    for day in np.unique(days[own.first_rows][np.bincount(visit_of)[visit_of] > 1]).tolist():
+        todays, room = np.flatnonzero(days[own.first_rows] == day), fleets[day] * (1 + ROUNDING)
+        totals: list[Floats] = []
+        for order, is_new in zip(todays, np.diff(visit_of[todays], prepend=-1) != 0, strict=True):
+            if is_new or not (totals[-1] + loads[order] <= room).all(axis=1).any():
+                totals.append(np.zeros(loads.shape[1]))
+            totals[-1] += loads[order]
+            part_of[order] = len(totals)
+        if not _can_be_loaded(np.array(totals), room):
+            part_of[todays] = todays
+    return Groups(visits.of_row, part_of[own.of_row])
+
+
+def _can_be_loaded(loads: Floats, room: Floats) -> bool:
+    """Whether they fit, the largest first and each into the first vehicle that has room."""
+    room = room.copy()
+    for load in loads[np.argsort(-(loads / room.max(axis=0).clip(ROUNDING)).sum(axis=1), kind="stable")]:
+        if not (has_room := (load <= room).all(axis=1)).any():
+            return False
+        room[has_room.argmax()] -= load
+    return True
+
+
+def _service(seconds: Floats, visits: Groups, customers: Ints) -> Floats:
+    """A time that most of a customer's rows repeat is the door's. Times that differ are its parcels'."""
+    if len(visits.first_rows) == len(seconds) or np.isnan(seconds).all():
+        return seconds[visits.first_rows]
+    own = Groups(visits.of_row, customers)
+    middle = pd.Series(seconds).groupby(own.of_row).transform("median").to_numpy()
+    repeated, given = (own.reduce(np.add, rows * 1) for rows in (seconds == middle, ~np.isnan(seconds)))
+    each = np.where(
+        repeated > given / 2, own.reduce(np.fmax, seconds), own.reduce(np.add, np.nan_to_num(seconds))
+    )
+    total = np.bincount(visits.of_row[own.first_rows], each)
+    return np.where(np.isnan(visits.reduce(np.fmax, seconds)), nan, total)
+
+
+def _given(groups: Groups, texts: Texts) -> Texts:
+    """For each group, one of its texts that is not blank, if there is any."""
+    ranks = _ranks(texts)
+    return texts[np.unique(ranks, return_index=True)[1]][groups.reduce(np.maximum, ranks)]
+
+
+def _log_merged(table: Table, numbers: Ints, visits: Groups, jobs: Jobs) -> None:
+    if not (shared := (sizes := np.bincount(visits.of_row)) > 1).any():
+        return
+    job = int(sizes.argmax())
+    own = np.sort(numbers[visits.of_row == job])
+    example = f"rows {', '.join(map(str, own[:4]))}{f' and {len(own) - 4} more' * (len(own) > 4)}"
+    stay = "" if isnan(jobs.service[job]) else f", of {jobs.service[job] / 60:.3g} minutes"
+    notice = "%s: rows for one door are merged into one visit: %d rows into %d, such as %s at %r%s."
+    log.info(notice, table.name, sizes[shared].sum(), shared.sum(), example, jobs.ids[job], stay)
 
 
 def _visit_numbers(stops: Ints, by_clock: Floats) -> Ints:

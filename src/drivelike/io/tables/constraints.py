@@ -1,0 +1,160 @@
+"""A constraint is never lost in silence: what looks like one and was not read stops the run, or is said."""
+
+import logging
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from drivelike.errors import InputError
+from drivelike.io.tables import headers
+from drivelike.io.tables.columns import LOAD_UNITS, MEASURES, amount_in, plain, words_in
+from drivelike.io.tables.headers import CLOCK, NUMBER, Header, unread, vocabulary
+from drivelike.io.tables.table import Table
+
+log = logging.getLogger(__name__)
+
+Purpose: TypeAlias = Literal["orders", "stops", "history"]
+"""What the run's table of stops holds."""
+
+_REMARKS = vocabulary(
+    "id no ref reference name code note comment description instruction status type label phone price cost "
+    "rate fee charge created updated modified scan scanned actual estimated eta met missed percent pct"
+)
+_DERIVED = vocabulary("net tare unit each per average avg chargeable volumetric")
+_LOADS = vocabulary(
+    "capacity payload cube cubic size item case bag keg ldm "
+    "gewicht poid peso waga volumen menge anzahl aantal paletten"
+).union(MEASURES, (unit for unit in LOAD_UNITS if len(unit) > 1))
+_WINDOWS = re.compile("window|timeslot|fenster|venster|ventana|finestra|creneau|horaire|horario")
+_SIDES = headers.OPENS | headers.CLOSES | headers.STARTS | headers.ENDS
+_TIME_WORDS = _SIDES | headers.SHIFT | headers.WINDOW | headers.TIME_FILLERS
+_WISHES = vocabulary("requested promised preferred required")
+_RANGE = r"^\d\d?[:.h][0-5]\d ?([ap]m)? ?(-|–|to) ?\d\d?[:.h][0-5]\d(?!\d)"
+_NOTHING_ASKED = r"^(0+([.,]0*)?|no|n|false)$"
+
+_WINDOW, _SHIFT, _LOAD, _CAPACITY = "a time window", "a shift", "a load", "a capacity"
+_HOW_TO_NAME = {
+    _WINDOW: "--column window_start=HEADER, window_end=HEADER or window=HEADER (one window for each row)",
+    _SHIFT: "--column shift_start=HEADER or shift_end=HEADER (a column for each end)",
+    _LOAD: "--column demand=HEADER, or demand_weight=HEADER and so on for several measures",
+    _CAPACITY: "--column capacity=HEADER, or capacity_weight=HEADER and so on for several measures",
+}
+_SKILLS, _BREAK, _LIMIT = "skills", "a break", "a limit"
+_SET_ASIDE = {
+    "a priority": "all stops count alike",
+    "a link between a pickup and its dropoff": "each row is planned on its own",
+    "a number of trips": "a vehicle makes one trip, unless its route passes the depot",
+    "a vehicle's own start or end": "every vehicle starts and ends at its depot",
+}
+_PRIORITY, _SHIPMENT, _TRIPS, _OWN_ENDS = _SET_ASIDE
+
+
+def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
+    """For a table of stops or of vehicles. `has_limits` says whether any vehicle has a capacity."""
+    costly = {_LOAD} if has_limits else set()
+    if purpose != "history":
+        costly |= {_WINDOW, _SHIFT, _CAPACITY, _BREAK, _LIMIT}
+    if purpose == "orders":
+        costly |= {_LOAD, _SKILLS}
+    refusals = []
+    for header in unread(table):
+        if not (kind := _kind(header, table, purpose)):
+            continue
+        found = f"column {header.text!r} looks like {kind}"
+        is_named_window = kind == _WINDOW and _names_window(header)
+        if (
+            purpose == "orders"
+            and kind in (_SHIFT, _CAPACITY)
+            and not _lists_vehicles(table)
+            and _is_ours(header)
+        ):
+            log.warning("%s: %s, and is not read: give that in --vehicles.", table.name, found)
+        elif kind in costly or is_named_window:
+            remedy = f"name it with {_HOW_TO_NAME[kind]}" if kind in _HOW_TO_NAME else ""
+            cause = f"and was not read; {remedy}, or" if remedy else "which plans cannot keep to yet;"
+            refusals.append(f'{found}, {cause} leave it out with --ignore "{header.text}" (tables.ignore)')
+        elif kind in _HOW_TO_NAME:
+            log.warning("%s: %s, and is not read; name it with %s.", table.name, found, _HOW_TO_NAME[kind])
+        elif purpose != "history":
+            outcome = _SET_ASIDE.get(kind, "check that each vehicle has what its stops need")
+            log.warning("%s: %s, which plans cannot keep to yet: %s.", table.name, found, outcome)
+    if refusals:
+        raise InputError(f"{table.name}: " + ". Also, ".join(refusals))
+
+
+def _lists_vehicles(table: Table) -> bool:
+    return not {"stop_id", "lat", "coordinates"} & table.headers.keys()
+
+
+def _is_ours(header: Header) -> bool:
+    """Whether a table of routes would have it read, as one that is shared out anew may be."""
+    return "capacity" in header.words or plain(header.text) in ("shiftstart", "shiftend")
+
+
+def _kind(header: Header, table: Table, purpose: Purpose) -> str:
+    """What it would constrain, by its words and its cells. Blank if it is harmless."""
+    words, of_vehicles = header.words, _lists_vehicles(table)
+    if all(re.search(_NOTHING_ASKED, cell, re.IGNORECASE) for cell in header.cells):
+        return ""
+    is_remark = words & _REMARKS and not words & {"of", "than"}
+    if words & {"skill", "capability", "qualification"} or words >= {"vehicle", "type", "required"}:
+        return _SKILLS
+    if "priority" in words:
+        return _PRIORITY
+    if "shipment" in words and words <= {"shipment", "id"} and "type" in table:
+        return _SHIPMENT
+    if is_remark:
+        return ""
+    if words & {"break", "lunch", "pause"} and header.holds(r"\d"):
+        return _BREAK
+    if of_vehicles and words & {"trip", "reload"}:
+        return _TRIPS
+    is_time = header.holds(CLOCK) or (header.holds(NUMBER) and words <= _TIME_WORDS)
+    if of_vehicles and words & {"start", "end", "home"} and not is_time:
+        return "" if "date" in words else _OWN_ENDS
+    is_load = words & _LOADS or "units" in words_in(header.text)
+    if is_load and not words & {"time", "number"} and header.holds(r"^\d[\d.,\s]*[a-z³]*3?$"):
+        if words & _DERIVED and len(words) > 1 and table.amounts("demand"):
+            return ""
+        return _CAPACITY if of_vehicles or words & {"capacity", "payload", "max"} else _LOAD
+    if words & {"max", "maximum", "limit"} and header.holds(r"^\d"):
+        return _LIMIT
+    if _is_span(header, purpose):
+        return _SHIFT if of_vehicles or words & {"shift", "duty", "driver", "vehicle"} else _WINDOW
+    return ""
+
+
+def _names_window(header: Header) -> bool:
+    is_named = header.words & headers.WINDOW or _WINDOWS.search(plain(header.text))
+    return bool(is_named) and header.holds(r"\d|^[ap]m$|morning|afternoon|evening")
+
+
+def _is_span(header: Header, purpose: Purpose) -> bool:
+    words = header.words
+    if _names_window(header) or header.holds(_RANGE):
+        return True
+    if purpose == "history":  # Its starts and ends are stamps.
+        return bool(words & headers.SHIFT) and header.holds(CLOCK)
+    if header.holds(CLOCK):
+        return bool(words & (_SIDES | headers.SHIFT | _WISHES)) or words in ({"delivery", "time"}, {"time"})
+    # Bare numbers may be hours or minutes since midnight, if nothing in the header says otherwise.
+    says_time = words & (headers.OPENS | headers.CLOSES) or (words & {"time", "hour"} and len(words) > 1)
+    is_limit = words & (_SIDES | headers.SHIFT) and words <= _TIME_WORDS
+    return bool(says_time and is_limit) and "date" not in words and header.holds(r"^\d[\d.,]*( ?- ?\d+)?$")
+
+
+def check_units(table: Table, capacity_headers: Iterable[str]) -> None:
+    """A column may give each row's unit, as 'kg' or 'lb'. Loads are added up as they stand."""
+    named = [*table.amount_headers("demand").values(), *capacity_headers]
+    for header in unread(table) if table.amounts("demand") else ():
+        spelled = [LOAD_UNITS.get(plain(cell)) for cell in header.cells]
+        if header.words & {"unit", "uom"} and (units := set(filter(None, spelled))):
+            measures = {measure for measure, _ in units}
+            amounts = [own for text in named if (own := amount_in(text)) and own.measure in measures]
+            units |= {(own.measure, own.unit) for own in amounts if own.unit}
+            if len(units) > len(measures):
+                mixed = " and ".join(sorted(repr(unit) for _, unit in units))
+                raise InputError(
+                    f"{table.name}: by column {header.text!r}, loads and capacities are in {mixed}; give all "
+                    f'in one unit, or leave it out with --ignore "{header.text}" (tables.ignore)'
+                )
