@@ -146,7 +146,9 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
         "Planned %d routes: %.1f hours of driving, %.1f in all, and %.1f km.", len(plans), driving, hours, km
     )
     if late := sum(len(plan.late_stops) for plan in plans):
-        hopeless = sum(len(plan.unmeetable) for plan in plans)
+        hopeless = sum(len({*plan.unmeetable} & {*plan.late_stops}) for plan in plans)
         log.warning("Late stops: %d, of which no order could reach %d in time.", late, hopeless)
+    if left := sum(len(day.unassigned) for day in days):
+        log.warning("Stops that are on no route: %d.", left)
     if hurried := sum(plan.hurried for plan in plans):
         log.warning("The time budget ran out: %d routes got a quick order, not a learned one.", hurried)

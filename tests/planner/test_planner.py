@@ -106,3 +106,26 @@ def test_a_van_with_new_addresses_is_ordered_as_apply_orders_it():
     shared_out = fleet.plan(model, stops.drop(columns="route_id"), 1, settings=settings)
     ordered = drivelike.plan(model, stops, settings).table
     assert shared_out["stop"].tolist() == ordered["stop_id"].tolist()
+
+
+def test_nobody_waits_for_a_window_that_no_shift_can_meet(planner):
+    stops = [
+        Job("after", 45.01, 5.0, window=(14 * HOUR, 15 * HOUR)),
+        Job("due", 45.03, 5.0, window=(0, 11 * HOUR), pin="last"),
+    ]
+    (route,) = planner.plan(Day(YARD, stops, [Vehicle("A", start=8 * HOUR, end=13 * HOUR)])).routes
+    assert (route.unmeetable, route.late_stops, route.faults) == (("after",), (), ())
+    assert route.back < 9 * HOUR
+
+
+def test_none_is_a_blank_and_a_tuple_is_no_load(planner):
+    blank = Job("a", 45.01, 5.0, demand=None, window=None, vehicle=None, pin=None)
+    assert planner.plan(Day(YARD, [blank], [Vehicle("A")])).routes[0].stops == ("depot", "a")
+    with pytest.raises(InputError, match="a number, or a mapping"):
+        Day(YARD, jobs(1, demand=(1, 2)), [Vehicle("A")])
+    with pytest.raises(InputError, match="measures by name"):
+        planner.plan(Day(YARD, jobs(1), [Vehicle("A", (1, 2))]))
+
+
+def test_a_stop_that_no_van_can_carry_is_named_before_the_total(planner):
+    assert "stop job 0 needs 9" in planner.plan(Day(YARD, jobs(1, demand=9), [Vehicle("A", 2)])).failure

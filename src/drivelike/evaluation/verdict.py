@@ -98,6 +98,8 @@ def closeness(score_ratio: Interval, rival: str) -> str:
         return f"is farther from the driven routes than {rival}, which matches them"
     if low > 1:
         return f"is farther from the driven routes than {rival}: {score_ratio:.2f} times the score"
+    if not score_ratio.bounded:
+        return f"has {score_ratio:.2f} times the score of {rival}, on too little to judge"
     return f"cannot be told apart from {rival}: {score_ratio:.2f} times the score"
 
 
@@ -121,7 +123,8 @@ def _driving(ratio: Interval) -> str:
     if ratio.high < 1 or ratio.low > 1:
         direction = "less" if ratio.high < 1 else "more"
         return f"Its routes take {abs(ratio.value - 1):.1%} {direction} driving than the drivers' own."
-    return f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel: no clear difference."
+    unclear = ": no clear difference" * ratio.bounded
+    return f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel{unclear}."
 
 
 def _lateness(ours: Standing, driven_late: int) -> str:

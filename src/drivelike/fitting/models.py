@@ -25,6 +25,7 @@ from drivelike.sequencing.base import Sequencer, Shortest, TrainingExample
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace, learn_pace, relearn_pace, timed_legs
 from drivelike.travel.roads import Roads, check_travel, travel_kind
+from drivelike.travel.stays import learn_stays
 
 log = logging.getLogger(__name__)
 Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
@@ -49,7 +50,7 @@ def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
         model = sequencer.fit(model, examples, pool)
     else:
         model = replace(model, settings=structs.replace(model.settings, method="shortest"))
-    return ASSIGNERS[settings.fleet.method].fit(model, {past.key.depot for past in routes}, roads)
+    return _refitted(model, {past.key.depot for past in routes}, roads)
 
 
 def update_model(model: Snapshot, history: History, settings: Settings, pool: Pool) -> Snapshot:
@@ -95,11 +96,18 @@ def with_routes(
     model = replace(model, history=_oldest_first(history), zoned=_oldest_first([*zones.values(), *added]))
     if added or replaced:
         model = sequencer_named(model.method).update(model, added, replaced, roads.settings)
-    depots = {past.key.depot for past in history}
-    model = replace(
-        model, stop_weights={own: model.stop_weights[own] for own in model.stop_weights if own in depots}
-    )
-    return ASSIGNERS[model.settings.fleet.method].fit(model, {key.depot for key in outdated} & depots, roads)
+    return _refitted(model, {key.depot for key in outdated}, roads)
+
+
+def _refitted(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
+    """With the parts that are quick to make again, for these depots. One without routes loses its own."""
+    routes = {depot: [past for past in model.history if past.key.depot == depot] for depot in sorted(depots)}
+    stays, weights = dict(model.stays), dict(model.stop_weights)
+    for depot, own in routes.items():
+        stays[depot] = learn_stays(own, model.pace.at(depot)) if model.pace and model.pace.timings else {}
+        weights.pop(depot, None)
+    model = replace(model, stays={depot: own for depot, own in stays.items() if own}, stop_weights=weights)
+    return ASSIGNERS[model.settings.fleet.method].fit(model, [own for own in routes if routes[own]], roads)
 
 
 def prepared(

@@ -11,20 +11,23 @@ import numpy as np
 
 from drivelike.arrays import Ints
 from drivelike.errors import ModelError
-from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot, StopWeights
+from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot, StopNetwork, StopWeights
 from drivelike.model.zones import ZonedRoute, Zoning
 from drivelike.problem.day import Day, Depot, Jobs, Vehicle
 from drivelike.problem.history import PastRoute
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
+from drivelike.travel.stays import Stays
 
 Tree: TypeAlias = dict[str, Any]
 
 PARTS: dict[str, tuple[int, Any]] = {
     "weights": (1, dict[str, DepotWeights]),
     "context": (1, ContextModel),
+    "stop_network": (1, StopNetwork),
     "stop_weights": (1, dict[str, StopWeights]),
     "pace": (1, Pace),
+    "stays": (1, dict[str, Stays]),
 }
 """The version and the type of each fitted part but the zones. A change of fields is a new version."""
 ZONES_VERSION = 1

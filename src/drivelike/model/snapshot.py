@@ -15,6 +15,7 @@ from drivelike.problem.history import PastRoute, Territory, territories_in
 from drivelike.settings import InverseSettings, MarkovSettings, MethodName, Settings
 from drivelike.travel.pace import Pace
 from drivelike.travel.roads import TravelKind
+from drivelike.travel.stays import Stays
 
 _LEARNING = ("method", "context", "inverse", "markov")
 _FLEET_LEARNING = ("method", "inverse_days", "inverse_epochs", "inverse_step")
@@ -84,6 +85,15 @@ class ContextModel:
 
 
 @dataclass(frozen=True, eq=False)
+class StopNetwork:
+    """The network of the method 'context' for habits between stops."""
+
+    parameters: dict[str, Floats]
+    features: tuple[str, ...]
+    """What it reads, in order."""
+
+
+@dataclass(frozen=True, eq=False)
 class StopWeights:
     """One depot's θ between addresses, in kilometres, from inverse optimization of whole days."""
 
@@ -106,9 +116,12 @@ class Snapshot:
     """The zones of the routes that have coordinates, likewise."""
     weights: dict[str, DepotWeights] = field(default_factory=dict, repr=False)
     context: ContextModel | None = field(default=None, repr=False)
+    stop_network: StopNetwork | None = field(default=None, repr=False)
     stop_weights: dict[str, StopWeights] = field(default_factory=dict, repr=False)
     pace: Pace | None = None
     """Learned from arrival times, where the history had them."""
+    stays: dict[str, Stays] = field(default_factory=dict, repr=False)
+    """By depot, likewise."""
     travel: TravelKind | None = None
     """Where the history's travel times came from. A model of format 1 does not say."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import ceil, inf, isnan
+from numbers import Real
 
 import numpy as np
 
@@ -41,9 +42,9 @@ def check_day(day: Day) -> None:
         if isinstance(capacity, Mapping):
             mismatched = bool(capacity and jobs.measures) and capacity.keys().isdisjoint(jobs.measures)
         else:
-            mismatched = capacity < inf and len(jobs.measures) > 1
+            mismatched = not isinstance(capacity, Real) or (capacity < inf and len(jobs.measures) > 1)
         if mismatched or not (vehicle.limits(jobs.measures) >= 0).all():
-            raise InputError(f"{where} needs a capacity of 0 or more, in the jobs' measures")
+            raise InputError(f"{where} needs a capacity of 0 or more, in the jobs' measures by name")
         if isnan(vehicle.start) and not day.is_route:
             raise InputError(f"{where} needs a start")
 
@@ -79,16 +80,16 @@ def _check_capacity(day: Day, vehicles: Sequence[Vehicle]) -> None:
     capacities = np.array([vehicle.limits(jobs.measures) for vehicle in vehicles]).T
     for measure, demands, limits in zip(jobs.measures, jobs.demands.T, capacities, strict=True):
         need, room, unit = demands.sum(), limits.sum(), f" in {measure}" if measure else ""
-        if not fits(need, room):
-            raise FleetError(
-                f"{day.key}: the stops need {need:,.10g}{unit} and the {len(vehicles)} vehicles carry "
-                f"{room:,.10g}, which is {need - room:,.10g} short; {_MORE_ROOM}"
-            )
-        if not fits(demands.max(), limits.max()):
+        if not fits(demands.max(initial=0), limits.max()):
             raise FleetError(
                 f"{day.key}: stop {jobs.ids[demands.argmax()]} needs {demands.max():,.10g}{unit} and the "
                 f"largest vehicle carries {limits.max():,.10g}; split it into stops with ids of their own, "
                 "or allow an overload (fleet.overload_percent)"
+            )
+        if not fits(need, room):
+            raise FleetError(
+                f"{day.key}: the stops need {need:,.10g}{unit} and the {len(vehicles)} vehicles carry "
+                f"{room:,.10g}, which is {need - room:,.10g} short; {_MORE_ROOM}"
             )
 
 

@@ -59,7 +59,7 @@ class Planner:
     ) -> None:
         model = as_model(model)
         self.settings, self.territories = model.governing(settings or Settings()), model.territories
-        self.roads = Roads(self.settings, model.pace, travel)
+        self.roads = Roads(self.settings, model.pace, travel, model.stays)
         self.sequencer = sequencer_of(model, self.settings)
         self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
         self._quickest, self._spellings = Shortest(model, self.settings), ZoneSpellings(model.zoned)
@@ -149,6 +149,8 @@ class Planner:
         notices = (_CUT_SHORT,) * (monotonic() >= deadline)
         routing = hand_out(problem, routing, familiarity(today, days, day.vehicles))
 
+        # Nobody waits for a window that was left out of the plan, but a stop is still late after it.
+        timed.route.windows[unmeetable, 0] = -inf
         taken, plans = carriers(timed, problem.vehicles, routing), []
         for number, (vehicle, stops) in enumerate(zip(problem.vehicles, routing, strict=True)):
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
@@ -170,10 +172,11 @@ class Planner:
         has_learned = route.is_located and not isinstance(self.sequencer, Shortest)
         if not (self.assigner.leaves_order_open and has_learned and len(stops)):
             return as_assigned
-        if self.assigner.keeps_regular_rounds and _is_regular(today, days, stops):
-            return as_assigned
         nodes = np.sort(assigned)
         own = replace(route.select(nodes), key=route.key._replace(id=route.vehicle.name))
+        is_regular = self.assigner.keeps_regular_rounds and _is_regular(today, days, stops)
+        if is_regular and not self.sequencer.follows_stops(own):
+            return as_assigned
         proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
         tour = nodes[proposal.tour]
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg

@@ -88,4 +88,5 @@ def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Ma
         notes=notes | {labels[job]: reason for job, reason in set_aside.items()},
         faults=(*day.faults, *faults),
         confidence=proposal.confidence,
+        clock=day.day.clock,
     )

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from math import inf, nan
+from numbers import Real
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from drivelike.arrays import Bools, Floats, Ints, Matrix, Texts
 from drivelike.errors import InputError
 from drivelike.geography import on_earth
+from drivelike.problem.clock import NO_CHANGE, ClockChange
 
 Amount: TypeAlias = float | Mapping[str, float]
 """One number, or one for each measure, as in `{"weight": 900, "pallets": 2}`."""
@@ -75,6 +77,13 @@ class Job(NamedTuple):
     pin: Pin = ""
 
 
+def _with_defaults(job: Job) -> Job:
+    if not isinstance(job.demand, Real | Mapping | None):
+        raise InputError(f"job {job.id!r}: a demand is a number, or a mapping such as {{'weight': 40}}")
+    unset = {name: own for name, own in Job._field_defaults.items() if getattr(job, name) is None}
+    return job._replace(**unset)
+
+
 @dataclass(frozen=True, eq=False)
 class Jobs:
     """Jobs as arrays, with a row for each. The fields are those of `Job`."""
@@ -105,7 +114,7 @@ class Jobs:
 
     @classmethod
     def of(cls, jobs: Iterable[Job]) -> "Jobs":
-        if not (rows := list(jobs)):
+        if not (rows := list(map(_with_defaults, jobs))):
             return cls.from_columns(())
         ids, lat, lng, demands, windows, service, zones, vehicles, pins = zip(*rows, strict=True)
         named = [own if isinstance(own, Mapping) else {"": own} if own else {} for own in demands]
@@ -254,6 +263,7 @@ class Day:
         travel: Its own travel times, in place of the planner's.
         waits: Whether a vehicle that comes early waits for the window to open.
         faults: What its reader found wrong with it as a whole.
+        clock: How its times differ from the wall clock's, if that is put forward or back.
     """
 
     depot: Depot
@@ -263,6 +273,7 @@ class Day:
     travel: Travel | None
     waits: bool
     faults: tuple[str, ...]
+    clock: ClockChange
 
     def __init__(
         self,
@@ -273,10 +284,11 @@ class Day:
         travel: Travel | None = None,
         waits: bool = True,
         faults: tuple[str, ...] = (),
+        clock: ClockChange = NO_CHANGE,
     ) -> None:
         self.depot, self.jobs = depot, jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
         self.vehicles, self.date, self.travel = tuple(vehicles), date, travel
-        self.waits, self.faults = waits, faults
+        self.waits, self.faults, self.clock = waits, faults, clock
 
     @cached_property
     def is_route(self) -> bool:

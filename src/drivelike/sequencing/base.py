@@ -42,6 +42,10 @@ class Sequencer(ABC):
     def propose(self, route: Route) -> Proposal:
         """Order a route of two or more drop-offs. Pins and time windows are the caller's job."""
 
+    def follows_stops(self, route: Route) -> bool:
+        """Whether it would order this route by its stops' own past, and not only by their zones."""
+        return False
+
     @staticmethod
     def example(driven: DrivenRoute) -> TrainingExample:
         return TrainingExample(ZonedRoute.of(driven, zoning_of(driven.route)))

@@ -7,7 +7,7 @@ from math import inf, nan
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats
+from drivelike.arrays import Bools, Floats, Texts
 from drivelike.geography import metres_apart
 from drivelike.problem.day import DAY, RouteKey, Source
 from drivelike.problem.history import PastRoute
@@ -37,6 +37,11 @@ class TimedLegs:
 
     @classmethod
     def of(cls, past: PastRoute) -> "TimedLegs":
+        return cls.with_origins(past)[0]
+
+    @classmethod
+    def with_origins(cls, past: PastRoute) -> tuple["TimedLegs", Texts]:
+        """And the id of the stop that each leg leaves; blank for the depot."""
         jobs = past.day.jobs[past.visits]
         places = np.vstack((past.day.depot.place, jobs.coordinates))
         first = np.isin(np.arange(len(jobs)), np.unique(past.visits, return_index=True)[1])
@@ -44,7 +49,8 @@ class TimedLegs:
         metres = metres_apart(places[:-1], places[1:])
         seconds = arrivals[1:] - np.maximum(arrivals, np.append(-inf, jobs.windows[:, 0]))[:-1]
         timed = (seconds >= 0) & (seconds < DAY / 4) & ~np.isnan(metres)
-        return cls(past.key, metres[timed], seconds[timed], np.append(0.0, jobs.service)[:-1][timed])
+        service, origins = np.append(0.0, jobs.service)[:-1], np.append([""], jobs.ids)[:-1]
+        return cls(past.key, metres[timed], seconds[timed], service[timed]), origins[timed]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Giving a day its travel and service times, from the best source that there is."""
 
 import logging
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from drivelike.arrays import Floats, Matrix
 from drivelike.errors import RouteError
 from drivelike.geography import metres_between, on_earth
 from drivelike.problem.day import USUAL_KMH, Day, Legs, Travel
-from drivelike.problem.history import PastRoute, PastRoutes
+from drivelike.problem.history import PastRoute, PastRoutes, name_key
 from drivelike.problem.legs import believed
 from drivelike.problem.route import CleanedDay, DrivenRoute, cleaned
 from drivelike.settings import Settings
 from drivelike.travel.matrix import PairTable, TravelMatrix
 from drivelike.travel.pace import Pace
+from drivelike.travel.stays import Stays
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ class Roads:
     settings: Settings
     pace: Pace | None = None
     travel: Travel | None = None
+    stays: Mapping[str, Stays] = field(default_factory=dict)
+    """By depot."""
 
     def timed(self, day: Day, depot: str | None = None) -> CleanedDay:
         """The day with its matrices. `depot` is the model's name for its depot, where that differs.
@@ -45,8 +49,11 @@ class Roads:
             raise RouteError(f"route {day.key}: {fault}") from fault
         seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
         km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
-        usual = self.settings.roads.service_seconds
-        service = np.nan_to_num(day.jobs.service, nan=pace.service_seconds if usual is None else usual)
+        usual: Any = self.settings.roads.service_seconds
+        if usual is None and (stays := self.stays.get(known.depot.name)):
+            usual = [stays.get(name_key(stop), pace.service_seconds) for stop in day.jobs.ids]
+        usual = pace.service_seconds if usual is None else usual
+        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service)
         seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
         return cleaned(known, seconds, km, service + pace.parking_seconds)
 

@@ -16,7 +16,7 @@ from drivelike.io.tables.columns import MATRIX, plain
 from drivelike.io.tables.numbers import SECONDS_IN, amounts, durations
 from drivelike.io.tables.reading import TableSource, read_table
 from drivelike.io.tables.table import Table, as_series
-from drivelike.io.tables.times import day_numbers
+from drivelike.io.tables.timestamps import day_numbers
 from drivelike.problem.day import Day
 from drivelike.problem.history import name_key
 from drivelike.settings import TableSettings

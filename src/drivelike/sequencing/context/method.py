@@ -22,7 +22,8 @@ from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
 from drivelike.sequencing.context.features import FOLDS, Memory, OtherDays, day_of
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
-from drivelike.sequencing.context.network import Prediction, predict_mean
+from drivelike.sequencing.context.network import Prediction, predict_mean, probability
+from drivelike.sequencing.context.stop_network import StopHabits, fit_stop_network
 from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
@@ -53,8 +54,14 @@ class Context(Sequencer):
         super().__init__(model, settings)
         self._model = _context_of(model)
         self._memory = Memory(self._model.scheme, self._model.id_counts, model.weights, by_depot(model.zoned))
+        self._habits = model.stop_network and StopHabits(model.stop_network, model)
+
+    def follows_stops(self, route: Route) -> bool:
+        return bool(self._habits and self._habits.matches(route))
 
     def propose(self, route: Route) -> Proposal:
+        if self._habits and (matches := self._habits.matches(route)):
+            return self._habits.propose(route, matches, self.solver)
         model, times = self._model, ZoneTimes.of(self._memory.with_past_zones(route))
         features = self._memory.features(route.key, times).stacked(model.pair_features, model.node_features)
         prediction = predict_mean(model.networks, *features)
@@ -67,7 +74,7 @@ class Context(Sequencer):
     def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
         """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
         surprise = -(prediction.successor + prediction.predecessor) / 2
-        gaps = _probability(prediction.gap)
+        gaps = probability(prediction.gap)
         gaps[0] = gaps[:, 0] = 0.0
         seconds = times.least + times.reach + times.reach.T
         doubt = TRUSTED_ROUTES / self._model.lessons
@@ -97,7 +104,8 @@ class Context(Sequencer):
             networks, losses = train(routes, features, settings, pool)
             names = features[0].pair_names, features[0].node_names
         context = ContextModel(scheme, memory.id_counts, networks, *names, losses, len(routes))
-        return replace(model, settings=settings, weights=weights, context=context)
+        model = replace(model, settings=settings, weights=weights, context=context)
+        return replace(model, stop_network=fit_stop_network(model, pool))
 
     @staticmethod
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
@@ -136,11 +144,7 @@ def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:
     """The chance that two stops in different zones come in the same order as the driver's."""
     done = progress(order, shares)
     pairs = np.outer(shares, shares) * (done > done[:, None])
-    return float((pairs * _probability(prediction.earlier)).sum() / pairs.sum()) if pairs.any() else 1.0
-
-
-def _probability(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    return float((pairs * probability(prediction.earlier)).sum() / pairs.sum()) if pairs.any() else 1.0
 
 
 def _perceived_costs(route: Route) -> Matrix:

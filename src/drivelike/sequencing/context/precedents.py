@@ -31,6 +31,24 @@ class _Stops(NamedTuple):
     starts: Ints
 
 
+class PlaceIndex:
+    """Routes by the cells of a grid in which they stop."""
+
+    def __init__(self, routes: Sequence[Floats]) -> None:
+        cells = list(map(_cells, routes))
+        joined = np.concatenate([np.empty(0, np.int64), *cells])
+        by_cell = np.argsort(joined, kind="stable")
+        self._cells, self._count = joined[by_cell], len(cells)
+        self._route_in_cell = np.repeat(np.arange(len(cells)), [len(own) for own in cells])[by_cell]
+
+    def overlap(self, coordinates: Floats) -> Ints:
+        """How many cells each route shares with these places."""
+        cells = _cells(coordinates)
+        spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
+        routes = np.concatenate([self._route_in_cell[span] for span in spans])
+        return np.bincount(routes, minlength=self._count)
+
+
 class Precedents:
     """One depot's history, indexed by place."""
 
@@ -39,11 +57,7 @@ class Precedents:
         self.names = {name for zoning in self._zonings for name in zoning.names} - {UNNAMED}
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
-        cells = [_cells(zoning.coordinates) for zoning in self._zonings]
-        joined = np.concatenate([np.empty(0, np.int64), *cells])
-        by_cell = np.argsort(joined, kind="stable")
-        self._cells = joined[by_cell]
-        self._route_in_cell = np.repeat(np.arange(len(cells)), [len(own) for own in cells])[by_cell]
+        self._index = PlaceIndex([zoning.coordinates for zoning in self._zonings])
 
     def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
         """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
@@ -76,10 +90,7 @@ class Precedents:
         return [name if stable and name else None for name in nearest]
 
     def _consult(self, coordinates: Floats, day: float, hidden: Bools | None) -> tuple[Ints, Floats, Floats]:
-        cells = _cells(coordinates)
-        spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
-        sharing = np.concatenate([self._route_in_cell[span] for span in spans])
-        overlap = np.bincount(sharing, minlength=len(self._days))
+        overlap = self._index.overlap(coordinates)
         routes = np.flatnonzero(overlap if hidden is None else overlap * ~hidden)
         days_apart = np.nan_to_num(abs(self._days[routes] - day), nan=7.0)
         if len(routes):  # An old model keeps its history's worth: age counts from the nearest week.
