@@ -77,6 +77,7 @@ def test_a_load_is_told_by_its_words(header):
         ("Zeitfenster von", "09:00", "a time window"),
         ("Lieferzeit", "09:00-12:00", "a time window"),
         ("Delivery slot", "morning", "a time window"),
+        ("Delivery time", "09:30", "a time window"),
         ("open", 8, "a time window"),
         ("Gewicht", 12, "a load"),
         ("Freight kg", "12,5", "a load"),
@@ -107,6 +108,7 @@ def test_harmless_headers_stop_nothing():
         "created_at": "2025-03-17 08:00",
         "Due date": "2025-03-17",
         "Ship to": "Smith",
+        "Time": "09:13:27",
         "Sent from": "Lyon",
         "Delivered by": "Ann",
         "Unit price": 12.5,
@@ -136,6 +138,15 @@ def test_our_own_plans_are_read_again_without_a_question():
         drivelike.plan(MODEL, routes, QUICK).table.iloc[:, routes.shape[1] :].filter(like="load").max().item()
         == 6
     )
+
+
+def test_a_range_beside_its_two_ends_may_only_repeat_them():
+    table = stops(
+        window_start=["09:00", "09:00", ""], window_end=["10:00", "10:00", ""], window="09:00-10:00"
+    )
+    read(table[:2])
+    with pytest.raises(InputError, match="'window' looks like"):
+        read(table)
 
 
 def test_a_load_beside_a_column_of_kilometres_is_a_load():

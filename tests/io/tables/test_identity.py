@@ -110,6 +110,7 @@ def test_trips_are_routes_of_their_own():
         {"stop": "Totaal maandag", "demand": 5},
         {"stop": "Yhteensä", "demand": 5},
         {"demand": 5},
+        {"date": "Total", "lat": 90.0, "lon": 10.03, "demand": 5},
     ],
 )
 @pytest.mark.parametrize("columns", [STOPS, ORDERS])

@@ -56,12 +56,12 @@ def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
         costly |= {_WINDOW, _SHIFT, _CAPACITY, _BREAK, _LIMIT}
     if purpose == "orders":
         costly |= {_LOAD, _SKILLS}
-    refusals = []
+    refusals, has_windows = [], "window" in table or {"window_start", "window_end"} <= table.headers.keys()
     for header in unread(table):
         if not (kind := _kind(header, table, purpose)):
             continue
         found = f"column {header.text!r} looks like {kind}"
-        is_named_window = kind == _WINDOW and _names_window(header)
+        is_named_window = kind == _WINDOW and _names_window(header) and not has_windows
         if (
             purpose == "orders"
             and kind in (_SHIFT, _CAPACITY)
@@ -136,7 +136,10 @@ def _is_span(header: Header, purpose: Purpose) -> bool:
     if purpose == "history":  # Its starts and ends are stamps.
         return bool(words & headers.SHIFT) and header.holds(CLOCK)
     if header.holds(CLOCK):
-        return bool(words & (_SIDES | headers.SHIFT | _WISHES)) or words in ({"delivery", "time"}, {"time"})
+        is_appointment = words <= {"delivery", "time"} and header.holds(
+            r"(?<![\d:])\d\d?:\d[05](:00)?(?![\d:])"
+        )
+        return bool(words & (_SIDES | headers.SHIFT | _WISHES)) or is_appointment
     # Bare numbers may be hours or minutes since midnight, if nothing in the header says otherwise.
     says_time = words & (headers.OPENS | headers.CLOSES) or (words & {"time", "hour"} and len(words) > 1)
     is_limit = words & (_SIDES | headers.SHIFT) and words <= _TIME_WORDS

@@ -22,8 +22,9 @@ from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.routes import check_required_vehicles, route_days
 from drivelike.io.tables.rows import read_rows
 from drivelike.io.tables.table import Faults, Table, as_series
-from drivelike.io.tables.times import around_departure
+from drivelike.io.tables.times import around_departure, over_midnight
 from drivelike.io.tables.timestamps import has_dates
+from drivelike.io.tables.timezones import on_even_clocks
 from drivelike.io.tables.totals import without_totals
 from drivelike.io.tables.vehicles import Roster, log_unheld, read_amounts
 from drivelike.io.tables.visits import merge_rows
@@ -102,6 +103,7 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
     if columns is STOPS:
         check_required_vehicles(table, rows, blank_days, faults)
     days = _with_jobs(table, rows, demands, blank_days, reading, locked=not are_orders)
+    days = on_even_clocks(table, days, rows, over_midnight)
     has_times = bool(reading.has_matrix or settings.roads.osrm or settings.roads.valhalla)
     days = plausible(table.name, days, reading.territories, has_times, columns is HISTORY)
     return Listing(table, days, rows, demands, faults)
@@ -143,7 +145,8 @@ def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> 
 
 def _as_one_route(table: Table) -> Table:
     """One driver's list. It gets a column for its route, so that its plan can be read back."""
-    if any(header.words & _ROUTE_WORDS and len(header.cells) > 1 for header in unread(table)):
+    may_name_routes = (header.words & _ROUTE_WORDS and len(header.cells) > 1 for header in unread(table))
+    if any(may_name_routes) or len(table.distinct("required_vehicle")[1]) > 1:
         raise missing_column(table.name, list(table.frame.columns), ["route_id", "vehicle"])
     log.warning(
         "%s has no column for the route or vehicle, so each day's stops are one route. If there are several, "

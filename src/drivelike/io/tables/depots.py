@@ -43,7 +43,8 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
         return near
 
     def has_id(names: Iterable[str]) -> Bools:
-        keys = set(map(name_key, names)) - {""}
+        if not (keys := set(map(name_key, names)) - {""}):
+            return np.zeros(len(table), np.bool_)
         return table.parsed("stop_id", lambda text: name_key(text) in keys, bool)
 
     def clues() -> Iterator[Bools]:

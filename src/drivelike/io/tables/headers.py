@@ -59,7 +59,7 @@ class Header(NamedTuple):
 
 def unread(table: Table) -> list[Header]:
     """The columns that hold something and are not used, but for our plans' and those left out on purpose."""
-    ignored, all_headers = table.ignored, list(table.frame.columns)
+    ignored, all_headers = [*table.ignored, table.settings.columns.get("arrival")], list(table.frame.columns)
     texts = [own for own in table.unused if own not in ignored and not is_from_plan(own, all_headers)]
     return [header for text in texts if (header := Header.of(table, text)).cells]
 
@@ -75,9 +75,12 @@ def with_recognised(table: Table, columns: Sequence[Column], is_past: bool = Fal
         candidates.setdefault("coordinates", [table.headers["stop_id"]])
     found = {name: own[0] for name, own in candidates.items() if name in wanted and len(own) == 1}
     table = replace(table, headers=found | dict(table.headers))
-    # Where one cell gives both ends or both axes and two cells do as well, the two count.
-    halves = {"window": ("window_start", "window_end"), "coordinates": ("lat", "lng")}
-    table = table.without([whole for whole, own in halves.items() if all(half in table for half in own)])
+    if "lat" in table and "lng" in table:
+        table = table.without(["coordinates"])
+    if {"window", "window_start", "window_end"} <= table.headers.keys():
+        # The two ends count, so a range that does not merely repeat them would be lost.
+        is_only = (table.text("window") != "") & (table.text("window_start") + table.text("window_end") == "")
+        table = table.without(["window"] * bool(is_only.any()))
     if table.headers.get("stop_id") in (table.headers.get("lat"), table.headers.get("coordinates")):
         return table.without(["stop_id"])
     return table

@@ -74,7 +74,7 @@ def addresses(table: Table) -> Ints:
 
 
 def _key(address: str) -> str:
-    return re.sub(r"[\s.,]", "", address.casefold())
+    return "".join(address.casefold().replace(".", "").replace(",", "").split())
 
 
 def names_orders(table: Table) -> bool:

@@ -13,7 +13,7 @@ from drivelike.io.tables.names import names_in, stop_names
 from drivelike.io.tables.numbers import coordinates, durations, numbers
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
-from drivelike.io.tables.times import read_times, shifts, source_of, windows
+from drivelike.io.tables.times import on_one_clock, read_times, shifts, source_of, windows
 from drivelike.io.tables.timestamps import Timestamps, day_numbers
 from drivelike.problem.day import DAY, Pin
 from drivelike.problem.route import Rating
@@ -35,6 +35,7 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
     """
     times = read_times(table, faults, alone and not table.settings.departure)
     rows = _route_keys(table, times, faults)
+    times = on_one_clock(table, times, rows["route"].to_numpy())
     places = coordinates(table, faults)
     rows[["lat", "lng"]] = np.where(on_earth(places)[:, None], places, nan)
     rows["stop"] = as_series(stop_names(table, rows[["lat", "lng"]].to_numpy(), rows["route"].to_numpy()))

@@ -4,6 +4,7 @@ import logging
 import re
 from dataclasses import replace
 from functools import partial
+from math import isclose
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,11 @@ def without_totals(table: Table, name_column: str) -> Table:
     """A row with a place is never one. Any other needs two signs, since Total also runs petrol stations."""
     place = [table.headers[own] for own in ("lat", "lng", "coordinates") if own in table]
     unplaced = _is_blank(table.frame[place]) if place else np.ones(len(table), np.bool_)
+    if place and any(_IN_LABEL.search(str(cell)) for cell in table.frame.iloc[-1]):
+        latitudes = table.parsed("lat", partial(_figure, ignored="-"))  # Even these may have been added up.
+        unplaced[-1] |= latitudes[-1] > 90 or (
+            len(table) > 2 and latitudes[-1] > 0 and isclose(2 * latitudes[-1], latitudes.sum(), rel_tol=1e-4)
+        )
     if not unplaced.any() or len(table) < 2:
         return table
     own = _select(table, unplaced)
@@ -81,7 +87,7 @@ def _lacks_what_all_have(table: Table) -> bool:
 
 
 def _is_blank(cells: pd.DataFrame) -> Bools:
-    return np.asarray((cells.isna() | cells.isin(("", "-"))).any(axis=1))
+    return np.array((cells.isna() | cells.isin(("", "-"))).any(axis=1))
 
 
 def _select(table: Table, which: Bools) -> Table:

@@ -48,7 +48,7 @@ class Roster:
 
     def on(self, date: datetime.date | None) -> list[Listed]:
         listed = self.by_date.get(None, {}) | self.by_date.get(date, {})
-        return sorted(listed.values(), key=lambda own: in_counting_order(own.vehicle.name))
+        return sorted(listed.values(), key=lambda own: in_counting_order(name_key(own.vehicle.name)))
 
     def named(self, name: str, date: datetime.date | None) -> Vehicle | None:
         key = name_key(name)
