@@ -36,6 +36,8 @@ def test_a_file_saved_by_notepad_is_read(tmp_path):
         ('method = "best"', "best"),
         ("time_budget = inf", "time_budget"),
         ("x", "line"),
+        pytest.param("x = " + "[" * 5000, "nested deeper", id="brackets"),
+        pytest.param("a." * 50_000 + "b = 1", "nested deeper", id="dots"),
     ],
 )
 def test_a_fault_in_the_file_is_named(tmp_path, text, cause):

@@ -1,7 +1,9 @@
 """Every setting, in the shape of the TOML file that holds them."""
 
 import datetime
+import re
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -12,6 +14,8 @@ from msgspec.structs import FieldInfo
 from drivelike.errors import InputError
 
 _LARGEST = 1e15  # Keeps out TOML's `inf`.
+_MAX_NESTING = 16
+_TOML_TEXT = re.compile(r""""(?:\\.|[^"\\\n])*+"|'[^'\n]*'|#.*""")
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Positive: TypeAlias = Annotated[float, Meta(gt=0, le=_LARGEST)]
@@ -43,6 +47,8 @@ Weighting: TypeAlias = Literal[
 
 
 DurationUnit: TypeAlias = Literal["seconds", "minutes", "hours"]
+TimeUnit: TypeAlias = Literal["hhmm", "days", "hours", "minutes", "seconds"]
+"""What a bare number in a column of times is: a clock's digits, or a count since midnight."""
 Place: TypeAlias = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]
 """Latitude and longitude."""
 
@@ -160,10 +166,13 @@ class TableSettings(Group, frozen=True):
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     duration_unit: DurationUnit | None = None
+    time_unit: TimeUnit | None = None
+    year: Annotated[int, Meta(ge=1970, lt=2199)] | None = None
     timezone: str | None = None
-    """Each of these four is asked for only when a table can be read in two ways."""
+    """Each of these six is asked for only when a table can be read in two ways."""
     sheet: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
+    """Of text files; by default, as their bytes show."""
 
 
 class RoadSettings(Group, frozen=True):
@@ -223,8 +232,18 @@ def read_settings(path: Path | str) -> Settings:
         InputError: If it is unreadable, or holds an unknown name or a value out of range.
     """
     try:
-        return msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=Settings)
+        text = Path(path).read_text(encoding="utf-8-sig")
+        if _nesting(text) > _MAX_NESTING:
+            raise InputError(f"it is nested deeper than the limit of {_MAX_NESTING} levels")
+        return msgspec.toml.decode(text, type=Settings)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, InputError) as error:
+    except (ValueError, RecursionError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _nesting(toml: str) -> int:
+    """By brackets or by dotted keys, which cost the parser its stack or quadratic time."""
+    bare = _TOML_TEXT.sub("", toml)
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", bare))
+    return max(*depths, *(key.count(".") for key in re.split(r"[\n=,]", bare)), 0)

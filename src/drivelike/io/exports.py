@@ -46,7 +46,7 @@ class Itinerary:
 
     @property
     def back(self) -> str:
-        return clock(self.plan.back)[:5] if self.plan else ""
+        return clock(self.plan.clock.local(self.plan.back))[:5] if self.plan else ""
 
     @property
     def driven_calls(self) -> list[tuple[Call, tuple[float, float]]]:
@@ -93,7 +93,7 @@ def _stop_of(day: Day, visit: Any) -> tuple[int, str, list[float], str]:
     """Its sequence, id, coordinates and window."""
     if (job := visit.job) < 0:
         return 0, day.depot.id, day.depot.place.tolist(), ""
-    window = _window(*day.jobs.windows[job].tolist())
+    window = _window(*day.clock.local(day.jobs.windows[job]).tolist())
     return visit.sequence, day.jobs.ids[job], day.jobs.coordinates[job].tolist(), window
 
 
@@ -125,7 +125,8 @@ def gpx_bytes(itineraries: Iterable[Itinerary]) -> bytes:
         totals = itinerary.plan.totals if itinerary.plan else ""
         _add_text(route, "desc", totals, missing)
         for call, (latitude, longitude) in itinerary.driven_calls:
-            point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{longitude:.6f}")
+            east = -180 if round(longitude, 6) == 180 else longitude  # GPX stops short of 180.
+            point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{east:.6f}")
             _add_text(point, "name", f"{call.sequence}. {call.stop}" if call.sequence else call.stop)
             notes = (call.arrival, call.window and f"window {call.window}", *call.details.values(), call.flag)
             _add_text(point, "desc", *notes)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivelike.arrays import Floats, Ints
+from drivelike.problem.clock import NO_CHANGE, ClockChange
 from drivelike.problem.day import DAY, RouteKey, Vehicle
 from drivelike.problem.history import PastRoute
 from drivelike.problem.schedule import Schedule
@@ -42,6 +43,8 @@ class Plan:
     hurried: bool = False
     """Whether the time budget had run out, so that the order is a cheap one."""
     trip: int = 1
+    clock: ClockChange = NO_CHANGE
+    """Its times run evenly. `clock.local` gives them by the wall clock."""
 
     @property
     def departure(self) -> float:
@@ -64,7 +67,7 @@ class Plan:
         totals = f"{self.hours:.1f} hours and {self.km:.1f} km with the way home"
         if isnan(self.back):
             return totals
-        hour, minute = divmod(round(self.back) % DAY // 60, 60)
+        hour, minute = divmod(round(self.clock.local(self.back)) % DAY // 60, 60)
         return f"back at {hour:02}:{minute:02}, {totals}"
 
     @property

@@ -1,6 +1,7 @@
 """Numbers, dates, times and durations, as people write them."""
 
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from drivelike.errors import InputError
 from drivelike.io.tables.columns import Column
 from drivelike.io.tables.numbers import coordinates, durations, numbers
 from drivelike.io.tables.reading import read_table
-from drivelike.io.tables.times import as_date, day_numbers, timestamps
+from drivelike.io.tables.stamps import as_date
+from drivelike.io.tables.timestamps import day_numbers, timestamps
 from drivelike.settings import TableSettings
 
 DAY = datetime.date(2025, 3, 17)
@@ -98,6 +100,8 @@ def test_day_first_or_month_first_is_settled_by_another_date_or_the_settings_or_
 
 TIMES = "14:30|14:30:00|2:30 PM|2:30pm|2.30 p.m.|14.30|14h30|1430|0.604166667|17/03/2025 14:30"
 STAMPS = [
+    "14:30:0",
+    "20250317T143000",
     "Mar 17, 2025 2:30 PM",
     "2025-03-17 14:30:00",
     "2025-03-17T14:30:00.000+01:00",
@@ -153,3 +157,31 @@ def test_a_duration_without_a_unit_is_asked_about():
         with pytest.raises(InputError, match=r"could be .*tables.duration_unit"):
             durations(column(cell), "value")
     assert durations(column("90", duration_unit="minutes"), "value") == [5400]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        *(
+            ("value", cell)
+            for cell in ("52.5, -4.25", "(52.5 -4.25)", "[52.5,-4.25]", "52,5; -4,25", "52,5 -4,25")
+        ),
+        *(
+            ("value", cell)
+            for cell in ("POINT(-4.25 52.5)", "SRID=4326;Point Z (-4.25 52.5 9)", "4.25 W 52.5 N")
+        ),
+        ("value", "52°30'00\"N 4°15'00\"W"),
+        ("value (lon, lat)", "-4.25, 52.5"),
+    ],
+)
+def test_both_coordinates_in_one_cell(header, cell):
+    table = column(cell, "", header=header)
+    for names in (("lat", "lng"), ("coordinates",)):
+        found = coordinates(replace(table, headers=dict.fromkeys(names, header)))
+        np.testing.assert_array_equal(found, [[52.5, -4.25], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize("cell", ["52.5", "52,5", "52,5,4", "Main Street 4"])
+def test_what_is_no_pair_of_coordinates_is_refused(cell):
+    with pytest.raises(InputError, match="is not a latitude and a longitude"):
+        coordinates(replace(column(cell), headers={"coordinates": "value"}))

@@ -69,7 +69,6 @@ def test_an_ignored_header_is_carried_through_unread(read):
         ("stop,lat,lng\na,1,2\nb, c,1,2\n", "row 3: it has more cells"),
         ("Title\nstop,lat,lng\na,1,2\nb,52,1,4,2\n", "row 4: it has more cells"),
         ('stop,lat,lng\n"a,1,2\nb,1,2\n', "quote"),
-        ("stop,lat,lng\nCafé,1,2\n".encode("cp1252"), "tables.encoding"),
     ],
 )
 def test_what_is_no_table_is_refused_by_name(read, content, message):

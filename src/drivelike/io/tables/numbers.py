@@ -10,7 +10,7 @@ import numpy as np
 
 from drivelike.arrays import Floats
 from drivelike.io.tables.columns import plain, unit_in
-from drivelike.io.tables.table import NOTHING, Faults, Table
+from drivelike.io.tables.table import BLANK, Faults, Table
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +27,8 @@ _ANGLE = re.compile(
     r"([NSEW]?) ?([+-]?[\d.]+) ?"
     r"(?:[°º] ?(?:([\d.]+) ?['\u2032\u2019] ?(?:([\d.]+) ?(?:[\"″”]|''))?)?)? ?([NSEW]?)"
 )
+_POINT = re.compile(r"(?:SRID=4326;)?POINT ?Z? ?\( ?(\S+ +[^\s)]+)[^)]*\)", re.IGNORECASE)
+_PAIR_GAP = re.compile(r"\s*[,;/|]\s*|\s+")
 SECONDS_IN = {"seconds": 1.0, "minutes": 60.0, "hours": 3600.0}
 _COLONS = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _WORDED = re.compile(r"(?:pt)?(?:([\d.]+)h[a-z]*)?(?:([\d.]+)m[a-z]*)?(?:([\d.]+)s[a-z]*)?\.?")
@@ -69,20 +71,51 @@ def decimal_mark(table: Table) -> str | None:
 
 
 def coordinates(table: Table, faults: Faults | None = None) -> Floats:
-    """One (latitude, longitude) row each, from the columns `lat` and `lng`."""
-    latitude, longitude = _degrees(table, "lat", "NS", faults), _degrees(table, "lng", "EW", faults)
+    """One (latitude, longitude) row each, from the columns `lat` and `lng`, or from one that holds both."""
+    if "lat" in table and table.headers["lat"] == table.headers.get("lng"):
+        columns, (latitude, longitude) = ("lat", "lng"), _pairs(table, "lat", faults).T
+    elif "coordinates" in table and not ("lat" in table and "lng" in table):
+        columns, (latitude, longitude) = ("coordinates",) * 2, _pairs(table, "coordinates", faults).T
+    else:
+        columns = "lat", "lng"
+        latitude, longitude = _degrees(table, "lat", "NS", faults), _degrees(table, "lng", "EW", faults)
     swapped = (abs(latitude) > 90) & (abs(latitude) <= 180) & (abs(longitude) <= 90)
-    table.reject(swapped, "lat", "is out of range: latitude and longitude look swapped", faults)
-    for column, degrees, limit in (("lat", latitude, 90), ("lng", longitude, 180)):
+    table.reject(swapped, columns[0], "is out of range: latitude and longitude look swapped", faults)
+    for column, degrees, limit in zip(columns, (latitude, longitude), (90, 180), strict=True):
         table.reject(abs(degrees) > limit, column, f"is out of range; give degrees within ±{limit}", faults)
     places = np.column_stack((latitude, longitude))
     places[(abs(places) > (90, 180)).any(axis=1)] = np.nan
     return places
 
 
+def _pairs(table: Table, column: str, faults: Faults | None) -> Floats:
+    lng_first = re.search("lo?ng?(itude)?lat|xy$", plain(table.headers[column])) is not None
+    places = table.parsed(column, partial(_pair, lng_first=lng_first))
+    bad = np.isinf(places).any(axis=1)
+    table.reject(bad, column, "is not a latitude and a longitude; write them like 52.3702, 4.8952", faults)
+    return np.where(bad[:, None], np.nan, places)
+
+
+def _pair(text: str, lng_first: bool) -> tuple[float, float]:
+    """Latitude first, unless a header, a WKT point or the hemispheres' letters say otherwise."""
+    if text.lower() in BLANK or text.upper() == "POINT EMPTY":
+        return np.nan, np.nan
+    point = _POINT.fullmatch(text)
+    text, found = point[1] if point else text.strip("()[] "), set()
+    for gap in _PAIR_GAP.finditer(text[:100]):
+        halves = text[: gap.start()], text[gap.end() :]
+        first, second = halves[::-1] if point or lng_first else halves
+        for north, east in ((first, second), (second, first)):
+            if np.isfinite(place := (_angle(north, "NS"), _angle(east, "EW"))).all():
+                found.add(place)
+                break
+    # '52,01' is one number with a decimal comma, and '52,5,4' can be cut in two ways.
+    return found.pop() if len(found) == 1 and not re.fullmatch(r"-?\d+,\d+", text) else (inf, inf)
+
+
 def _number(text: str, mark: str) -> float:
     """NaN if blank, and infinite if it is no number with this decimal mark."""
-    if text.lower() in NOTHING:
+    if text.lower() in BLANK:
         return np.nan
     text, other = text.translate(_SIGNS), "," if mark == "." else "."
     if _GROUPED[mark].fullmatch(text):
@@ -108,7 +141,7 @@ def _angle(text: str, hemispheres: str) -> float:
         return float(text)
     except ValueError:
         parts = _ANGLE.fullmatch(text.upper())
-    if text.lower() in NOTHING:
+    if text.lower() in BLANK:
         return np.nan
     if not parts or (side := parts[1] + parts[5]) not in ("", *hemispheres):
         return np.inf

@@ -4,22 +4,24 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
+from operator import length_hint
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import chardet
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
 
 from drivelike.arrays import Ints
 from drivelike.errors import InputError, needs_extra
 from drivelike.io.tables.columns import HISTORY, MATRIX, Column, amount_in, match, named_for, plain
 from drivelike.io.tables.table import Table, as_text, factorized, ignored_places
+from drivelike.io.tables.workbooks import MAX_COLUMNS, WORKBOOKS, cell_name, read_sheets
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -29,7 +31,14 @@ TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _HEADER_CHARACTERS = 500_000
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_MAX_READ_CELL = 1_000
+_MAX_CELL = 100_000
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
+    *("gb18030", "big5"),
+)
+"""What spreadsheets save. Among all encodings, a few accents too often fit a rare one."""
 
 
 def read_table(
@@ -85,7 +94,7 @@ class _Reader:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
-        if (suffix := path.suffix.lower()) in _WORKBOOKS:
+        if (suffix := path.suffix.lower()) in WORKBOOKS:
             return self.workbook(content, path, holds_stops)
         return self.parquet(content) if suffix == ".parquet" else self.text(content)
 
@@ -105,12 +114,22 @@ class _Reader:
 
     def workbook(self, content: bytes, path: Path, holds_stops: bool) -> Table:
         chosen = self.settings.sheet if holds_stops else None
-        if not (sheets := _read_sheets(content, path, chosen)):
+        if not (sheets := read_sheets(content, path, chosen)):
             raise InputError(f"{self.name} is empty")
         headers = {name: self._header(iter(sheet.rows)) for name, sheet in sheets.items()}
         name = self._sheet(headers, chosen, holds_stops)
         header = headers[name]
-        amounts = [place for own, place in self._find(header.cells).items() if own.startswith("demand")]
+        found = self._find(header.cells)
+        if cells := [
+            own for own in sheets[name].uncomputed if own[1] in found.values() and own[0] > header.row
+        ]:
+            named = ", ".join(cell_name(*cell) for cell in cells[:8])
+            others = f" and {len(cells) - 8:,} more" if cells[8:] else ""
+            raise InputError(
+                f"{self.name}, sheet {name!r}: the formulas in {named}{others} have never been computed; "
+                "open the file in a spreadsheet, recalculate it and save it"
+            )
+        amounts = [place for own, place in found.items() if own.startswith("demand")]
         rows = sheets[name].below(header.row, amounts)
         body = pd.DataFrame(rows, columns=range(len(header.cells)), dtype=object)
         return self._table(header.cells, body, header.row + 2)
@@ -126,13 +145,7 @@ class _Reader:
         raise InputError(f"{self.name} has the sheets {listed}; {remedy}")
 
     def text(self, content: bytes) -> Table:
-        try:
-            text = content.decode(self.settings.encoding)
-        except (UnicodeError, LookupError) as error:
-            raise InputError(
-                f"{self.name} is not text in the expected encoding ({error}); save it as 'CSV UTF-8' "
-                'or .xlsx, or set tables.encoding, such as to "cp1252" or "utf-16"'
-            ) from error
+        text = self._decoded(content)
         lines = io.StringIO(text[:_HEADER_CHARACTERS], newline="").readlines()
         try:
             headers = {mark: self._header(csv.reader(lines, delimiter=mark)) for mark in _DELIMITERS}
@@ -141,6 +154,7 @@ class _Reader:
             body = _read_rows(text, lines, delimiter, header)
         except (csv.Error, pd.errors.ParserError) as error:
             cause = re.sub(r"^.*C error: ", "", str(error)).strip()
+            cause = re.sub("field larger.*", f"a cell is over the limit of {_MAX_CELL:,} characters", cause)
             raise InputError(f"{self.name} is not a whole table ({cause}); check its quotes") from error
         if (overflow := body.iloc[:, -1].to_numpy() != "").any():
             raise InputError(
@@ -148,6 +162,21 @@ class _Reader:
                 f"put quotes around any value that holds {delimiter!r}"
             )
         return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter)
+
+    def _decoded(self, content: bytes) -> str:
+        encoding = self.settings.encoding or str(
+            chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+        )
+        try:
+            text = content.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self.name} is not text in {self.settings.encoding or 'a known encoding'}; save it as "
+                """'CSV UTF-8' or .xlsx, or set tables.encoding, such as to "cp1252" or "utf-16\""""
+            ) from error
+        if not (self.settings.encoding or encoding.lower().startswith(("utf-8", "ascii"))):
+            log.info("%s: read as %s. If letters look wrong, set tables.encoding.", self.name, encoding)
+        return text
 
     def _header(self, rows: Iterator[Sequence[object]]) -> _Header:
         options = [_Header(0, 0, 0, 0, [])]
@@ -160,6 +189,7 @@ class _Reader:
         return max(options, key=_Header.fit)
 
     def _match(self, headers: list[str]) -> dict[str, list[int]]:
+        headers = [header[:_MAX_READ_CELL] for header in headers[:MAX_COLUMNS]]
         ignored = ignored_places(headers, self.settings)
         heeded = ["" if place in ignored else header for place, header in enumerate(headers)]
         return match(heeded, self.columns, self.settings.columns)
@@ -172,6 +202,12 @@ class _Reader:
     def _find(self, headers: list[str]) -> dict[str, int]:
         if not any(headers):
             raise InputError(f"{self.name} is empty")
+        if len(headers) > MAX_COLUMNS:
+            limit = f"over the limit of {MAX_COLUMNS:,}; delete those that are not needed"
+            raise InputError(f"{self.name} has {len(headers):,} columns, {limit}")
+        if max(map(len, headers)) > _MAX_READ_CELL:
+            limit = f"over the limit of {_MAX_READ_CELL:,} characters; check its quotes"
+            raise InputError(f"{self.name} has a header {limit}")
         found = self._match(headers)
         if missing := [own.name for own in self.columns if own.required and own.name not in found]:
             raise missing_column(self.name, headers, missing)
@@ -197,7 +233,20 @@ class _Reader:
         if len(filled) < len(body):
             body = body.iloc[filled].reset_index(drop=True)
         named = {column: labels[place] for column, place in found.items()}
-        return Table(self.name, body, first_row + filled, named, self.settings, delimiter)
+        table = Table(self.name, body, first_row + filled, named, self.settings, delimiter)
+        _check_lengths(table)
+        return table
+
+
+def _check_lengths(table: Table) -> None:
+    for header, cells in table.frame.select_dtypes(["object", "string"]).items():
+        limit = _MAX_READ_CELL if header in table.headers.values() else _MAX_CELL
+        if max(lengths := list(map(length_hint, cells.tolist()))) > limit:
+            row = table.rows[np.argmax(lengths)]
+            raise InputError(
+                f"{table.name}, row {row}, column '{header}': a cell of {max(lengths):,} characters is over "
+                f"the limit of {limit:,}; shorten it, or check for a quote that is not closed"
+            )
 
 
 def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -262,31 +311,3 @@ def _check_named_columns(table: Table, columns: Sequence[Column]) -> None:
             raise InputError(f"{table.name} has no header {header!r} for {name}; is {meant!r} meant?")
         if used := table.headers.get(name):
             log.warning("%s has no header %r, so %r is its %s.", table.name, header, used, name)
-
-
-class _Sheet(NamedTuple):
-    rows: list[list[Any]]
-    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]
-    """The row and column of each range's first and last cell."""
-
-    def below(self, header: int, amounts: Collection[int]) -> list[list[Any]]:
-        """A cell that is merged down, such as a route's id, holds for each row. An amount counts once."""
-        for (top, left), (bottom, _) in self.merged:
-            repeated = [0] if left in amounts and top > header else None
-            for row in self.rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = repeated or self.rows[top][left : left + 1]
-        return self.rows[header + 1 :]
-
-
-def _read_sheets(content: bytes, path: Path, chosen: str | None) -> dict[str, _Sheet]:
-    """Those that are not empty: the `chosen` one alone, if the workbook has it."""
-    sheets, can_merge = {}, path.suffix.lower() != ".ods"
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in [chosen] if chosen in book.sheet_names else book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
-            if rows := sheet.to_python(skip_empty_area=False):
-                sheets[name] = _Sheet(rows, (can_merge and sheet.merged_cell_ranges) or ())
-    except CalamineError as error:
-        raise InputError(f"{path} does not open as a workbook ({error}); save it again") from error
-    return sheets

@@ -27,8 +27,11 @@ NOTHING = frozenset(
 )
 """How exports say that there is no value, in lower case. An id is never read this way."""
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+BLANK = NOTHING - {"#n/a"}
+"""The same for a number or a time, where a lookup that failed may have lost a constraint."""
+
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
+_GUARD = re.compile(r"(?<![^\r\n])'(?=\s*[=+@\t\r-])")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -155,7 +158,7 @@ def as_text(cell: object) -> str:
     """A cell of any type, as a clean CSV file would hold it."""
     if isinstance(cell, str):
         text = cell.strip() if cell.isascii() else normalize("NFC", _INVISIBLE.sub("", cell)).strip()
-        return _unguarded(text) if text.startswith(("'", "=")) else text
+        return _unguarded(text) if "'" in text or text.startswith("=") else text
     if cell is None or cell is pd.NA or cell != cell:
         return ""
     if isinstance(cell, float) and cell.is_integer():
@@ -176,7 +179,7 @@ def _are_clean(cells: list[Any]) -> bool:
     if set(map(type, cells)) != {str}:
         return False
     joined = "\n".join(["", *cells])
-    may_be_guarded = "\n'" in joined or "\n=" in joined
+    may_be_guarded = "\n'" in joined or "\r'" in joined or "\n=" in joined
     return joined.isascii() and not may_be_guarded and cells == list(map(str.strip, cells))
 
 
@@ -184,4 +187,4 @@ def _unguarded(text: str) -> str:
     """Undo the two ways in which CSV files keep a spreadsheet from computing with a text."""
     if quoted := _EXCEL_TEXT.fullmatch(text):
         return quoted[1]
-    return text[1:] if text[0] == "'" and text.startswith(FORMULA_STARTS, 1) else text
+    return _GUARD.sub("", text).strip()

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,10 +13,15 @@ import pandas as pd
 
 from drivelike.errors import InputError, OutputError, needs_extra
 from drivelike.io.tables.numbers import decimal_mark
-from drivelike.io.tables.table import FORMULA_STARTS, Table, as_text, factorized
+from drivelike.io.tables.table import Table, as_text, factorized
+
+log = logging.getLogger(__name__)
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _EXCEL_ROWS = 1_048_575
+_EXCEL_CHARACTERS = 32_767
+# On any line, since a spreadsheet that expects another delimiter starts a row at each line break.
+_FORMULA_START = re.compile(r"\A(?=[\t\r])|(?<![^\r\n])(?=[^\S\r\n]*[=+@-])")
 _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(\d[eE][+-]?\d+)?")
 
 
@@ -62,8 +68,8 @@ def _csv_cells(cells: "pd.Series[Any]", delimiter: str, decimal: str) -> list[st
         text = cell if isinstance(cell, str) else as_text(cell)
         if isinstance(cell, float):
             text = text.replace(".", decimal)
-        elif text.lstrip(" ").startswith(FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text.strip(" ")):
-            text = f"'{text}"
+        elif not _SIGNED_NUMBER.fullmatch(text.strip(" ")):
+            text = _FORMULA_START.sub("'", text)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
     codes, distinct = factorized(cells)
@@ -75,7 +81,7 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
 
     if len(frame) > _EXCEL_ROWS:
         raise OutputError(f"cannot write {path}: {len(frame):,} rows are more than a sheet holds; use .csv")
-    file = io.BytesIO()
+    file, cut = io.BytesIO(), []
     with Workbook(file, {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet(" ".join(re.findall(r"\w+", path.stem))[:31] or None)
         patterns = {
@@ -101,9 +107,14 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
                     style = next(style for kind, style in styles.items() if isinstance(cell, kind))
                     sheet.write_datetime(row, column, cell, style)
                 else:
-                    sheet.write_string(row, column, text)
+                    sheet.write_string(row, column, text[:_EXCEL_CHARACTERS])
+                    if len(text) > _EXCEL_CHARACTERS:
+                        cut.append(f"row {row + 1}, column '{header}'")
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+    if cut:
+        notice = "%s: texts cut to the %s characters that a cell holds: %d, such as in %s. A .csv keeps them."
+        log.warning(notice, path, f"{_EXCEL_CHARACTERS:,}", len(cut), cut[0])
     return file.getvalue()
 
 
