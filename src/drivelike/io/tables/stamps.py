@@ -45,11 +45,11 @@ def split_stamp(text: str, dated: bool = False) -> tuple[str, float, float]:
     if text in BLANK:
         return "", nan, nan
     if _SERIAL.fullmatch(text):  # A spreadsheet's count of days, from a cell that lost its format.
-        days, clock = divmod(round(float(text.replace(",", ".")) * DAY), DAY)
-        return str(as_date(days + EXCEL_EPOCH)), clock, nan
+        days, seconds = divmod(round(float(text.replace(",", ".")) * DAY), DAY)
+        return str(as_date(days + EXCEL_EPOCH)), seconds, nan
     if unix := _UNIX.fullmatch(text):
-        days, clock = divmod(int(unix[1]), DAY)
-        return str(as_date(days)), clock, 0.0
+        days, seconds = divmod(int(unix[1]), DAY)
+        return str(as_date(days)), seconds, 0.0
     if compact := _COMPACT.fullmatch(text):
         text = "{} {}:{}:{}{}".format(*compact.groups("00")[:4], compact[5] or "")
     later = _DAYS_LATER.fullmatch(text) if "+" in text or "⁺" in text or "next" in text else None
