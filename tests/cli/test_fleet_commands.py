@@ -54,7 +54,7 @@ def test_options_reach_the_plan():
         ("plan stops.csv --model model --vehicles vehicles.csv --out stops.csv", "also an input"),
         (PLAN.replace("model model", "model nowhere"), "holds no model"),
         (f"{PLAN} --beta 2", "beta"),
-        ("build stops.csv --model model", "no column for route_id or vehicle"),
+        ("build stops.csv --model model", "in which order the stops were driven"),
     ],
 )
 def test_a_refusal_is_one_line_and_changes_no_file(command, message, capsys):
