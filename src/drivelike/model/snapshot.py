@@ -20,7 +20,7 @@ from drivelike.travel.stays import Stays
 _LEARNING = ("method", "context", "inverse", "markov")
 _FLEET_LEARNING = ("method", "inverse_days", "inverse_epochs", "inverse_step")
 _READING = {
-    "tables": ("departure", "day_first", "decimal", "duration_unit", "timezone"),
+    "tables": ("departure", "day_first", "decimal", "duration_unit", "time_unit", "timezone"),
     "roads": ("service_seconds",),
     "fleet": ("depot_id", "speed_kmh"),
 }

@@ -205,6 +205,11 @@ def test_a_slip_among_clock_times_does_not_make_them_minutes():
         read(route(departure="05:00", window_end=[800, 1000, 1475]))
 
 
+def test_a_whole_hour_stays_one_beside_other_units():
+    (day,) = read(route(departure=8, window_start=[480], window_end=[1020])).days
+    assert (day.vehicles[0].start, *day.jobs.windows[0]) == (8 * HOUR, 8 * HOUR, 17 * HOUR)
+
+
 def test_a_header_or_the_setting_gives_the_unit():
     assert hours(route(**{"window_start (min)": [600], "window_end_MIN": [720]})) == [[10, 12]]
     assert hours(route(window_start=[600], window_end=[720]), time_unit="minutes") == [[10, 12]]

@@ -132,13 +132,16 @@ def _read(table: Table, column: str, codes: Ints, texts: list[str], dated: bool)
 def _unit(table: Table, column: str, own: list[str], first_row: int) -> str:
     """Of a column's bare numbers."""
     headers = list(table.frame.columns)
-    if unit := table.settings.time_unit or unit_named(table.headers[column], headers):
+    if unit := unit_named(table.headers[column], headers) or table.settings.time_unit:
         return unit
+    if _are_hours(own):
+        return "hhmm"
     texts = [*own]
     for other in (*TIME_COLUMNS, "window"):
         if other in table and not unit_named(table.headers[other], headers):
             cells = table.distinct(other)[1]
-            texts += filter(BARE_NUMBER.fullmatch, chain(*_ends(cells)) if other == "window" else cells)
+            bare = list(filter(BARE_NUMBER.fullmatch, chain(*_ends(cells)) if other == "window" else cells))
+            texts += [] if _are_hours(bare) else bare
     unit, *rivals = possible_units(list(set(texts))) or possible_units(own) or ["hhmm"]
     if rivals:
         meanings, units = " or ".join(WORDED[own] for own in (unit, *rivals)), '" or "'.join((unit, *rivals))
@@ -149,6 +152,11 @@ def _unit(table: Table, column: str, own: list[str], first_row: int) -> str:
         notice = "%s: the numbers in column '%s' are read as %s; tables.time_unit says otherwise."
         log.info(notice, table.name, table.headers[column], WORDED[unit])
     return unit
+
+
+def _are_hours(numbers: list[str]) -> bool:
+    """A departure at 8 is at 08:00, whatever the windows count in."""
+    return all(text.isdecimal() and 2 <= int(text) <= 24 for text in numbers)
 
 
 def _settle(table: Table, column: str, codes: Ints, readings: Floats) -> Floats:

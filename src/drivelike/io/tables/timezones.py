@@ -98,7 +98,9 @@ def _evened(table: Table, day: Day, arrivals: Floats, change: _Change) -> tuple[
         notice = "%s, %s: the clocks go back, and %s comes twice. Without an offset, it is the first."
         log.warning(notice, table.name, day.key, as_clock(given[twice][0] % DAY)[:5])
     clock = ClockChange(change.at + lead, -lead, change.jump - lead)
-    jobs = replace(day.jobs, windows=even(day.jobs.windows))
+    windows = even(day.jobs.windows)
+    windows[windows[:, 1] < windows[:, 0], 1] -= change.jump  # It opens in the second pass, so closes in it.
+    jobs = replace(day.jobs, windows=windows)
     return replace(day, jobs=jobs, vehicles=tuple(map(evened, day.vehicles)), clock=clock), even(arrivals)
 
 
