@@ -25,7 +25,7 @@ def learn_stays(history: Sequence[PastRoute], pace: Pace) -> Stays:
     """From one depot's routes, oldest first, for the customers that they visit more than once."""
     seen: dict[str, list[float]] = defaultdict(list)
     legs_after = np.cumsum([0, *(len(past.visits) for past in reversed(history))])
-    for past in history[::-1][: np.searchsorted(legs_after, _LEGS_READ)]:
+    for past in history[::-1][: int(np.searchsorted(legs_after, _LEGS_READ))]:
         legs, origins = TimedLegs.with_origins(past)
         stays, unknown = legs.seconds - pace.seconds_for(legs.metres), np.isnan(legs.service)
         for stop, stay in zip(origins[unknown], stays[unknown].tolist(), strict=True):

@@ -93,7 +93,7 @@ def test_a_stop_far_beyond_the_rest_is_flagged_and_delays_no_other(place):
     stops = line("Dabc")
     stops.loc[2, ["lat", "lng"]] = place
     result = plan(stops)
-    assert result.flag.str.contains("hundreds of kilometres").tolist() == [False, False, False, True]
+    assert result.flag.str.contains("kilometres from the other stops").tolist() == [False, False, False, True]
     assert result.arrival.max() < "08:30"
 
 

@@ -84,7 +84,7 @@ def test_demand_and_capacity_must_be_in_one_measure():
 def test_a_stop_far_beyond_the_rest_is_flagged():
     result = plan(stops("ab", lat=[45, -45]))
     assert result.km.max() < 5
-    assert "hundreds of kilometres" in result.note.iloc[-1]
+    assert "kilometres from the other stops" in result.note.iloc[-1]
 
 
 def test_a_note_goes_to_its_own_row_among_namesakes():

@@ -10,9 +10,8 @@ from typing import cast
 import numpy as np
 from msgspec import structs
 
-from drivelike.arrays import Floats, Matrix, Tour
+from drivelike.arrays import Floats, Matrix, Tour, positions
 from drivelike.errors import ModelError
-from drivelike.geography import metres_between
 from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot
 from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, faded, latest_day
 from drivelike.parallel.pool import Pool
@@ -20,15 +19,18 @@ from drivelike.parallel.workers import stashed
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
-from drivelike.sequencing.context.features import FOLDS, Memory, OtherDays, day_of
+from drivelike.sequencing.context.features import FOLDS, Features, Memory, OtherDays, day_of
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
 from drivelike.sequencing.context.network import Prediction, predict_mean, probability
-from drivelike.sequencing.context.stop_network import StopHabits, fit_stop_network
+from drivelike.sequencing.context.stop_costs import perceived_costs
+from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
+from drivelike.sequencing.context.stop_training import fit_stop_network
 from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
 from drivelike.sequencing.zones import DrivenZones, ZoneTimes, order_stops_strictly
 from drivelike.settings import Settings
+from drivelike.solvers.compiled import CompiledSolver
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +41,6 @@ GAP_COST = 64.0
 TIME_COST = 0.01
 TRUSTED_ROUTES = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
-
-SHORTER_WAY_SHARE = 0.36
-REVERSE_SHARE = 0.09
-STRAIGHT_LINE_SECONDS = 1.3
-"""For each root of a metre: among near stops, a few steps matter."""
-OUTLOOK_SHARE = 0.27
-LANDMARKS = 256
-"""An outlook is over at most this many stops, or its cost would be cubic."""
 
 
 class Context(Sequencer):
@@ -60,25 +54,17 @@ class Context(Sequencer):
         return bool(self._habits and self._habits.matches(route))
 
     def propose(self, route: Route) -> Proposal:
-        if self._habits and (matches := self._habits.matches(route)):
-            return self._habits.propose(route, matches, self.solver)
         model, times = self._model, ZoneTimes.of(self._memory.with_past_zones(route))
         features = self._memory.features(route.key, times).stacked(model.pair_features, model.node_features)
         prediction = predict_mean(model.networks, *features)
-        order = self.solver.solve(self._zone_costs(prediction, times)).tour
-        tour = order_stops_strictly(self.solver, _perceived_costs(route), times.zoning, order[1:] - 1)
+        order = self.solver.solve(_zone_costs(prediction, times, model.lessons)).tour
+        if self._habits and (matches := self._habits.matches(route)):
+            view = ZoneView.of(prediction, order, times.zoning.nodes)
+            return self._habits.propose(route, matches, view, self.solver)
+        tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
         # Networks that have seen few routes know them by heart, and are surer than they should be.
         trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
         return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, times.zoning.shares) - 0.5))
-
-    def _zone_costs(self, prediction: Prediction, times: ZoneTimes) -> Matrix:
-        """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
-        surprise = -(prediction.successor + prediction.predecessor) / 2
-        gaps = probability(prediction.gap)
-        gaps[0] = gaps[:, 0] = 0.0
-        seconds = times.least + times.reach + times.reach.T
-        doubt = TRUSTED_ROUTES / self._model.lessons
-        return surprise + GAP_COST * gaps + TIME_COST * seconds + doubt * log_seconds(seconds)
 
     @staticmethod
     def example(driven: DrivenRoute) -> TrainingExample:
@@ -103,9 +89,15 @@ class Context(Sequencer):
             routes = [past for day in days.values() for past, _ in day]
             networks, losses = train(routes, features, settings, pool)
             names = features[0].pair_names, features[0].node_names
-        context = ContextModel(scheme, memory.id_counts, networks, *names, losses, len(routes))
-        model = replace(model, settings=settings, weights=weights, context=context)
-        return replace(model, stop_network=fit_stop_network(model, pool))
+            context = ContextModel(scheme, memory.id_counts, networks, *names, losses, len(routes))
+            model = replace(model, settings=settings, weights=weights, context=context)
+            rows = {past.key: (row, driven) for row, (past, driven) in enumerate(chain(*days.values()))}
+
+            def view(past: ZonedRoute) -> ZoneView:
+                row, driven = rows[past.key]
+                return _zone_view(model, past, driven, features[row])
+
+            return replace(model, stop_network=fit_stop_network(model, view, pool))
 
     @staticmethod
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
@@ -121,6 +113,24 @@ class Context(Sequencer):
             context, counts = replace(context, scheme=scheme), count_patterns(model.zoned, scheme, today)
         updated = Inverse.update(model, added, replaced, settings)
         return replace(updated, context=replace(context, id_counts=counts))
+
+
+def _zone_costs(prediction: Prediction, times: ZoneTimes, lessons: int) -> Matrix:
+    """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
+    surprise = -(prediction.successor + prediction.predecessor) / 2
+    gaps = probability(prediction.gap)
+    gaps[0] = gaps[:, 0] = 0.0
+    seconds = times.least + times.reach + times.reach.T
+    return surprise + GAP_COST * gaps + TIME_COST * seconds + TRUSTED_ROUTES / lessons * log_seconds(seconds)
+
+
+def _zone_view(model: Snapshot, past: ZonedRoute, driven: DrivenZones, features: Features) -> ZoneView:
+    """Of a training route, with its zones numbered by place again, as a new route's are."""
+    context, by_place = _context_of(model), positions(driven.order)
+    pairs = features.pairs[np.ix_(by_place, by_place)].astype(np.float32)
+    prediction = predict_mean(context.networks, pairs, features.nodes[by_place])
+    order = CompiledSolver().solve(_zone_costs(prediction, driven.times, context.lessons)).tour
+    return ZoneView.of(prediction, order, driven.order[past.zoning.nodes])
 
 
 def _cross_fit(
@@ -145,28 +155,3 @@ def _confidence(prediction: Prediction, order: Tour, shares: Floats) -> float:
     done = progress(order, shares)
     pairs = np.outer(shares, shares) * (done > done[:, None])
     return float((pairs * probability(prediction.earlier)).sum() / pairs.sum()) if pairs.any() else 1.0
-
-
-def _perceived_costs(route: Route) -> Matrix:
-    """What a leg between two stops costs in a driver's eyes.
-
-    Drivers walk, and cross the street, so the way back and the straight line count too. They also keep
-    together the stops that have the same outlook, being equally far from everywhere else: those lie on one
-    stretch of road, and on one side of it.
-    """
-    times = route.times
-    costs = (1 - SHORTER_WAY_SHARE - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
-    costs += SHORTER_WAY_SHARE * np.minimum(times, times.T)
-    costs += STRAIGHT_LINE_SECONDS * np.sqrt(metres_between(route.coordinates) + 60)
-    between_stops = times[1:, 1:]
-    costs[1:, 1:] += OUTLOOK_SHARE * (_unlikeness(between_stops) + _unlikeness(between_stops.T))
-    return costs
-
-
-def _unlikeness(rows: Matrix) -> Matrix:
-    """The standard deviation of the difference between each two rows."""
-    sample = rows[:, :: -(-len(rows) // LANDMARKS)]
-    centred = sample - sample.mean(axis=1, keepdims=True)
-    products = centred @ centred.T / sample.shape[1]
-    own = products.diagonal()
-    return np.sqrt((own[:, None] + own - 2 * products).clip(min=0.0))

@@ -1,0 +1,113 @@
+"""Habits between stops, the driver's own way, and each customer's time at the door."""
+
+import datetime
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import drivelike
+from drivelike import fleet
+from drivelike.geography import metres_apart
+from drivelike.sequencing.context import rounds
+from drivelike.settings import ContextSettings
+from tests.sample_routes import city_model, settings_for
+
+SETTINGS = settings_for(
+    "context",
+    context=ContextSettings(networks=1, epochs=2, width=8, blocks=1),
+    fleet=fleet.FleetSettings(iterations=100),
+)
+PLACES = (52.0, 5.0) + np.random.default_rng(0).random((46, 2)) / 30
+ROUND = list(range(1, 46))
+"""In no order that distance explains."""
+MINUTES = np.random.default_rng(1).integers(1, 9, 46)
+
+
+def driven(day, order, driver="Ann"):
+    stops, date = [0, *order], datetime.date(2025, 3, 3) + datetime.timedelta(day)
+    legs = metres_apart(PLACES[stops[:-1]], PLACES[stops[1:]]) / 8 + 60 * MINUTES[stops[:-1]] * np.sign(
+        stops[:-1]
+    )
+    return pd.DataFrame(
+        {
+            "date": date,
+            "vehicle": "Van",
+            "driver": driver,
+            "stop": ["depot", *(f"C{own * 17 % 47}" for own in order)],
+        }
+        | {"lat": PLACES[stops, 0], "lng": PLACES[stops, 1], "sequence": range(len(stops))}
+        | {
+            "arrival": pd.Timestamp(date)
+            + pd.to_timedelta(8 * 3600 + np.append(0, legs.cumsum()).round(), "s")
+        }
+    )
+
+
+def some(day, order=ROUND):
+    return [stop for stop in order if np.random.default_rng([day, stop]).random() < 0.75]
+
+
+def planned(model, day):
+    stops = day.drop(columns=["sequence", "arrival"]).assign(departure="08:00").sort_values("stop")
+    return drivelike.plan(model, stops, SETTINGS).table
+
+
+@pytest.fixture(scope="module")
+def model():
+    days = [
+        driven(day, some(day)[::-1], "Bob") if day % 4 == 1 else driven(day, some(day)) for day in range(24)
+    ]
+    return drivelike.fit(pd.concat(days), SETTINGS)
+
+
+@pytest.mark.parametrize(("driver", "way"), [("Ann", 1), ("bob", -1), ("A newcomer", 1)])
+def test_each_driver_gets_the_round_their_own_way(model, driver, way):
+    day = driven(30, some(30)[::way], driver)
+    plan = planned(model, day)
+    assert plan["stop"].tolist() == day["stop"].tolist()
+    assert plan["confidence"][0] > 0.9
+
+
+def test_a_fleets_van_is_ordered_for_its_driver_too(model, tmp_path):
+    day = driven(30, some(30)[::-1], "Bob")
+    drivelike.save(model, tmp_path)
+    plan = fleet.plan(
+        tmp_path, day[["date", "stop", "lat", "lng"]][1:], day[["vehicle", "driver"]][:1], settings=SETTINGS
+    )
+    assert plan["stop"].tolist() == day["stop"].tolist()
+
+
+def test_each_customer_takes_its_own_time(model):
+    day = driven(30, some(30))
+    assert (planned(model, day)["arrival"] - day["arrival"]).abs().max() < pd.Timedelta(minutes=4)
+
+
+def test_a_break_is_not_a_customers_time():
+    days = [driven(day, ROUND) for day in range(5)]
+    days[2].loc[8:, "arrival"] += pd.Timedelta(minutes=45)
+    stays = drivelike.fit(pd.concat(days), settings_for("shortest")).stays[""]
+    assert stays[days[0]["stop"][7].lower()] == pytest.approx(60 * MINUTES[7], abs=75)
+
+
+def test_a_forgotten_customers_time_goes_too(model):
+    assert "c17" in model.stays[""].keys() - drivelike.forget(model, stops="C17").stays[""].keys()
+
+
+def test_zones_carry_on_where_they_serve_better():
+    assert city_model("context").stop_network is None
+
+
+def test_the_tallies_agree_with_a_slow_count():
+    rng = np.random.default_rng(0)
+    turns = np.array([np.append(0, 1 + rng.permutation(9)[:6]) for _ in range(3)], float)
+    strengths, weights = np.insert(rng.uniform(0.1, 1, (3, 6)), 0, 1, axis=1), rng.random((2, 3))
+    sums = rounds._tally(turns, strengths, np.full(3, 9.0), weights)
+    for tail, head in permutations(range(1, 7), 2):
+        apart = turns[:, head] - turns[:, tail]
+        between = (turns > turns[:, [tail]]) & (turns < turns[:, [head]])
+        unblocked = (apart > 0) * np.prod(1 - strengths * between, axis=1)
+        seen = np.array([np.ones(3), unblocked, apart == 1, np.sign(apart), abs(apart) / 9])
+        expected = (seen * strengths[:, tail] * strengths[:, head]) @ weights.T
+        np.testing.assert_allclose(sums[tail, head], expected, atol=1e-5)
