@@ -68,6 +68,7 @@ def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
             return (), ()
 
         monkeypatch.setattr("drivelike.sequencing.context.method.train", spy)
+        monkeypatch.setattr("drivelike.sequencing.context.method.fit_stop_network", lambda *_: None)
         train(history, settings_for("context"))
         return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
 
