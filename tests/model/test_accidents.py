@@ -188,3 +188,13 @@ def test_stop_ids_match_whatever_their_case_or_spacing():
     retyped = stops.assign(stop=stops["stop"].str.lower().str.replace("c0", "c 0"), lat=stops["lat"] + 1e-5)
     ours, theirs = (fleet.plan(model, own, firm.vehicles(), settings=settings) for own in (stops, retyped))
     assert ours["stop"].str.lower().tolist() == theirs["stop"].str.replace(" ", "").tolist()
+
+
+def test_a_known_route_under_a_respelled_name_is_not_new(model):
+    assert drivelike.update(model, ONE.assign(route_id=ONE["route_id"].str.upper()), QUICK) is model
+
+
+def test_a_date_does_not_seem_to_spare_a_stops_other_days(model):
+    settings = Settings(tables=TableSettings(date=model.history[0].key.date))
+    with pytest.raises(InputError, match="all days at once"):
+        drivelike.forget(model, stops=model.history[0].day.jobs.ids[0], settings=settings)

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 _PAUSE_DAYS = 120
 _DAYS_AFTER_A_PAUSE = 3
 """With fewer dates than this after such a pause, a mistyped year is likelier than a new season."""
+_LEAST_KEPT = 2 / 3
+"""Of a known route's stops, by its correction."""
 _OTHER_REGION_METRES = 100_000.0
 _SAME_DOOR_METRES = 25.0
 _INSIST = "pass --force (force=True) if it is right"
@@ -46,7 +48,7 @@ def refuse_accidents(model: Snapshot, added: Sequence[PastRoute]) -> None:
     known = {past.key: past for past in model.history}
     for new in (past for past in added if past.key in known):
         old = known[new.key].day.jobs
-        if (shared := _shared(old, new.day.jobs, by_id=bool(new.key.date))) >= len(old) / 2:
+        if (shared := _shared(old, new.day.jobs, by_id=bool(new.key.date))) >= _LEAST_KEPT * len(old):
             continue
         if new.key.date is None:
             raise InputError(

@@ -46,6 +46,8 @@ def forget(
     stop_keys, route_keys = _name_keys(stops), _name_keys(routes)
     if not (stop_keys or route_keys or before):
         raise InputError("say what to forget, with --stop ID, --route ID or --before DATE")
+    if stop_keys and settings.tables.date:
+        raise InputError("a stop is forgotten on all days at once; leave out --date (tables.date) to do that")
     removed, shortened, found = set(), {}, set()
     for past in model.history:
         ids, date = list(map(name_key, past.day.jobs.ids)), past.key.date

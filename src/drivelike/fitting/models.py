@@ -19,7 +19,7 @@ from drivelike.model.storage import MANIFEST, check_folder, load, write_model
 from drivelike.model.zones import ZonedRoute, ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey, Source
-from drivelike.problem.history import History, PastRoute, known_name
+from drivelike.problem.history import History, PastRoute, known_name, name_key
 from drivelike.sequencing import sequencer_named
 from drivelike.sequencing.base import Sequencer, Shortest, TrainingExample
 from drivelike.settings import Settings
@@ -144,12 +144,17 @@ def _oldest_first(routes: Sequence[Keyed]) -> tuple[Keyed, ...]:
 
 def _in_its_names(history: History, model: Snapshot) -> History:
     spellings = ZoneSpellings(model.zoned)
+    names = {name_key(past.vehicle.name): past.vehicle.name for past in model.history}
+    ids = {name_key(past.vehicle.route_id): past.vehicle.route_id for past in model.history}
 
     def renamed(past: Source[PastRoute]) -> Source[PastRoute]:
         if not isinstance(past, PastRoute):
             return past
         depot = past.day.depot._replace(name=known_name(model.territories, past.day))
-        return replace(past, day=replace(spellings.applied_to(past.day), depot=depot))
+        name, route_id = past.vehicle.name, past.vehicle.route_id
+        name, route_id = names.get(name_key(name), name), ids.get(name_key(route_id), route_id)
+        vehicles = (replace(past.vehicle, name=name, route_id=route_id),)
+        return replace(past, day=replace(spellings.applied_to(past.day), depot=depot, vehicles=vehicles))
 
     routes = list(map(renamed, history.routes))
     keys = [past.key for past in routes if isinstance(past, PastRoute)]

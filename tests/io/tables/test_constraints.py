@@ -205,3 +205,40 @@ def test_a_required_vehicle_takes_its_stops():
 def test_a_number_of_vehicles_carries_what_the_models_did():
     with pytest.raises(InputError, match="carry 40"):
         fleet.plan(MODEL, stops(demand=15), 1, settings=QUICK)
+
+
+@pytest.mark.parametrize(
+    ("columns", "of_vans", "message"),
+    [
+        ({"Deliver from": ["1300", "0900", ""]}, {}, "looks like a time window"),
+        ({"Order status": ["Open", "Cancelled", "Open"]}, {}, "says 'Cancelled' on some rows"),
+        ({"Cancelled": ["no", "YES", "no"]}, {}, "says 'YES' on some rows"),
+        ({"Van": ["V2", "", None]}, {}, 'required_vehicle="Van"'),
+        ({}, {"Available": ["yes", "no"]}, "says 'no' on some rows"),
+    ],
+)
+def test_what_the_dispatcher_has_decided_is_not_passed_over(columns, of_vans, message):
+    with pytest.raises(InputError, match=message):
+        read(stops(columns), vehicles=vans(of_vans))
+    assert len(read(stops(columns), vehicles=vans(of_vans), ignore=(*columns, *of_vans)).jobs) == 3
+
+
+def test_states_that_call_nothing_off_are_carried_through():
+    columns = {"Status": ["Open", "New", ""], "Van": "V1", "Deliver to": "12 High St"}
+    assert len(read(stops(columns), vehicles=vans({"Available": "yes"})).jobs) == 3
+
+
+@pytest.mark.parametrize(
+    ("windows", "is_clear"),
+    [
+        (["2:00-4:00", "9:00-11:00", "8:00-9:00"], False),
+        (["02:00-04:00", "9:00-11:00", "8:00-9:00"], True),
+        (["2:00-4:00", "9:00-11:00", "8:00-15:00"], True),
+        (["2:00-4:00", "3:00-5:00", "4:00-7:00"], True),
+    ],
+)
+def test_an_early_hour_is_taken_for_night_only_where_that_is_clear(windows, is_clear):
+    assert (read(stops(window=windows)).jobs.windows[0, 0] == 2 * HOUR) == is_clear
+    settings = Settings(method="shortest", jobs=1, tables=TableSettings(depot=(45, 5), departure="01:00"))
+    flags = drivelike.plan(MODEL, stops(window=windows), settings).table["flag"]
+    assert flags.str.contains("night or afternoon").any() != is_clear

@@ -91,3 +91,8 @@ def test_a_stop_that_the_matrix_lacks_is_flagged_and_the_others_are_timed_by_it(
     assert plan.stop_id.tolist() == ["depot", "01", "03", "02"]
     assert plan.arrival.tolist() == ["08:00:00", "08:02:30", "08:08:00", ""]
     assert "travel times" in plan.flag[3]
+
+
+def test_the_two_columns_may_spell_an_id_differently():
+    shouted = LONG.assign(**{"from": LONG["from"].str.upper()})
+    assert times(shouted)[0].tolist() == SECONDS.tolist()

@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 
 from drivelike.errors import InputError
 from drivelike.io.tables import headers
-from drivelike.io.tables.columns import LOAD_UNITS, MEASURES, amount_in, plain, words_in
+from drivelike.io.tables.columns import DRIVER, LOAD_UNITS, MEASURES, VEHICLE, amount_in, plain, words_in
 from drivelike.io.tables.headers import CLOCK, NUMBER, Header, unread, vocabulary
-from drivelike.io.tables.table import Table
+from drivelike.io.tables.table import Table, as_text
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,9 @@ _TIME_WORDS = _SIDES | headers.SHIFT | headers.WINDOW | headers.TIME_FILLERS
 _WISHES = vocabulary("requested promised preferred required")
 _RANGE = r"^\d\d?[:.h][0-5]\d ?([ap]m)? ?(-|–|to) ?\d\d?[:.h][0-5]\d(?!\d)"
 _NOTHING_ASKED = r"^(0+([.,]0*)?|no|n|false)$"
+
+_STATES = vocabulary("status state available availability active")
+_CALLED_OFF = r"cancell?ed|void(ed)?|deleted|on hold|postponed|unavailable|inactive|out of service|off road"
 
 _WINDOW, _SHIFT, _LOAD, _CAPACITY = "a time window", "a shift", "a load", "a capacity"
 _HOW_TO_NAME = {
@@ -58,6 +61,8 @@ def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
         costly |= {_LOAD, _SKILLS}
     refusals, has_windows = [], "window" in table or {"window_start", "window_end"} <= table.headers.keys()
     for header in unread(table):
+        if purpose != "history" and (doubt := _called_off(header) or _locks(header, table, purpose)):
+            refusals.append(f"column {header.text!r} {doubt}, or {_how_to_ignore(header)}")
         if not (kind := _kind(header, table, purpose)):
             continue
         found = f"column {header.text!r} looks like {kind}"
@@ -72,7 +77,7 @@ def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
         elif kind in costly or is_named_window:
             remedy = f"name it with {_HOW_TO_NAME[kind]}" if kind in _HOW_TO_NAME else ""
             cause = f"and was not read; {remedy}, or" if remedy else "which plans cannot keep to yet;"
-            refusals.append(f'{found}, {cause} leave it out with --ignore "{header.text}" (tables.ignore)')
+            refusals.append(f"{found}, {cause} {_how_to_ignore(header)}")
         elif kind in _HOW_TO_NAME:
             log.warning("%s: %s, and is not read; name it with %s.", table.name, found, _HOW_TO_NAME[kind])
         elif purpose != "history":
@@ -80,6 +85,33 @@ def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
             log.warning("%s: %s, which plans cannot keep to yet: %s.", table.name, found, outcome)
     if refusals:
         raise InputError(f"{table.name}: " + ". Also, ".join(refusals))
+
+
+def _how_to_ignore(header: Header) -> str:
+    return f'leave it out with --ignore "{header.text}" (tables.ignore)'
+
+
+def _called_off(header: Header) -> str:
+    """What to say, if the column marks orders or vehicles that are not to go out."""
+    if header.words <= {"available", "active", "today"}:
+        pattern = "no|n|false|0"
+    elif header.words <= {"cancelled", "canceled"}:
+        pattern = "yes|y|true|x|1"
+    else:
+        pattern = _CALLED_OFF if header.words & _STATES else ""
+    marks = [cell for cell in header.cells if header.words and re.fullmatch(pattern, cell, re.IGNORECASE)]
+    return f"says {marks[0]!r} on some rows, which would be planned; remove those rows" if marks else ""
+
+
+def _locks(header: Header, table: Table, purpose: Purpose) -> str:
+    """Likewise, if it names a vehicle for just some orders. One for all is an old plan, to be made anew."""
+    if purpose != "orders" or _lists_vehicles(table) or "route_km" in table.frame:
+        return ""
+    if not (VEHICLE.goes_by(header.text) or DRIVER.goes_by(header.text)):
+        return ""
+    blanks = sum(not as_text(cell) for cell in table.frame[header.text])
+    advice = f'lock them with --column required_vehicle="{header.text}"'
+    return f"says who takes some of the orders; {advice}" if blanks > 1 else ""  # One may be the depot's.
 
 
 def _lists_vehicles(table: Table) -> bool:
@@ -142,6 +174,7 @@ def _is_span(header: Header, purpose: Purpose) -> bool:
         return bool(words & (_SIDES | headers.SHIFT | _WISHES)) or is_appointment
     # Bare numbers may be hours or minutes since midnight, if nothing in the header says otherwise.
     says_time = words & (headers.OPENS | headers.CLOSES) or (words & {"time", "hour"} and len(words) > 1)
+    says_time = says_time or (words & headers.ASKED and header.holds(r"^([01]?\d|2[0-4])([0-5][05])?$"))
     is_limit = words & (_SIDES | headers.SHIFT) and words <= _TIME_WORDS
     return bool(says_time and is_limit) and "date" not in words and header.holds(r"^\d[\d.,]*( ?- ?\d+)?$")
 
@@ -159,5 +192,5 @@ def check_units(table: Table, capacity_headers: Iterable[str]) -> None:
                 mixed = " and ".join(sorted(repr(unit) for _, unit in units))
                 raise InputError(
                     f"{table.name}: by column {header.text!r}, loads and capacities are in {mixed}; give all "
-                    f'in one unit, or leave it out with --ignore "{header.text}" (tables.ignore)'
+                    f"in one unit, or {_how_to_ignore(header)}"
                 )

@@ -19,6 +19,7 @@ OPENS = vocabulary("earliest after open opening ready later")
 CLOSES = vocabulary("latest before close closing due deadline cutoff until till by earlier")
 STARTS, ENDS = vocabulary("start begin from"), vocabulary("end finish to")
 """Unlike those above, these may also tell of what happened, or of what another planner foresaw."""
+ASKED = vocabulary("delivery deliver requested promised preferred")
 TIME_FILLERS = vocabulary(
     "time datetime date hour minute min second sec s h hh mm hhmm local delivery deliver customer stop visit "
     "service arrival arrive requested promised preferred business vehicle driver no not than of at 1"
@@ -48,7 +49,7 @@ class Header(NamedTuple):
     @classmethod
     def of(cls, table: Table, text: str) -> "Header":
         cells = map(as_text, factorized(table.frame[text])[1][:_SAMPLE])
-        words = (re.sub(r"(?<=\w[^s])s$", "", word) for word in words_in(text))
+        words = (re.sub(r"(?<=\w[^su])s$", "", word) for word in words_in(text))
         return cls(text, frozenset(words), [cell for cell in cells if cell.lower() not in NOTHING])
 
     def holds(self, pattern: str) -> bool:
@@ -105,7 +106,7 @@ def _time_limit(header: Header, of_stops: bool, is_past: bool) -> str:
         return f"shift_{side}" if side and (is_named or not of_stops) else ""
     if not side or words == {"opening", "hour"}:
         return "window" if words & (WINDOW | {"hour"}) and header.holds(r"\d.*(-|–|to).*\d") else ""
-    is_wish = not is_past and words & {"delivery", "deliver", "requested", "promised", "preferred"}
+    is_wish = not is_past and words & ASKED
     return f"window_{side}" if words & (WINDOW | OPENS | CLOSES) or is_wish else ""
 
 

@@ -9,7 +9,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Floats, find_sorted
+from drivelike.arrays import UNKNOWN, Floats, Texts, find_sorted
 from drivelike.errors import InputError
 from drivelike.geography import metres_apart
 from drivelike.io.tables.columns import MATRIX, plain
@@ -40,7 +40,7 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         "id": table.text("route_id"),
     }
     scope = tuple(part for part, column in _SCOPES.items() if column in table)
-    ends = [*(np.tile(scopes[part], 2) for part in scope), np.append(table.text("from"), table.text("to"))]
+    ends = [*(np.tile(scopes[part], 2) for part in scope), _both_ends(table)]
     codes, names = pd.MultiIndex.from_arrays(ends).factorize()
     origins, targets = codes.reshape(2, -1)
     there, back = origins * len(names) + targets, targets * len(names) + origins
@@ -79,6 +79,16 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         return values
 
     return replace(matrix, pairs=pairs, seconds=by_pair("travel_time", seconds), km=by_pair("km", km))
+
+
+def _both_ends(table: Table) -> Texts:
+    """The origins, then the targets. Where the two columns spell an id differently, the first holds."""
+    origins, (codes, targets) = table.distinct("from")[1], table.distinct("to")
+    spellings = {name_key(name): name for name in sorted(set(origins).difference(targets))}
+    respelled = {name: spellings.get(name_key(name), name) for name in set(targets).difference(origins)}
+    return np.append(
+        table.text("from"), np.array([respelled.get(own, own) for own in targets], object)[codes]
+    )
 
 
 def _table_of_pairs(source: TableSource, settings: TableSettings) -> Table:

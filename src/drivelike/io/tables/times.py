@@ -1,6 +1,7 @@
 """A table's times together: departures, shifts and windows, on their route's day."""
 
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from math import inf, isnan, nan
@@ -8,7 +9,7 @@ from math import inf, isnan, nan
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import Floats, Ints
+from drivelike.arrays import Bools, Floats, Ints
 from drivelike.errors import InputError
 from drivelike.io.tables.stamps import split_stamp
 from drivelike.io.tables.table import Faults, Table
@@ -23,6 +24,8 @@ from drivelike.problem.day import DAY
 log = logging.getLogger(__name__)
 
 _SET_TIMEZONE = 'set tables.timezone, such as to "Europe/Paris"'
+_EARLY_HOUR = re.compile(r"[1-5]([:.]\d\d)?( ?([-–]|to) ?[\d:.]+)?")
+_LATE_HOUR = re.compile(r"(?<![\d:.])(1[3-9]|2[0-4])")
 
 
 def read_times(table: Table, faults: Faults | None = None, alone: bool = False) -> dict[str, Timestamps]:
@@ -102,7 +105,19 @@ def windows(table: Table, ends: dict[str, Timestamps], days: Floats, faults: Fau
     backwards = closes + DAY * overnight < opens
     problem = "ends before the window starts; correct it"
     table.reject(backwards, source_of(table, "window_end"), problem, faults)
-    return np.where((unset | backwards)[:, None], nan, np.column_stack((opens, closes + DAY * overnight)))
+    unread = unset | backwards | _may_be_afternoon(table, opens, faults)
+    return np.where(unread[:, None], nan, np.column_stack((opens, closes + DAY * overnight)))
+
+
+def _may_be_afternoon(table: Table, opens: Floats, faults: Faults | None) -> Bools:
+    """'2:00' among morning windows, where no cell shows that the hours count to 24."""
+    column = source_of(table, "window_start")
+    codes, texts = table.distinct(column)
+    unsure = np.array([bool(_EARLY_HOUR.fullmatch(text)) for text in texts], np.bool_)[codes]
+    written = [*texts, *table.distinct(source_of(table, "window_end"))[1]]
+    unsure &= (opens >= 3600) & (opens >= 8 * 3600).any() & (not any(map(_LATE_HOUR.search, written)))
+    table.reject(unsure, column, "could be night or afternoon; write it like 02:00 or 14:00", faults)
+    return unsure
 
 
 def around_departure(by_clock: Floats, earliest: Floats, latest: Floats) -> Floats:
