@@ -255,3 +255,33 @@ def test_the_backtest_has_intervals_lateness_a_verdict_and_own_methods():
     assert standings["precedent"].score_ratio.high < 1 and standings["precedent"].late_stops == 0
     assert result.verdict.startswith("Yes")
     assert set(result.to_frame()["method"]) == {*standings}
+
+
+def new_town(size=60):
+    lat, lon = (1.3 + 8 * KM * np.random.default_rng(0).random((size, 2))).T
+    return pd.DataFrame({"stop": [f"n{k}" for k in range(size)], "lat": lat, "lon": lon, "demand": 1})
+
+
+def shares(plan):
+    return plan[plan["sequence"] > 0].groupby("vehicle").size()
+
+
+def test_with_nothing_to_go_by_the_work_is_shared_evenly(model):
+    assert shares(plan(model, new_town(), tuple("ABCD"), capacity=99)).between(9, 17).all()
+    assert shares(plan(model, new_town(), tuple("ABCD"), capacity=99, use_all=False)).tolist() == [60]
+
+
+def test_what_a_small_van_has_no_room_for_is_shared_by_the_others(model):
+    vans = pd.DataFrame({"vehicle": list("ABC"), "capacity": [4, 99, 99]})
+    assert shares(plan(model, new_town(), vans, capacity=None)).max() <= 31
+
+
+def test_constraints_come_before_even_shares(model):
+    vans = pd.DataFrame({"vehicle": ["A", "B"], "shift_start": "04:00", "shift_end": ["23:00", "10:00"]})
+    orders = new_town(12).assign(window=["04:00-09:00"] * 2 + ["12:00-20:00"] * 10)
+    assert shares(plan(model, orders, vans, capacity=99))["A"] >= 10
+
+
+def test_a_plan_names_the_drivers(model):
+    vans = pd.DataFrame({"vehicle": ["Ann", "Bob"], "driver": ["A. Smith", "B. Jones"]})
+    assert set(plan(model, stops(), vans)["driver"]) == {"A. Smith", "B. Jones"}

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
 
 from drivelike.arrays import UNKNOWN, Floats, Matrix
+from drivelike.assignment.even_shares import even_share
 from drivelike.assignment.past_days import Addresses, PastDays, Today
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.learning.transitions import markov_costs, transition_counts
@@ -125,7 +128,14 @@ class Precedent(Assigner):
                 solver, misfits=self.beta * UNFAMILIAR * (most - known) / np.where(most, most, 1)
             )
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
-        return min(solver.shortlist(costs, length, self.start(today, days, solver.problem)), key=regret)
+        start = self.start(today, days, solver.problem)
+        if self.beta and (most_stops := even_share(days, solver.problem)):
+            from drivelike.solvers.fleet import NoRoutingError
+
+            halfway = (monotonic() + solver.deadline) / 2
+            with suppress(NoRoutingError):  # The day's own constraints come first.
+                return replace(solver, most_stops=most_stops, deadline=halfway).solve(costs, start)
+        return min(solver.shortlist(costs, length, start), key=regret)
 
 
 class MarkovChain(Assigner):

@@ -46,6 +46,8 @@ class FleetSolver:
     """On the clock of `time.monotonic`. A search that it cuts short cannot be repeated exactly."""
     misfits: Floats | None = None
     """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
+    most_stops: int | None = None
+    """For each vehicle."""
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -63,7 +65,7 @@ class FleetSolver:
             return [(np.arange(0),) * len(self.problem.vehicles)]
         if (gaps := self.problem.route.gaps) is not None:
             costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
-        instance = _Instance(self.problem, costs, self.misfits)
+        instance = _Instance(self.problem, costs, self.misfits, self.most_stops)
         finds = _Finds(length, self.problem.fewest_routes)
         last = self._search(instance, start, finds)
         routings = list(map(instance.routing, finds.cheapest()))
@@ -102,9 +104,11 @@ class FleetSolver:
 class _Instance:
     """A problem in PyVRP's terms, where clients count from 0 and like vehicles form one type."""
 
-    def __init__(self, problem: FleetProblem, costs: Matrix, misfits: Floats | None) -> None:
+    def __init__(
+        self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, most_stops: int | None
+    ) -> None:
         self.neighbours = _neighbours(costs)
-        whole, arcs = IntegerProblem.of(problem), integer_costs(costs)
+        whole, arcs = IntegerProblem.of(problem, most_stops), integer_costs(costs)
         kinds = list(dict.fromkeys(whole.vehicles))
         self._types = [kinds.index(vehicle) for vehicle in whole.vehicles]
         profiles = [arcs]

@@ -26,7 +26,10 @@ class IntegerVehicle(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class IntegerProblem:
     demands: Ints
-    """A column for each measure, then one for each vehicle with locked stops, which it alone has room for."""
+    """A column for each measure, then one for each vehicle with locked stops, which it alone has room for.
+
+    A last one may count the stops.
+    """
     vehicles: tuple[IntegerVehicle, ...]
     travel: Ints
     """Longer than any shift on the legs that a pin forbids."""
@@ -34,17 +37,21 @@ class IntegerProblem:
     service: Ints
 
     @classmethod
-    def of(cls, problem: FleetProblem) -> "IntegerProblem":
+    def of(cls, problem: FleetProblem, most_stops: int | None = None) -> "IntegerProblem":
         route, size = problem.route, len(problem.route.stops)
         # Without any load PyVRP takes twice as long, so the first vehicle then gets an empty column.
         owners = sorted(set(problem.locks.values())) or [0] * (not route.measures)
         scales = np.array([_load_scale(own) for own in route.demands.T])
         locked = np.array([problem.locks.get(stop, UNKNOWN) for stop in range(size)])[:, None] == owners
-        demands = np.hstack((np.ceil(route.demands * scales * (1 - ROUNDING / 10)), locked)).astype(np.int64)
+        loads, counts = (
+            np.ceil(route.demands * scales * (1 - ROUNDING / 10)),
+            [most_stops] if most_stops else [],
+        )
+        demands = np.hstack((loads, locked, np.ones((size, len(counts))))).astype(np.int64)
 
         def whole(number: int, vehicle: Vehicle) -> IntegerVehicle:
             room = vehicle.limits(route.measures) * scales * (1 + ROUNDING / 10)
-            room = np.minimum(np.append(room, size * np.equal(owners, number)), demands.sum(axis=0))
+            room = np.minimum(np.hstack((room, size * np.equal(owners, number), counts)), demands.sum(axis=0))
             shift = _within(np.array([vehicle.start, vehicle.end]))
             return IntegerVehicle(tuple(room.astype(np.int64).tolist()), *shift.tolist())
 

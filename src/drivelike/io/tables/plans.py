@@ -125,6 +125,7 @@ class PlanTable:
         depots, given = [own.depot for own in listing.days], listing.rows.iloc[row]
         homes, written = np.array([own.place for own in depots])[day], listing.table.text("stop_id")
         places = np.where((row < 0)[:, None], homes, given[["lat", "lng"]])
+        drivers = np.array([*(plan.vehicle.driver for plan in self.plans), ""], object)
         return columns | {
             "date": np.array([*(own.date for own in listing.days), None], object)[day],
             "stop": np.where(row < 0, np.array([own.id for own in depots], object)[day], written[row]),
@@ -132,6 +133,7 @@ class PlanTable:
             "lon": places[:, 1],
             "demand": demands[:, 0] if demands.size else np.where(row < 0, 0.0, nan),
             "depot": np.array([*(own.name for own in depots), ""], object)[day],
+            **({"driver": drivers[lines["plan"]]} if drivers.any() else {}),
         }
 
     def _times(self, seconds: Floats) -> Any:
