@@ -56,7 +56,7 @@ def plan_table(
     from drivelike.io.tables.vehicles import read_roster
     from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
 
-    settings = settings or (model.settings if isinstance(model, Planner) else Settings())
+    settings = settings or default_settings(model)
     check_outputs(
         out, inputs := (stops, vehicles, matrix, settings.roads.matrix), (*TABLE_SUFFIXES, *EXPORTS)
     )
@@ -102,6 +102,10 @@ def apply_folder(data: DataFolder, settings: Settings, model: Path | None = None
 
 def as_planner(model: Model | Planner, settings: Settings | None) -> Planner:
     return model if isinstance(model, Planner) else Planner(model, settings)
+
+
+def default_settings(model: Model | Planner) -> Settings:
+    return model.settings if isinstance(model, Planner) else Settings()
 
 
 def with_options(failure: str) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from msgspec import structs
 
 from drivelike.api import fit
-from drivelike.dispatch import plan_table
+from drivelike.dispatch import default_settings, plan_table
 from drivelike.errors import FleetError
 from drivelike.evaluation.fleet_backtest import backtest
 from drivelike.io.sources import Data
@@ -68,7 +68,7 @@ def plan(
         InputError: If a table cannot be read.
     """
     if date:
-        given = settings or (model.settings if isinstance(model, Planner) else Settings())
+        given = settings or default_settings(model)
         settings = structs.replace(given, tables=structs.replace(given.tables, date=date))
     files = [Path(out)] if isinstance(out, str | PathLike) else list(map(Path, out or ()))
     return plan_table(model, stops, settings, distances, vehicles, capacity, files, are_orders=True).table

@@ -4,7 +4,6 @@ from math import ceil
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.problem.routing import FleetProblem
 
@@ -34,6 +33,6 @@ def even_share(days: WeightedDays, problem: FleetProblem) -> int | None:
 def _is_guide(days: WeightedDays, vehicles: int) -> bool:
     known, most_routes = np.zeros(days.size, np.bool_), 0
     for walk in days.walks:
-        known[walk.chain[walk.chain != UNKNOWN]] = True
+        known[walk.present] = True
         most_routes = max(most_routes, int(np.count_nonzero(walk.chain == 0)) - 1)
     return bool(known[1:].mean() >= _LEAST_KNOWN) and most_routes > _LEAST_KNOWN * vehicles

@@ -16,6 +16,7 @@ from drivelike.assignment.past_days import Addresses, PastDays, Today
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.learning.transitions import markov_costs, transition_counts
 from drivelike.model.snapshot import Snapshot
+from drivelike.model.zones import by_depot
 from drivelike.problem.day import Places, Vehicle
 from drivelike.problem.history import name_key
 from drivelike.problem.routing import (
@@ -172,9 +173,9 @@ class InverseWeights(Assigner):
         from drivelike.assignment.stop_weights import learn_weights
 
         settings, weights = model.governing(roads.settings), dict(model.stop_weights)
+        history = by_depot(model.history)
         for depot in depots:
-            history = [past for past in model.history if past.key.depot == depot]
-            weights[depot] = learn_weights(history, settings, roads)
+            weights[depot] = learn_weights(history.get(depot, []), settings, roads)
         return replace(model, stop_weights=weights)
 
 
@@ -191,7 +192,7 @@ def familiarity(today: Today, days: WeightedDays, vehicles: Sequence[Vehicle]) -
     rows = {name_key(vehicle.name): row for row, vehicle in enumerate(vehicles)}
     counts = np.zeros((len(vehicles), days.size))
     for past, walk, weight in zip(today.past.days, days.walks, days.weights, strict=True):
-        for name, stops in zip(past.vehicles, unchain(walk.chain[walk.chain != UNKNOWN]), strict=True):
+        for name, stops in zip(past.vehicles, unchain(walk.present), strict=True):
             if (row := rows.get(name_key(name))) is not None:
                 counts[row, stops] += weight
     return counts

@@ -11,7 +11,7 @@ from math import nan
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
+from drivelike.arrays import Floats, Ints, Matrix
 from drivelike.learning.transitions import Walk, known_arcs, log_nearness
 from drivelike.problem.routing import Routing, unchain
 
@@ -48,14 +48,14 @@ class WeightedDays:
     def closest(self) -> tuple[list[Routing], Floats]:
         """The weightiest days' routes over today's stops, and each one's share of their weight."""
         chosen = np.argsort(-self.weights, kind="stable")[:CLOSEST]
-        chains = [self.walks[day].chain for day in chosen]
-        return [unchain(c[c != UNKNOWN]) for c in chains], self.weights[chosen] / self.weights[chosen].sum()
+        shares = self.weights[chosen] / self.weights[chosen].sum()
+        return [unchain(self.walks[day].present) for day in chosen], shares
 
     def arc_chances(self, km: Matrix, unit: float) -> Matrix:
         """How likely each arc is to be driven: the mean of P(head | tail) and P(tail | head)."""
         votes = NEARNESS * np.exp(log_nearness(km, unit)) + 1e-9
         for walk, weight in zip(self.walks, self.weights, strict=True):
-            votes[*known_arcs(walk.chain[walk.chain != UNKNOWN]).T] += SKIPPED * weight
+            votes[*known_arcs(walk.present).T] += SKIPPED * weight
             votes[*known_arcs(walk.chain).T] += (1 - SKIPPED) * weight
         onward, backward = 1 / votes.sum(axis=1), 1 / votes.sum(axis=0)
         # The depot has many successors and predecessors, so only the other end of its arcs can tell.

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, count, takewhile
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import structs
 
@@ -16,7 +15,7 @@ from drivelike.fitting.accidents import refuse_accidents, without_stray_dates
 from drivelike.io.files import exclusive
 from drivelike.model.snapshot import Snapshot, kept_settings
 from drivelike.model.storage import MANIFEST, check_folder, load, write_model
-from drivelike.model.zones import ZonedRoute, ZoneSpellings
+from drivelike.model.zones import Keyed, ZonedRoute, ZoneSpellings, by_depot
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey, Source
 from drivelike.problem.history import History, PastRoute, known_name, name_key
@@ -28,7 +27,6 @@ from drivelike.travel.roads import Roads, check_travel, travel_kind
 from drivelike.travel.stays import learn_stays
 
 log = logging.getLogger(__name__)
-Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
 
 
 def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
@@ -101,7 +99,8 @@ def with_routes(
 
 def _refitted(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
     """With the parts that are quick to make again, for these depots. One without routes loses its own."""
-    routes = {depot: [past for past in model.history if past.key.depot == depot] for depot in sorted(depots)}
+    history = by_depot(model.history)
+    routes = {depot: history.get(depot, []) for depot in sorted(depots)}
     stays, weights = dict(model.stays), dict(model.stop_weights)
     for depot, own in routes.items():
         stays[depot] = learn_stays(own, model.pace.at(depot)) if model.pace and model.pace.timings else {}

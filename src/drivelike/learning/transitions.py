@@ -21,9 +21,14 @@ class Walk:
     """How many different such stops it has."""
     date: datetime.date | None
 
+    @property
+    def present(self) -> Ints:
+        """The chain without the visits that have no node today."""
+        return self.chain[self.chain != UNKNOWN]
+
     @cached_property
     def nodes(self) -> Ints:
-        return np.unique(self.chain[self.chain != UNKNOWN])
+        return np.unique(self.present)
 
     def similarity(self, size: int) -> float:
         """The Jaccard index of its nodes and today's."""

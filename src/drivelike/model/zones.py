@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import dist
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Matrix, Tour, positions
 from drivelike.geography import distances, to_metres
 from drivelike.problem.day import Day, RouteKey
-from drivelike.problem.history import name_key
+from drivelike.problem.history import PastRoute, name_key
 from drivelike.problem.route import DrivenRoute, Rating
 
 SAME_ZONE_METRES = 1500.0
@@ -100,6 +100,7 @@ class ZonedRoute:
 
 
 ZonedRoutes: TypeAlias = Sequence[ZonedRoute]
+Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
 
 
 def latest_day(history: Iterable[ZonedRoute]) -> int:
@@ -116,7 +117,7 @@ def worth_copying(history: Iterable[ZonedRoute]) -> list[ZonedRoute]:
     return [past for past in history if past.rating != "Low"]
 
 
-def by_depot(history: Iterable[ZonedRoute]) -> dict[str, list[ZonedRoute]]:
+def by_depot(history: Iterable[Keyed]) -> dict[str, list[Keyed]]:
     routes = defaultdict(list)
     for past in history:
         routes[past.key.depot].append(past)

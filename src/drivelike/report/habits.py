@@ -91,8 +91,7 @@ def stop_habits(model: Snapshot, travel: Travel | None) -> dict[str, list[Habit]
     """By depot: of the legs driven most often, those that add up to the longest detour."""
     if model.settings.fleet.method == "distance":
         return {}
-    depots = sorted({past.key.depot for past in model.history})
-    days = {depot: PastDays.of(past for past in model.history if past.key.depot == depot) for depot in depots}
+    days = {depot: PastDays.of(routes) for depot, routes in sorted(by_depot(model.history).items())}
     return {depot: _longest_detours(own, travel, RouteKey(depot, None, "")) for depot, own in days.items()}
 
 

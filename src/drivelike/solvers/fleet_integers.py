@@ -43,10 +43,8 @@ class IntegerProblem:
         owners = sorted(set(problem.locks.values())) or [0] * (not route.measures)
         scales = np.array([_load_scale(own) for own in route.demands.T])
         locked = np.array([problem.locks.get(stop, UNKNOWN) for stop in range(size)])[:, None] == owners
-        loads, counts = (
-            np.ceil(route.demands * scales * (1 - ROUNDING / 10)),
-            [most_stops] if most_stops else [],
-        )
+        loads = np.ceil(route.demands * scales * (1 - ROUNDING / 10))
+        counts = [most_stops] if most_stops else []
         demands = np.hstack((loads, locked, np.ones((size, len(counts))))).astype(np.int64)
 
         def whole(number: int, vehicle: Vehicle) -> IntegerVehicle:

@@ -10,9 +10,7 @@ import pytest
 
 from drivelike.errors import InputError
 from drivelike.io.tables.columns import Column
-from drivelike.io.tables.reading import read_table
 from drivelike.io.tables.writing import TABLE_SUFFIXES, table_bytes
-from drivelike.settings import TableSettings
 
 COLUMNS = [
     Column("stop_id", ("stop", "name"), required=True),
@@ -20,15 +18,6 @@ COLUMNS = [
     Column("lng", required=True),
 ]
 FORMULAS = ["=1+1", "+A1", "-A1+1", "@SUM(A1)", '=HYPERLINK("a";"b")', " =1"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="stops.csv", **settings):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, COLUMNS, TableSettings(**settings))
-
-    return read
 
 
 def workbook(**sheets):

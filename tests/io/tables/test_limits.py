@@ -15,22 +15,11 @@ from drivelike.errors import InputError
 from drivelike.io.exports import Call, Itinerary, gpx_bytes
 from drivelike.io.tables.columns import Column
 from drivelike.io.tables.numbers import numbers
-from drivelike.io.tables.reading import read_table
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.io.tables.writing import table_bytes
 from drivelike.problem.day import RouteKey
-from drivelike.settings import TableSettings
 
 COLUMNS = [Column("stop", required=True), Column("value", required=True)]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="stops.csv", **settings):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, COLUMNS, TableSettings(**settings))
-
-    return read
 
 
 def workbook(*values, change=lambda sheet: None):

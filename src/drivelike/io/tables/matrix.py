@@ -46,15 +46,16 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
     there, back = origins * len(names) + targets, targets * len(names) + origins
     matrix = PairTable(table.name, scope, {name: code for code, name in enumerate(names)}, there, None, None)
     places = _places(matrix, days)
+    metres = metres_apart(places[origins], places[targets])
 
     def evident_unit(bare: Floats) -> str | None:
-        estimates = Pace().seconds_for(metres_apart(places[origins], places[targets]))
+        estimates = Pace().seconds_for(metres)
         ratios = (estimates / np.where(bare > 0, bare, nan))[estimates > 0]
         ratio = np.median(ratios[ratios > 0]) if (ratios > 0).any() else nan
         return next((unit for unit, size in SECONDS_IN.items() if size / 2 < ratio < size * 6), None)
 
     seconds, km = durations(table, "travel_time", evident_unit=evident_unit), amounts(table, "km")
-    apart = metres_apart(places[origins], places[targets]) / 1000
+    apart = metres / 1000
     for column, values in (("travel_time", seconds), ("km", km)):
         legs, distant = values[(origins != targets) & (values >= 0)], values[(apart > 1) & (values >= 0)]
         if (len(legs) and not legs.any()) or np.count_nonzero(distant) < len(distant) / 2:
@@ -83,12 +84,10 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
 
 def _both_ends(table: Table) -> Texts:
     """The origins, then the targets. Where the two columns spell an id differently, the first holds."""
-    origins, (codes, targets) = table.distinct("from")[1], table.distinct("to")
-    spellings = {name_key(name): name for name in sorted(set(origins).difference(targets))}
-    respelled = {name: spellings.get(name_key(name), name) for name in set(targets).difference(origins)}
-    return np.append(
-        table.text("from"), np.array([respelled.get(own, own) for own in targets], object)[codes]
-    )
+    origins, targets = (set(table.distinct(end)[1]) for end in ("from", "to"))
+    spellings = {name_key(name): name for name in sorted(origins - targets)}
+    respelled = {name: spellings.get(name_key(name), name) for name in targets - origins}
+    return np.append(table.text("from"), table.parsed("to", lambda name: respelled.get(name, name), object))
 
 
 def _table_of_pairs(source: TableSource, settings: TableSettings) -> Table:

@@ -13,9 +13,10 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
 from drivelike.io.tables.depots import Depots
-from drivelike.io.tables.stamps import EPOCH, as_date
+from drivelike.io.tables.stamps import as_date
 from drivelike.io.tables.table import Faults, Table, as_clock
 from drivelike.io.tables.times import default_departure, first_given
+from drivelike.io.tables.timestamps import default_day
 from drivelike.io.tables.vehicles import Listed, Roster, read_amounts
 from drivelike.problem.day import Day, Depot, Vehicle, usual_start
 from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory
@@ -29,7 +30,7 @@ def check_orders(table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: 
         named_by = next(own for own in ("stop_id", "lat", "coordinates") if own in table)
         table.reject(unlocated & is_stop, named_by, "has no usable coordinates; add what is missing", {})
     if date := table.settings.date:
-        elsewhen = rows["day"].to_numpy() != (date - EPOCH).days
+        elsewhen = rows["day"].to_numpy() != default_day(table)
         table.reject(elsewhen & is_stop & ("date" in table), "date", f"is not {date}; leave out --date")
     for row in np.flatnonzero(np.isnan(demands).all(axis=1) & is_stop & bool(demands.size)).tolist():
         faults.setdefault(row, "has no demand; counted as 0")

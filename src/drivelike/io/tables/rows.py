@@ -11,10 +11,9 @@ from drivelike.geography import on_earth
 from drivelike.io.tables.columns import plain
 from drivelike.io.tables.names import names_in, stop_names
 from drivelike.io.tables.numbers import coordinates, durations, numbers
-from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
 from drivelike.io.tables.times import on_one_clock, read_times, shifts, source_of, windows
-from drivelike.io.tables.timestamps import Timestamps, day_numbers
+from drivelike.io.tables.timestamps import Timestamps, day_numbers, default_day
 from drivelike.problem.day import DAY, Pin
 from drivelike.problem.route import Rating
 
@@ -101,10 +100,9 @@ def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
 
 
 def _days(table: Table, keys: pd.DataFrame, times: dict[str, Timestamps], faults: Faults) -> Floats:
-    given = float((table.settings.date - EPOCH).days) if table.settings.date else nan
     if "date" in table or table.settings.date:
         days = day_numbers(table, "date", faults)
-        return np.full(len(table), given) if np.isnan(days).all() else days
+        return np.full(len(table), default_day(table)) if np.isnan(days).all() else days
     dated = {column: np.count_nonzero(~np.isnan(own.days)) for column, own in times.items()}
     driving = [column for column in ("departure", "arrival") if dated[column]]
     column = max(driving or ("window_start", "window_end"), key=dated.__getitem__)

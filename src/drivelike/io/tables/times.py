@@ -112,9 +112,8 @@ def windows(table: Table, ends: dict[str, Timestamps], days: Floats, faults: Fau
 def _may_be_afternoon(table: Table, opens: Floats, faults: Faults | None) -> Bools:
     """'2:00' among morning windows, where no cell shows that the hours count to 24."""
     column = source_of(table, "window_start")
-    codes, texts = table.distinct(column)
-    unsure = np.array([bool(_EARLY_HOUR.fullmatch(text)) for text in texts], np.bool_)[codes]
-    written = [*texts, *table.distinct(source_of(table, "window_end"))[1]]
+    unsure = table.parsed(column, lambda text: bool(_EARLY_HOUR.fullmatch(text)), bool)
+    written = [*table.distinct(column)[1], *table.distinct(source_of(table, "window_end"))[1]]
     unsure &= (opens >= 3600) & (opens >= 8 * 3600).any() & (not any(map(_LATE_HOUR.search, written)))
     table.reject(unsure, column, "could be night or afternoon; write it like 02:00 or 14:00", faults)
     return unsure

@@ -103,10 +103,14 @@ def _localized(table: Table, read: Timestamps, which: Bools, days: Floats) -> Ti
     return Timestamps(np.where(np.isnan(read.days), nan, dates), clock, offsets)
 
 
+def default_day(table: Table) -> float:
+    """`tables.date`, as days since 1970; NaN if it is not set."""
+    return float((table.settings.date - EPOCH).days) if table.settings.date else nan
+
+
 def _route_days(table: Table) -> Floats:
-    given = (table.settings.date - EPOCH).days if table.settings.date else nan
     days = day_numbers(table, "date", {})
-    return np.where(np.isnan(days), given, days)
+    return np.where(np.isnan(days), default_day(table), days)
 
 
 def _read(table: Table, column: str, codes: Ints, texts: list[str], dated: bool) -> Timestamps:
@@ -191,10 +195,7 @@ def _with_years(table: Table, column: str, days: Floats, dated: bool) -> Floats:
     """A date without a year is the one nearest to its route's, or else lies in `tables.year`."""
     if not (yearless := days < 0).any():
         return days
-    if not dated:
-        near = _route_days(table)
-    else:
-        near = np.full(len(days), (table.settings.date - EPOCH).days if table.settings.date else nan, float)
+    near = np.full(len(days), default_day(table)) if dated else _route_days(table)
     if table.settings.year:
         near = np.where(np.isnan(near), _in_year(table.settings.year, days), near)
     elif np.isnan(near[yearless]).any():
