@@ -11,13 +11,20 @@ import numpy as np
 import pandas as pd
 from common import CACHE, DRIVELIKE, SHARED, print_table
 
-from drivelike.evaluation.intervals import paired_difference
+from drivelike.evaluation.intervals import paired_difference, paired_ratio
 
-MEASURES = {"score": ".4f", "same_legs": ".3f", "kendall": ".3f", "minutes_off": ".1f", "right_van": ".3f"}
+MEASURES = {
+    "score": ("Score", ".4f"),
+    "same_legs": ("Same legs", ".3f"),
+    "kendall": ("Kendall's τ", ".3f"),
+    "minutes_off": ("Arrivals off, min", ".1f"),
+    "in_range": ("In the 80% range", ".2f"),
+    "wrong_van": ("Wrong van", ".3f"),
+}
 
 
 def carrier(name, seed):
-    """A folder with history.csv, and driven.csv, stops.csv and maybe orders.csv for the later days."""
+    """A folder with history.csv, and driven.csv, stops.csv, orders.csv and vehicles.csv for the later days."""
     folder = CACHE / "habits" / f"{name}-{seed}"
     if name != "jilin":
         tidy = ["--tidy"] * (name == "tidy")
@@ -26,22 +33,61 @@ def carrier(name, seed):
     folder.mkdir(parents=True, exist_ok=True)
     for table in ("history.csv", "driven.csv"):
         (folder / table).write_bytes((SHARED / "data" / "jilin" / table).read_bytes())
-    stops = read(folder / "driven.csv").drop(columns=["sequence", "arrival"])
-    stops.sample(frac=1, random_state=seed).to_csv(folder / "stops.csv", index=False)
+    driven = read(folder / "driven.csv")
+    # The source has no departures, so each route is given the time of its first delivery.
+    first = driven.query("sequence == 1").set_index("route_id")["arrival"].str[-8:]
+    stops = driven.assign(departure=driven["route_id"].map(first)).sample(frac=1, random_state=seed)
+    tables = {
+        "stops": stops.drop(columns=["sequence", "arrival"]),
+        "orders": stops.query("sequence > 0")[["date", "depot", "stop_id", "lat", "lng", "zone"]],
+        "vehicles": driven[["date", "depot"]].assign(vehicle=driven["driver"]).drop_duplicates(),
+    }
+    for table, rows in tables.items():
+        rows.to_csv(folder / f"{table}.csv", index=False)
     return folder
 
 
 def plans(label, command, folder):
-    """By `apply`, and by `fleet plan` where there are orders. Release 0.1 needs a build for each."""
+    """By `apply` and by `fleet plan`. Release 0.1 needs a build for each."""
     model, out = ("--model", folder / label), folder / f"{label}.csv"
     run(*command, "build", folder / "history.csv", *model)
     run(*command, "apply", folder / "stops.csv", *model, "--out", out)
     yield f"{label}: apply", read(out)
-    if (orders := folder / "orders.csv").exists():
-        if command != DRIVELIKE:
-            run(*command, "fleet", "build", folder / "history.csv", *model)
-        run(*command, "fleet", "plan", orders, *model, "--vehicles", folder / "vehicles.csv", "--out", out)
-        yield f"{label}: fleet plan", read(out).rename(columns={"stop": "stop_id"})
+    if command == DRIVELIKE:
+        yield f"{label}: fleet plan", fleet_plan(command, model, folder)
+        if "jilin" in folder.name:
+            yield f"{label}: fleet plan, updated daily", pd.concat(updated_daily(model, folder))
+    else:
+        yield f"{label}: fleet plan", pd.concat(by_depot(command, model, folder))
+
+
+def fleet_plan(command, model, folder, which="date == date"):
+    orders, vehicles, out = (folder / f"part-{name}.csv" for name in ("orders", "vehicles", "plan"))
+    for part in (orders, vehicles):
+        table = read(folder / part.name.removeprefix("part-")).query(which)
+        table.drop(columns=["depot"] * (command != DRIVELIKE), errors="ignore").to_csv(part, index=False)
+    run(*command, "fleet", "plan", orders, *model, "--vehicles", vehicles, "--out", out)
+    return read(out).rename(columns={"stop": "stop_id"})
+
+
+def updated_daily(model, folder):
+    for date, driven in read(folder / "driven.csv").groupby("date"):
+        yield fleet_plan(DRIVELIKE, model, folder, f"date == '{date}'")
+        driven.to_csv(folder / "part-driven.csv", index=False)
+        run(*DRIVELIKE, "update", folder / "part-driven.csv", *model)
+
+
+def by_depot(command, model, folder):
+    """A fleet model of release 0.1 has one depot, and names each route by its vehicle."""
+    depots = read(folder / "history.csv").groupby("depot")
+    for depot, history in depots:
+        if "vehicle" not in history:
+            history = history.assign(vehicle=history["driver"]).sort_values(["date", "route_id", "sequence"])
+            history = history.drop(columns=["route_id", "driver", "arrival"])
+            history["sequence"] = history.groupby(["date", "vehicle"]).cumcount()
+        history.to_csv(folder / "part-history.csv", index=False)
+        run(*command, "fleet", "build", folder / "part-history.csv", *model)
+        yield fleet_plan(command, model, folder, f"depot == '{depot}'" if len(depots) > 1 else "date == date")
 
 
 def by_route(name, plan, driven):
@@ -49,19 +95,24 @@ def by_route(name, plan, driven):
 
     def visits(table):
         table = table.sort_values("sequence")
-        routes = table.groupby(["date", "vehicle" if "vehicle" in table else "route_id"])
+        routes = table.groupby(["date", "route_id" if "route_id" in table else "vehicle"])
         return table.assign(following=routes["stop_id"].shift(-1).fillna("depot"))
 
-    keys = ["date", "stop_id"]
+    def clock(column):
+        return pd.to_timedelta(both[column].str[-8:], errors="coerce").dt.total_seconds() / 60
+
+    keys, has_vans = ["date", "stop_id"], "vehicle" in driven
     both = visits(driven).query("sequence > 0").merge(visits(plan), on=keys, suffixes=("", "_plan"))
-    clock = both[["arrival", "arrival_plan"]].apply(
-        lambda own: pd.to_timedelta(own.str[-8:], errors="coerce")
-    )
-    figures = {"minutes_off": (clock["arrival"] - clock["arrival_plan"]).abs().dt.total_seconds() / 60}
+    figures = {}
+    if has_vans or "apply" in name:  # A courier's day has several trips, and a fleet's plan for it has one.
+        figures["minutes_off"] = (clock("arrival") - clock("arrival_plan")).abs()
+        if "eta_from" in both:
+            figures["in_range"] = clock("arrival").between(clock("eta_from"), clock("eta_to"))
+        if "fleet" in name:
+            figures["same_legs"] = both["following"] == both["following_plan"]
     if "fleet" in name:
-        figures["same_legs"] = both["following"] == both["following_plan"]
-        figures["right_van"] = both["vehicle"] == both["vehicle_plan"]
-    return pd.DataFrame(figures).groupby(both["route_id"]).mean()
+        figures["wrong_van"] = both["vehicle"] != both["vehicle_plan" if has_vans else "driver"]
+    return pd.DataFrame(figures).assign(stops=1).groupby(both["route_id"]).sum()
 
 
 def report(name, seed, commands):
@@ -72,16 +123,20 @@ def report(name, seed, commands):
     made = dict(plan for label, command in commands.items() for plan in plans(label, command, folder))
     scored = per_route(history, driven, {label: plan for label, plan in made.items() if "apply" in label})
     results = {label: own.set_index("route_id") for label, own in scored.groupby("plan", sort=False)}
-    del results["drivers"]
-    for label, plan in made.items():
-        results[label] = pd.concat([results.get(label), by_route(label, plan, driven)], axis="columns")
+    totals = {label: by_route(label, plan, driven) for label, plan in made.items()}
 
-    def cell(table, measure):
-        values = table[measure].dropna() if measure in table else []
-        return f"{paired_difference(values, np.zeros(len(values))):{MEASURES[measure]}}"
+    def cell(label, measure):
+        """A mean over stops where there are `totals`, and otherwise over routes."""
+        if measure in (table := totals.get(label, {})):
+            return f"{paired_ratio(table[measure], table['stops']):{MEASURES[measure][1]}}"
+        if measure in (table := results.get(label, {})):
+            return f"{paired_difference(table[measure], np.zeros(len(table))):{MEASURES[measure][1]}}"
+        return "–"
 
-    rows = [(label, *(cell(table, measure) for measure in MEASURES)) for label, table in results.items()]
-    print_table((name, "Score", "Same legs", "Kendall's τ", "Arrivals off, min", "Right van"), rows)
+    rows = [
+        (label, *(cell(label, measure) for measure in MEASURES)) for label in ("shortest", "follow", *made)
+    ]
+    print_table((name, *(title for title, _ in MEASURES.values())), rows)
 
 
 def read(path):

@@ -16,7 +16,7 @@ from common import CACHE, DRIVELIKE, measure, print_table
 
 import drivelike
 from drivelike.io.sources import open_history
-from drivelike.travel.pace import learn_pace, timed_legs
+from drivelike.travel.stamps import learn_pace
 
 ROUTES_A_DAY = 100
 STOPS_IN_A_ZONE = 7
@@ -87,7 +87,7 @@ def run(routes: int, stops: int, method: str) -> None:
     calls = {
         "pandas.read_csv": floor,
         "reading the history": seconds_for(
-            lambda: learn_pace(timed_legs(open_history(driven, drivelike.Settings()).routes))
+            lambda: learn_pace(open_history(driven, drivelike.Settings()).routes)
         ),
         "drivelike.plan": seconds_for(lambda: plans.append(drivelike.plan(loaded, new))),
     }

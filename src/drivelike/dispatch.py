@@ -67,7 +67,7 @@ def plan_table(
     reading = Reading(settings, planner.territories, roster, bool(own_travel) or has_matrix(settings, matrix))
     listing = read_days(stops, ORDERS if are_orders else STOPS, reading)
     planner = planner.with_travel(announced(own_travel or open_travel(settings, listing.days, matrix)))
-    check_travel(planner.learned_with, travel_kind(planner.roads.travel))
+    check_travel(planner.roads.learned_with, travel_kind(planner.roads.travel))
     _check_times(listing, planner)
 
     days = planner.plan_all(listing.days)

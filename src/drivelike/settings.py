@@ -193,6 +193,8 @@ class RoadSettings(Group, frozen=True):
     """A stop farther than this from any road is off the map."""
     service_seconds: NonNegative | None = None
     """At a stop without a service time; by default, as learned from arrival times."""
+    time_factor: Annotated[float, Meta(ge=0.1, le=10)] | None = None
+    """What a matrix's or a server's times are multiplied by; by default, likewise."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -14,6 +14,7 @@ from drivelike.model.snapshot import kept_settings
 from drivelike.settings import ContextSettings
 from drivelike.synthetic.fleet import Firm
 from drivelike.synthetic.tables import history_table, stops_table
+from drivelike.travel.stamps import learn_pace
 from tests.sample_routes import CITY, city_model, settings_for
 
 HISTORY, NEW = history_table(CITY.history()), list(CITY.new_routes())
@@ -136,7 +137,8 @@ def test_the_command_forgets_routes_and_old_days(model, tmp_path, capsys):
     left = drivelike.load(tmp_path)
     keys = [past.key for past in left.history]
     assert (len(keys), keys[0].date) == (len(model.history) - 19, datetime.date(2025, 3, 20))
-    assert {own.route for own in left.pace.timings} == {own.key for own in left.zoned} == set(keys)
+    assert {own.key for own in left.zoned} == set(keys)
+    assert left.pace == learn_pace(left.history) != model.pace
     assert route not in (before := (tmp_path / "model.json").read_text())
 
     for words, message in (

@@ -62,7 +62,7 @@ def test_a_saved_model_of_every_part_plans_as_it_did():
     """Never make these files again: they pin the names in the format."""
     model, tables = drivelike.load(SAVED), SAVED.with_name("format_1")
     assert model.weights and model.context and model.stop_network and model.stop_weights
-    assert model.pace.timings and model.stays
+    assert model.pace.at("Yard").stays and model.ranges.sides
     before = pd.read_csv(SAVED / "plan.csv", parse_dates=["arrival"], keep_default_na=False)
     now = drivelike.plan(model, tables / "stops.csv").table
     assert (now.stop_id.tolist(), now.arrival.tolist()) == (before.stop_id.tolist(), before.arrival.tolist())

@@ -87,12 +87,13 @@ def test_each_customer_takes_its_own_time(model):
 def test_a_break_is_not_a_customers_time():
     days = [driven(day, ROUND) for day in range(5)]
     days[2].loc[8:, "arrival"] += pd.Timedelta(minutes=45)
-    stays = drivelike.fit(pd.concat(days), settings_for("shortest")).stays[""]
+    stays = drivelike.fit(pd.concat(days), settings_for("shortest")).pace.at("").stays
     assert stays[days[0]["stop"][7].lower()] == pytest.approx(60 * MINUTES[7], abs=75)
 
 
 def test_a_forgotten_customers_time_goes_too(model):
-    assert "c17" in model.stays[""].keys() - drivelike.forget(model, stops="C17").stays[""].keys()
+    before, after = (own.pace.at("").stays for own in (model, drivelike.forget(model, stops="C17")))
+    assert "c17" in before.keys() - after.keys()
 
 
 def test_zones_carry_on_where_they_serve_better():

@@ -1,9 +1,10 @@
 """The methods of sharing out a day's stops. Each turns history into arc costs for the fleet solver."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -11,23 +12,26 @@ import numpy as np
 from msgspec import structs
 
 from drivelike.arrays import UNKNOWN, Floats, Matrix
+from drivelike.assignment.areas import DAYS, learn_areas
 from drivelike.assignment.even_shares import even_share
-from drivelike.assignment.past_days import Addresses, PastDays, Today
+from drivelike.assignment.past_days import Addresses, PastDays
 from drivelike.assignment.precedents import WeightedDays
+from drivelike.assignment.today import Today
 from drivelike.learning.transitions import markov_costs, transition_counts
-from drivelike.model.snapshot import Snapshot
+from drivelike.model.snapshot import AreaHabits, Snapshot
 from drivelike.model.zones import by_depot
-from drivelike.problem.day import Places, Vehicle
-from drivelike.problem.history import name_key
+from drivelike.problem.day import Places, Travel
+from drivelike.problem.history import by_day, name_key
+from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import (
     FleetProblem,
     Routing,
     first_visits,
     route_difference,
     routing_cost,
-    unchain,
 )
 from drivelike.settings import FleetMethod, Settings
+from drivelike.solvers.compiled import CompiledSolver
 from drivelike.travel.roads import Roads
 
 if TYPE_CHECKING:
@@ -41,6 +45,10 @@ MISPLACED = 0.4
 """What a stop on another route costs, next to the 1 of a missed arc."""
 UNFAMILIAR = 0.3
 """What a stop costs on a vehicle that has never served it, likewise."""
+OUT_OF_AREA = 1.0
+"""The same, where areas are trusted."""
+TRUSTED_AREAS, SETTLED_AREAS = 0.6, 0.85
+"""With this accuracy on held-out days, areas guide the search; with that, they replace it where they can."""
 SHORTLIST = 100
 _SHORTLISTED_STOPS = 20_000  # Over all its routings: on a larger day they hardly differ.
 _LARGE_DAY = 200  # Stops. From here on, a search from a random start ends far from any habit.
@@ -56,6 +64,7 @@ class Assigner(ABC):
 
     def __init__(self, model: Snapshot, settings: Settings) -> None:
         self._history, self._depots = model.history, dict[str, PastDays]()
+        self._areas, self._nearby_km = model.areas, settings.fleet.nearby_km
         self.beta = self.default_beta if settings.fleet.beta is None else settings.fleet.beta
 
     @abstractmethod
@@ -68,7 +77,7 @@ class Assigner(ABC):
         """For a large day's search: the closest day's routes, each on its own vehicle or else by weight."""
         if len(today.km) < _LARGE_DAY or not days.walks:
             return None
-        names = map(name_key, today.past.days[days.weights.argmax()].vehicles)
+        names = (name_key(vehicle.name) for vehicle in today.past.days[days.weights.argmax()].vehicles)
         routes = list(zip(names, first_visits(days.closest()[0][0]), strict=True))
         routes.sort(key=lambda own: -today.route.demands[own[1]].sum())
         vehicles = {name_key(vehicle.name): vehicle for vehicle in problem.vehicles}
@@ -78,10 +87,11 @@ class Assigner(ABC):
         given |= zip(idle, [stops for name, stops in routes if given.get(name) is not stops], strict=False)
         return tuple(given.get(name_key(vehicle.name), np.arange(0)) for vehicle in problem.vehicles)
 
-    def past_days(self, depot: str) -> PastDays:
+    def today(self, day: CleanedDay, travel: Travel | None) -> Today:
+        depot = day.route.key.depot
         if depot not in self._depots:
             self._depots[depot] = PastDays.of(past for past in self._history if past.key.depot == depot)
-        return self._depots[depot]
+        return Today(day, self._depots[depot], self._areas.get(depot, AreaHabits()), travel, self._nearby_km)
 
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
@@ -123,13 +133,19 @@ class Precedent(Assigner):
             misplaced = shares @ [route_difference(routing, past) for past in closest]
             return routing_cost(costs, routing) + self.beta * MISPLACED * size * float(misplaced)
 
-        if (known := familiarity(today, days, solver.problem.vehicles)).any():
-            most = known.max(axis=0)
-            solver = replace(
-                solver, misfits=self.beta * UNFAMILIAR * (most - known) / np.where(most, most, 1)
-            )
+        start, by_areas = (
+            self.start(today, days, solver.problem),
+            today.areas.habits.accuracy >= TRUSTED_AREAS,
+        )
+        if (known := today.familiarity).any():
+            most, weight = known.max(axis=0), self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
+            misfits = weight * (most - known) / np.where(most, most, 1)
+            solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
+            start = _in_their_areas(known, costs, solver.problem) if by_areas else start
+            is_settled = today.areas.habits.accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
+            if start and is_settled and solver.problem.allows(start) and not even_share(days, solver.problem):
+                return start
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
-        start = self.start(today, days, solver.problem)
         if self.beta and (most_stops := even_share(days, solver.problem)):
             from drivelike.solvers.fleet import NoRoutingError
 
@@ -137,6 +153,21 @@ class Precedent(Assigner):
             with suppress(NoRoutingError):  # The day's own constraints come first.
                 return replace(solver, most_stops=most_stops, deadline=halfway).solve(costs, start)
         return min(solver.shortlist(costs, length, start), key=regret)
+
+    @staticmethod
+    def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
+        history = by_depot(model.history)
+        latest = {depot: chain(*by_day(history[depot])[-2 * DAYS :]) for depot in depots}
+        learned = {depot: learn_areas(PastDays.of(routes)) for depot, routes in latest.items()}
+        return replace(model, areas=model.areas | {depot: own for depot, own in learned.items() if own})
+
+
+def _in_their_areas(familiarity: Floats, costs: Matrix, problem: FleetProblem) -> Routing:
+    """Each stop on the vehicle that knows it best, if any does, and each route in its cheapest order."""
+    takers = np.where(familiarity.any(axis=0), familiarity.argmax(axis=0), UNKNOWN)
+    takers[list(problem.locks)] = list(problem.locks.values())
+    nodes = (np.append(0, np.flatnonzero(takers == vehicle)) for vehicle in range(len(familiarity)))
+    return tuple(own[CompiledSolver().solve(costs[np.ix_(own, own)]).tour[1:]] for own in nodes)
 
 
 class MarkovChain(Assigner):
@@ -185,14 +216,3 @@ ASSIGNERS: dict[FleetMethod, type[Assigner]] = {
     "inverse": InverseWeights,
     "distance": Distance,
 }
-
-
-def familiarity(today: Today, days: WeightedDays, vehicles: Sequence[Vehicle]) -> Floats:
-    """For each vehicle and stop, a weighted count of the past days on which the one served the other."""
-    rows = {name_key(vehicle.name): row for row, vehicle in enumerate(vehicles)}
-    counts = np.zeros((len(vehicles), days.size))
-    for past, walk, weight in zip(today.past.days, days.walks, days.weights, strict=True):
-        for name, stops in zip(past.vehicles, unchain(walk.present), strict=True):
-            if (row := rows.get(name_key(name))) is not None:
-                counts[row, stops] += weight
-    return counts

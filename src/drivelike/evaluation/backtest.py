@@ -19,12 +19,10 @@ from drivelike.fitting.models import fit_model
 from drivelike.io.sources import Data, open_history
 from drivelike.model.snapshot import Snapshot
 from drivelike.parallel.pool import Pool
-from drivelike.problem.history import History, PastRoutes
+from drivelike.problem.history import History, PastRoute, PastRoutes
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Sequencer
 from drivelike.settings import MethodName, Settings
-from drivelike.travel.pace import learn_pace, timed_legs
-from drivelike.travel.roads import Roads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,8 +102,6 @@ def backtest(
     training, held_out = _split(opened.routes, days)
     split = len(training), len(held_out), held_out[0].key.date, held_out[-1].key.date
     log.info("Learning from %d routes; holding out %d, from %s to %s.", *split)
-    # A table's travel and service times are learned too, so they must not see the held-out days either.
-    roads = Roads(settings, learn_pace(timed_legs(training)), opened.travel)
 
     with Pool(settings) as pool:
 
@@ -114,14 +110,23 @@ def backtest(
             log.info("Learning '%s'.", name)
             return fit_model(History(training, opened.travel), structs.replace(settings, method=name), pool)
 
-        def sequencer(method: str | OwnMethod) -> Sequencer:
+        def model_of(method: str | OwnMethod) -> Snapshot:
+            if method == SHORTEST and not any(isinstance(past, PastRoute) for past in training):
+                return Snapshot(settings, ())  # Without stamps, it has nothing to learn.
+            return built(method) if isinstance(method, str) else model_of(SHORTEST)
+
+        # A table's travel and service times are learned too, so they must not see the held-out days either.
+        models = {name: model_of(method) for name, method in entrants.items()}
+        roads = models[SHORTEST].roads(settings, opened.travel)
+
+        def sequencer(name: str, method: str | OwnMethod) -> Sequencer:
             if not isinstance(method, str):
                 train(method, training, roads)
                 return OwnSequencer(method, settings)
-            model = Snapshot(settings, ()) if method == SHORTEST else built(method)
-            return sequencer_of(model, settings)
+            return sequencer_of(models[name], settings)
 
-        judge = Judge(roads, {name: sequencer(method) for name, method in entrants.items()})
+        ranges = {name: own for name in entrants if name in built_in and (own := models[name].ranges)}
+        judge = Judge(roads, {name: sequencer(name, method) for name, method in entrants.items()}, ranges)
         trials = judge.trials([(route, {}) for route in held_out], pool, "Planning held-out routes")
         if not trials:
             raise InputError("none of the held-out routes is usable; mend them, or hold out more days")

@@ -28,8 +28,8 @@ from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import History, PastRoute
 from drivelike.settings import Settings
-from drivelike.travel.pace import learn_pace, timed_legs
 from drivelike.travel.roads import Roads
+from drivelike.travel.stamps import learn_pace
 
 log = logging.getLogger(__name__)
 
@@ -175,7 +175,7 @@ def compare(
     gaps = {key: _gap(*own.values()) for key, own in orders.items()}
     if history is None:
         return Comparison(gaps)
-    roads = Roads(settings, learn_pace(timed_legs(history.routes)), history.travel)
+    roads = Roads(settings, learn_pace(history.routes), history.travel)
     return Comparison(gaps, tuple(_trials(orders, history, roads).values()))
 
 

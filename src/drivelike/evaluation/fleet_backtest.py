@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import product, starmap
-from math import inf, isnan
+from math import inf, isnan, nan
 from os import PathLike
 from pathlib import Path
 from statistics import median
@@ -14,11 +14,12 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from drivelike.arrays import Floats
 from drivelike.assignment.methods import ASSIGNERS
 from drivelike.dispatch import with_options
 from drivelike.errors import FleetError, InputError
 from drivelike.evaluation.backtest import Backtest, dates_in
-from drivelike.evaluation.metrics import fleet_outcome
+from drivelike.evaluation.metrics import Outcome, fleet_outcome, with_arrivals
 from drivelike.evaluation.own_methods import OwnMethod, enter, entrants_of
 from drivelike.evaluation.standings import DISTANCE, DRIVERS, SHORTEST, Trial
 from drivelike.fitting.models import fit_model, prepared, with_routes
@@ -31,10 +32,10 @@ from drivelike.parallel.pool import Pool
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import Day, RouteKey, usual_start
 from drivelike.problem.history import History, PastRoute, as_one_day, by_day
+from drivelike.problem.plan import DayPlan
 from drivelike.problem.schedule import fits
 from drivelike.sequencing.base import Shortest
 from drivelike.settings import FleetMethod, Settings
-from drivelike.travel.pace import relearn_pace, timed_legs
 from drivelike.travel.roads import Roads
 
 
@@ -147,7 +148,7 @@ class _Replay:
         later = History([past for past in history.routes if past.key.day >= start], history.travel)
         method = settings.method if any(own.method == "precedent" for own in entrants.values()) else SHORTEST
         first = fit_model(earlier, structs.replace(_with(settings, _Entrant(DISTANCE)), method=method), pool)
-        roads = Roads(settings, first.pace, history.travel)
+        roads = replace(first.roads(settings, history.travel), settings=settings)
         routes, examples = prepared(later, Shortest, roads, pool)
         return cls(first, routes, [example.zoned for example in examples], entrants, roads), by_day(routes)
 
@@ -160,20 +161,30 @@ class _Replay:
         roads = replace(self.roads, pace=model.pace)
         timed = roads.timed(day)
         driven = tuple(map(timed.nodes_of, visits))
-        outcomes = {}
+        real, outcomes = np.full(len(day.jobs) + 1, nan), {}  # By job, and then for the depot.
+        for past, jobs in zip(routes, visits, strict=True):
+            if not isnan(past.vehicle.start):
+                real[jobs] = past.arrivals[past.visits]
         for name, entrant in self.entrants.items():
             plan = _planner(model, entrant, day, roads).plan(day)
             if plan.failure:
                 return with_options(plan.failure)
             routing = tuple(timed.nodes_of(route.jobs[route.jobs >= 0]) for route in plan.routes)
             vehicles = [route.vehicle for route in plan.routes]
-            outcomes[name] = fleet_outcome(timed.route, vehicles, routing, driven)
+            outcomes[name] = _with_arrivals(fleet_outcome(timed.route, vehicles, routing, driven), plan, real)
         return Trial(day.key, outcomes | {DRIVERS: fleet_outcome(timed.route, day.vehicles, driven, driven)})
 
     def _before(self, key: RouteKey) -> Snapshot:
         routes = [past for past in self.later if past.key.day < key.day]
-        model = replace(self.first, pace=relearn_pace(self.first.pace, timed_legs(routes)))
-        return with_routes(model, routes, [past for past in self.zoned if past.key.day < key.day], self.roads)
+        zoned = [past for past in self.zoned if past.key.day < key.day]
+        return with_routes(self.first, routes, zoned, self.roads)
+
+
+def _with_arrivals(outcome: Outcome, plan: DayPlan, real: Floats) -> Outcome:
+    jobs = np.concatenate([route.jobs for route in plan.routes])
+    planned = np.concatenate([route.schedule.arrivals for route in plan.routes])
+    ranges = [route.ranges for route in plan.routes if route.ranges is not None]
+    return with_arrivals(outcome, real[jobs], planned, np.vstack(ranges) if ranges else None)
 
 
 def _planner(model: Snapshot, entrant: _Entrant, day: Day, roads: Roads) -> Planner:
@@ -205,6 +216,8 @@ def _figures(trial: Trial, entrant: _Entrant) -> dict[str, object]:
         "late_stops": ours.late_stops,
         "driven_late_stops": driven.late_stops,
         "depot": trial.key.depot,
+        "minutes_off": ours.minutes_off,
+        "in_range": ours.in_range,
     }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Ints, Matrix, Tour, positions
+from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.kernel import kernel
 from drivelike.problem.day import Vehicle
 from drivelike.problem.route import Route
@@ -26,6 +26,18 @@ class Outcome(NamedTuple):
     late_stops: int
     km: float = nan
     route_difference: float = 0.0
+    minutes_off: float = nan
+    """The mean error of its arrivals, where the driver's are known."""
+    in_range: float = nan
+    """The share of those that its ranges hold."""
+
+
+def with_arrivals(outcome: Outcome, real: Floats, planned: Floats, ranges: Floats | None) -> Outcome:
+    """The arrays are by stop, with NaN where a time is unknown."""
+    if not (known := ~np.isnan(real - planned)).any():
+        return outcome
+    held = nan if ranges is None else np.mean(((ranges[:, 0] <= real) & (real <= ranges[:, 1]))[known])
+    return outcome._replace(minutes_off=float(abs(real - planned)[known].mean() / 60), in_range=float(held))
 
 
 def outcome(route: Route, tour: Tour, driven: Ints) -> Outcome:

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from drivelike.arrays import Matrix
 from drivelike.assignment.methods import Assigner
-from drivelike.assignment.past_days import Today
 from drivelike.assignment.precedents import WeightedDays
+from drivelike.assignment.today import Today
 from drivelike.errors import InputError, RouteError
 from drivelike.evaluation.standings import DISTANCE, DRIVERS, PLANNED, SHORTEST
 from drivelike.model.snapshot import Snapshot

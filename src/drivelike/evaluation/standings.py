@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import nan
 
 import numpy as np
 
+from drivelike.arrays import Floats
 from drivelike.evaluation.intervals import Interval, paired_difference, paired_ratio
 from drivelike.evaluation.metrics import Outcome
 from drivelike.problem.day import RouteKey
@@ -30,7 +32,9 @@ class Standing:
     drive_seconds: float
     km: float
     route_difference: float
-    """These five are means."""
+    minutes_off: float
+    in_range: float
+    """These seven are means. The last two are NaN without arrival times."""
     late_stops: int
     score_ratio: Interval
     """To the baseline's."""
@@ -49,12 +53,16 @@ def standing(trials: Sequence[Trial], name: str, baseline: str) -> Standing:
     )
     return Standing(
         routes=len(paired),
-        **{measure: float(own.mean()) for measure, own in ours.items() if measure != "late_stops"},
+        **{measure: _mean(own) for measure, own in ours.items() if measure != "late_stops"},
         late_stops=int(ours["late_stops"].sum()),
         score_ratio=paired_ratio(ours["score"], theirs["score"]),
         drive_ratio=paired_ratio(ours["drive_seconds"], driven["drive_seconds"]),
         extra_late=paired_difference(ours["late_stops"], driven["late_stops"]),
     )
+
+
+def _mean(figures: Floats) -> float:
+    return nan if np.isnan(figures).all() else float(np.nanmean(figures))
 
 
 def standings(trials: Sequence[Trial], baseline: str) -> dict[str, Standing]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from drivelike.errors import RouteError
-from drivelike.evaluation.metrics import outcome
+from drivelike.evaluation.metrics import outcome, with_arrivals
 from drivelike.evaluation.standings import DRIVERS, PLANNED, Trial
 from drivelike.parallel.pool import Pool
 from drivelike.planner.ordering import order
 from drivelike.problem.day import Source
 from drivelike.problem.history import PastRoute
+from drivelike.problem.schedule import schedule
 from drivelike.sequencing.base import Sequencer
+from drivelike.travel.ranges import ArrivalRanges, real_arrivals
 from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ Entry: TypeAlias = tuple[Source[PastRoute], Orders]
 class Judge:
     roads: Roads
     sequencers: Mapping[str, Sequencer] = field(default_factory=dict)
+    ranges: Mapping[str, ArrivalRanges] = field(default_factory=dict)
 
     def trials(self, routes: Sequence[Entry], pool: Pool, label: str) -> list[Trial]:
         """Each route is read once, however many entrants there are. One that is unusable is left out."""
@@ -43,7 +46,8 @@ class Judge:
         except RouteError as fault:
             return None, [str(fault)]
         route, faults, repair = driven.route, [], self.roads.settings.repair_windows
-        tours = {name: order(route, own, repair).tour for name, own in self.sequencers.items()}
+        proposals = {name: order(route, own, repair) for name, own in self.sequencers.items()}
+        tours = {name: own.tour for name, own in proposals.items()}
         if past.planned and self.sequencers:
             ready = {**ready, PLANNED: past.planned}
         for name, stops in ready.items():
@@ -53,4 +57,9 @@ class Judge:
                 faults.append(f"the order '{name}' of route {route.key}: it lacks some of the stops driven")
         tours[DRIVERS] = driven.tour
         outcomes = {name: outcome(route, tour, driven.tour) for name, tour in tours.items()}
+        real = real_arrivals(driven, past)
+        for name, own in proposals.items() if past.is_stamped else ():
+            timing = schedule(route, own.tour)
+            ranges = self.ranges[name].around(timing, own.confidence) if name in self.ranges else None
+            outcomes[name] = with_arrivals(outcomes[name], real[own.tour], timing.arrivals, ranges)
         return Trial(route.key, outcomes), faults

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import starmap
-from math import inf
+from math import inf, isnan
 
 from drivelike.evaluation.intervals import FEWEST_PAIRS, Interval
 from drivelike.evaluation.standings import (
@@ -16,6 +16,7 @@ from drivelike.evaluation.standings import (
     standing,
     standings,
 )
+from drivelike.travel.ranges import COVERAGE
 
 _KEYS = {
     "route": "Score: how far an order is from the driven one; 0 is the same. Same legs: the share of the\n"
@@ -83,6 +84,7 @@ def verdict(trials: Sequence[Trial], method: str, baseline: str = SHORTEST) -> l
         *likeness,
         _driving(ours.drive_ratio),
         _lateness(ours, sum(trial.outcomes[DRIVERS].late_stops for trial in trials)),
+        *_arrivals(ours),
         *_doubtful_depots(trials, method, baseline),
         *(f"'{name}' {closeness(ratio, repr(method))}." for name, ratio in ratios.items() if ratio.high < 1),
     ]
@@ -131,6 +133,13 @@ def _lateness(ours: Standing, driven_late: int) -> str:
     if not (ours.late_stops or driven_late):
         return "No stop is late, in its order or in the drivers'."
     return f"Late stops: {ours.late_stops:,} in its order and {driven_late:,} in the drivers', timed alike."
+
+
+def _arrivals(ours: Standing) -> list[str]:
+    if isnan(ours.minutes_off):
+        return []
+    held = "" if isnan(ours.in_range) else f", and its {COVERAGE:.0%} ranges hold {ours.in_range:.0%} of them"
+    return [f"Its arrivals are {ours.minutes_off:.0f} minutes off the real ones on average{held}."]
 
 
 def _doubtful_depots(trials: Sequence[Trial], method: str, baseline: str) -> list[str]:

@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from math import nan
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from drivelike.model.storage import Model, as_model
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import PastRoute, name_key
 from drivelike.settings import Settings
-from drivelike.travel.pace import TimedLegs, learn_pace
-from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
 
@@ -78,15 +75,7 @@ def _without(
     shortened: dict[RouteKey, tuple[PastRoute, Bools]],
     settings: Settings,
 ) -> Snapshot:
-    pace = model.pace
-    if pace and pace.timings:
-        timings = {own.route: own for own in pace.timings if own.route not in removed}
-        for key in timings.keys() & shortened:
-            past, gone = shortened[key]
-            timings[key] = TimedLegs.of(replace(past, arrivals=np.where(gone, nan, past.arrivals)))
-        pace = learn_pace(timings.values())
     routes = [past.select(~gone) for past, gone in shortened.values()]
     affected = (own for own in model.zoned if own.key in shortened)
     zoned = [replace(own, zoning=own.zoning.select(~shortened[own.key][1])) for own in affected]
-    roads = Roads(model.governing(settings), pace)
-    return with_routes(replace(model, pace=pace), routes, zoned, roads, removed)
+    return with_routes(model, routes, zoned, model.roads(settings), removed)

@@ -12,6 +12,7 @@ from msgspec import structs
 from drivelike.assignment.methods import ASSIGNERS
 from drivelike.errors import InputError, ModelError, RouteError
 from drivelike.fitting.accidents import refuse_accidents, without_stray_dates
+from drivelike.fitting.calibration import calibrated
 from drivelike.io.files import exclusive
 from drivelike.model.snapshot import Snapshot, kept_settings
 from drivelike.model.storage import MANIFEST, check_folder, load, write_model
@@ -22,9 +23,9 @@ from drivelike.problem.history import History, PastRoute, known_name, name_key
 from drivelike.sequencing import sequencer_named
 from drivelike.sequencing.base import Sequencer, Shortest, TrainingExample
 from drivelike.settings import Settings
-from drivelike.travel.pace import Pace, learn_pace, relearn_pace, timed_legs
+from drivelike.travel.pace import Pace
 from drivelike.travel.roads import Roads, check_travel, travel_kind
-from drivelike.travel.stays import learn_stays
+from drivelike.travel.stamps import learn_pace
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +33,11 @@ log = logging.getLogger(__name__)
 def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
     """Learn all that a model knows: the pace, the order of stops, and who takes what."""
     history = without_stray_dates(history)
-    roads = Roads(settings, learn_pace(timed_legs(history.routes)), history.travel)
+    roads = Roads(settings, learn_pace(history.routes), history.travel)
     sequencer = sequencer_named(settings.method)
-    _log_pace(roads.pace)
     routes, examples = prepared(history, sequencer, roads, pool)
+    roads = replace(roads, pace=learn_pace(routes))  # They now hold the given times of their legs too.
+    _log_pace(roads.pace)
     zoned = tuple(example.zoned for example in examples)
     model = Snapshot(
         kept_settings(settings),
@@ -48,14 +50,15 @@ def fit_model(history: History, settings: Settings, pool: Pool) -> Snapshot:
         model = sequencer.fit(model, examples, pool)
     else:
         model = replace(model, settings=structs.replace(model.settings, method="shortest"))
-    return _refitted(model, {past.key.depot for past in routes}, roads)
+    model = _refitted(model, {past.key.depot for past in routes}, roads)
+    return calibrated(model, history, routes, settings, pool)
 
 
 def update_model(model: Snapshot, history: History, settings: Settings, pool: Pool) -> Snapshot:
     """A route that the model holds is replaced if it differs. If none differs, returns `model` itself."""
     history, settings = without_stray_dates(_in_its_names(history, model), model), model.governing(settings)
     check_travel(model.travel, travel_kind(history.travel, history.routes))
-    roads = Roads(settings, relearn_pace(model.pace, timed_legs(history.routes)), history.travel)
+    roads = model.roads(settings, history.travel)
     offered, examples = prepared(history, Shortest, roads, pool)  # An update needs no more than the zones.
     known = {past.key: past for past in model.history}
     added = [past for past in offered if past.key not in known or not past.same_as(known[past.key])]
@@ -67,12 +70,14 @@ def update_model(model: Snapshot, history: History, settings: Settings, pool: Po
     # A corrected route may have fewer trips.
     later_trips = (takewhile(known.__contains__, map(past.key.of_trip, count(2))) for past in corrected)
     removed = set(chain.from_iterable(later_trips))
-    if not added and roads.pace is model.pace:
+    if not added:
         return model
-    if roads.pace is not model.pace:
-        _log_pace(roads.pace)
-    zoned = [example.zoned for example in examples]
-    return with_routes(replace(model, pace=roads.pace), offered, zoned, roads, removed)
+    changed = {past.key for past in added}
+    zoned = [example.zoned for example in examples if example.zoned.key in changed]
+    newer = with_routes(model, added, zoned, roads, removed)
+    if newer.pace != model.pace:
+        _log_pace(newer.pace)
+    return calibrated(newer, history, [past for past in added if past.key not in known], settings, pool)
 
 
 def with_routes(
@@ -92,21 +97,27 @@ def with_routes(
     replaced = [zones.pop(key) for key in gone]
     history = [*(past for past in model.history if past.key not in outdated), *routes]
     model = replace(model, history=_oldest_first(history), zoned=_oldest_first([*zones.values(), *added]))
+    model = _with_pace(model, outdated)
     if added or replaced:
         model = sequencer_named(model.method).update(model, added, replaced, roads.settings)
-    return _refitted(model, {key.depot for key in outdated}, roads)
+    return _refitted(model, {key.depot for key in outdated}, replace(roads, pace=model.pace))
+
+
+def _with_pace(model: Snapshot, outdated: Collection[RouteKey]) -> Snapshot:
+    before = model.pace or Pace()
+    pace = learn_pace(model.history, [own for own in before.timings if own.route not in outdated])
+    if pace or before.depots or before.timings:  # Otherwise it never came from arrival times.
+        return replace(model, pace=pace, ranges=model.ranges if pace else None)
+    return model
 
 
 def _refitted(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
-    """With the parts that are quick to make again, for these depots. One without routes loses its own."""
-    history = by_depot(model.history)
-    routes = {depot: history.get(depot, []) for depot in sorted(depots)}
-    stays, weights = dict(model.stays), dict(model.stop_weights)
-    for depot, own in routes.items():
-        stays[depot] = learn_stays(own, model.pace.at(depot)) if model.pace and model.pace.timings else {}
-        weights.pop(depot, None)
-    model = replace(model, stays={depot: own for depot, own in stays.items() if own}, stop_weights=weights)
-    return ASSIGNERS[model.settings.fleet.method].fit(model, [own for own in routes if routes[own]], roads)
+    """With the assigner's parts made again for these depots. One without routes loses its own."""
+    weights = {depot: own for depot, own in model.stop_weights.items() if depot not in depots}
+    areas = {depot: own for depot, own in model.areas.items() if depot not in depots}
+    model = replace(model, stop_weights=weights, areas=areas)
+    driven = sorted(by_depot(model.history).keys() & depots)
+    return ASSIGNERS[model.settings.fleet.method].fit(model, driven, roads)
 
 
 def prepared(
@@ -163,11 +174,12 @@ def _in_its_names(history: History, model: Snapshot) -> History:
 
 def _log_pace(pace: Pace | None) -> None:
     if pace and pace.at("") != Pace():
-        speeds = 3.6 * pace.metres_per_second, 3.6 * pace.far_metres_per_second
-        message = "Arrival times show %.0f km/h on short legs and %.0f on long ones, as the crow flies,"
-        log.info(
-            f"{message} and %.1f minutes a stop.", *speeds, (pace.service_seconds + pace.parking_seconds) / 60
-        )
+        near, far = 3.6 * pace.metres_per_second, 3.6 * pace.far_metres_per_second
+        driving = f"{near:.0f} km/h on short legs and {far:.0f} on long ones, as the crow flies"
+        if pace.time_factor != 1:
+            driving = f"that driving takes {pace.time_factor:.2f} times what the matrix or server says"
+        minutes = (pace.service_seconds + pace.parking_seconds) / 60
+        log.info("Arrival times show %s, and %.1f minutes a stop.", driving, minutes)
 
 
 def build_into(folder: Path, history: History, settings: Settings) -> None:

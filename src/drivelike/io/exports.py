@@ -35,6 +35,9 @@ class Call(NamedTuple):
     window: str = ""
     wait_minutes: float = 0
     lateness_minutes: float = 0
+    eta: str = ""
+    """The range that the arrival can be promised in."""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
             place = None if stop in unordered or isnan(lat) else (lat, lng)
             flag, details = said(lines_of[visit.Index])
             timing = clock(visit.arrival)[:5], window, visit.wait_minutes, visit.lateness_minutes
-            calls.append(Call(sequence, name, place, flag, details, *timing))
+            eta = _window(visit.eta_from, visit.eta_to)
+            calls.append(Call(sequence, name, place, flag, details, *timing, eta, visit.reason))
         results.append(Itinerary(plan.key, calls, plan))
     ids, unplanned = given.text("stop_id"), [line for line in lines_of[UNKNOWN] if flags[line]]
     if left := [Call(None, ids[rows[line]], None, *said([line])) for line in unplanned]:
@@ -163,10 +167,12 @@ def _features(itinerary: Itinerary) -> Iterator[dict[str, Any]]:
             "stop_id": call.stop,
             "sequence": call.sequence,
             "arrival": call.arrival or None,
+            "eta": call.eta or None,
             "window": call.window or None,
             "wait_minutes": call.wait_minutes,
             "lateness_minutes": call.lateness_minutes,
             "flag": call.flag or None,
+            "reason": call.reason or None,
         }
         point = {"type": "Point", "coordinates": call.place[::-1]} if call.place else None
         yield _feature(point, {**call.details, **route, **about})

@@ -11,13 +11,20 @@ import numpy as np
 
 from drivelike.arrays import Ints
 from drivelike.errors import ModelError
-from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot, StopNetwork, StopWeights
+from drivelike.model.snapshot import (
+    AreaHabits,
+    ContextModel,
+    DepotWeights,
+    Snapshot,
+    StopNetwork,
+    StopWeights,
+)
 from drivelike.model.zones import ZonedRoute, Zoning
 from drivelike.problem.day import Day, Depot, Jobs, Vehicle
 from drivelike.problem.history import PastRoute
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
-from drivelike.travel.stays import Stays
+from drivelike.travel.ranges import ArrivalRanges
 
 Tree: TypeAlias = dict[str, Any]
 
@@ -26,8 +33,9 @@ PARTS: dict[str, tuple[int, Any]] = {
     "context": (1, ContextModel),
     "stop_network": (1, StopNetwork),
     "stop_weights": (1, dict[str, StopWeights]),
+    "areas": (1, dict[str, AreaHabits]),
     "pace": (1, Pace),
-    "stays": (1, dict[str, Stays]),
+    "ranges": (1, ArrivalRanges),
 }
 """The version and the type of each fitted part but the zones. A change of fields is a new version."""
 ZONES_VERSION = 1
@@ -84,6 +92,11 @@ def _history_tree(history: Sequence[PastRoute]) -> Tree:
     columns = {name: own for name, own in columns.items() if not _is_blank(own, Jobs.BLANKS[name])}
     if not _is_blank(arrivals := np.concatenate([past.arrivals for past in history]), nan):
         columns["arrivals"] = arrivals
+    if any(past.given_seconds is not None for past in history):
+        given = (
+            past.arrivals * nan if past.given_seconds is None else past.given_seconds for past in history
+        )
+        columns["given_seconds"] = np.concatenate(list(given))
     return {
         "routes": routes,
         "jobs": {"ids": jobs.ids, "measures": jobs.measures, "demands": jobs.demands, **columns},
@@ -98,6 +111,7 @@ def _is_blank(column: Any, blank: Any) -> bool:
 def _history(routes: Tree, columns: Tree, visits: Ints) -> tuple[PastRoute, ...]:
     columns = dict(columns)
     arrivals = columns.pop("arrivals", np.broadcast_to(nan, len(columns["ids"])))
+    given = columns.pop("given_seconds", None)
     jobs, history = Jobs.from_columns(**columns), []
     rows = (dict(zip(routes, values, strict=True)) for values in zip(*routes.values(), strict=True))
     for row, own, visited in zip(rows, _spans(routes["jobs"]), _spans(routes["visits"]), strict=True):
@@ -106,7 +120,8 @@ def _history(routes: Tree, columns: Tree, visits: Ints) -> tuple[PastRoute, ...]
         vehicle = Vehicle(row["vehicle"], limits, start, end, row["driver"], route_id=row["id"])
         depot = Depot.at(row["depot_coordinates"], row["depot"], row["depot_id"])
         day = Day(depot, jobs[own], (vehicle,), row["date"] and datetime.date.fromisoformat(row["date"]))
-        history.append(PastRoute(day, visits[visited], arrivals[own], row["rating"]))
+        legs = None if given is None else given[own]
+        history.append(PastRoute(day, visits[visited], arrivals[own], row["rating"], given_seconds=legs))
     return tuple(history)
 
 

@@ -11,17 +11,18 @@ from msgspec import structs
 from drivelike.arrays import Floats, Ints, Matrix
 from drivelike.model.sparse import ArcCosts, Counts
 from drivelike.model.zones import Atlas, IdScheme, ZonedRoute, Zoning
+from drivelike.problem.day import Travel
 from drivelike.problem.history import PastRoute, Territory, territories_in
 from drivelike.settings import InverseSettings, MarkovSettings, MethodName, Settings
 from drivelike.travel.pace import Pace
-from drivelike.travel.roads import TravelKind
-from drivelike.travel.stays import Stays
+from drivelike.travel.ranges import ArrivalRanges
+from drivelike.travel.roads import Roads, TravelKind
 
 _LEARNING = ("method", "context", "inverse", "markov")
 _FLEET_LEARNING = ("method", "inverse_days", "inverse_epochs", "inverse_step")
 _READING = {
     "tables": ("departure", "day_first", "decimal", "duration_unit", "time_unit", "timezone"),
-    "roads": ("service_seconds",),
+    "roads": ("service_seconds", "time_factor"),
     "fleet": ("depot_id", "speed_kmh"),
 }
 """With the columns' names, what holds for the next tables too, as a sheet or an encoding need not."""
@@ -104,6 +105,20 @@ class StopWeights:
     losses: tuple[float, ...]
 
 
+@dataclass(frozen=True)
+class AreaHabits:
+    """How one depot's past days vote on who takes a stop."""
+
+    by_driver: bool = False
+    """Whether an area goes with the driver, rather than with the vehicle."""
+    half_life: float = 14.0
+    """In days with routes."""
+    same_weekday: float = 30.0
+    """What a day on today's weekday counts, next to the 1 of any other."""
+    accuracy: float = 0.0
+    """The share of the latest days' stops that the vote of earlier days gave to the right vehicle."""
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """A model. It never changes: an update makes another."""
@@ -118,10 +133,11 @@ class Snapshot:
     context: ContextModel | None = field(default=None, repr=False)
     stop_network: StopNetwork | None = field(default=None, repr=False)
     stop_weights: dict[str, StopWeights] = field(default_factory=dict, repr=False)
+    areas: dict[str, AreaHabits] = field(default_factory=dict, repr=False)
     pace: Pace | None = None
     """Learned from arrival times, where the history had them."""
-    stays: dict[str, Stays] = field(default_factory=dict, repr=False)
-    """By depot, likewise."""
+    ranges: ArrivalRanges | None = field(default=None, repr=False)
+    """From how far its plans were from those times."""
     travel: TravelKind | None = None
     """Where the history's travel times came from. A model of format 1 does not say."""
 
@@ -140,6 +156,10 @@ class Snapshot:
     @cached_property
     def territories(self) -> tuple[Territory, ...]:
         return territories_in(self.history)
+
+    def roads(self, settings: Settings, travel: Travel | None = None) -> Roads:
+        """What times a day as this model's history does."""
+        return Roads(self.governing(settings), self.pace, travel, self.travel)
 
     def governing(self, settings: Settings) -> Settings:
         """These settings, but with the model's on how to learn, and on how to read where these are silent."""

@@ -12,9 +12,9 @@ from typing import Self, cast
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Ints
-from drivelike.assignment.methods import ASSIGNERS, familiarity
-from drivelike.assignment.past_days import Today
+from drivelike.assignment.methods import ASSIGNERS
 from drivelike.assignment.precedents import WeightedDays
+from drivelike.assignment.today import Today
 from drivelike.errors import FleetError, RouteError
 from drivelike.io.sources import open_travel
 from drivelike.model.storage import Model, as_model
@@ -22,6 +22,7 @@ from drivelike.model.zones import ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.planner.feasibility import check_day, explain_failure, pose, with_allowance
 from drivelike.planner.ordering import order, unmeetable_windows
+from drivelike.planner.reasons import place_reasons, vehicle_reasons
 from drivelike.planner.routes import carriers, hand_out, plan_of
 from drivelike.problem.day import Day, Source, Travel
 from drivelike.problem.history import known_name
@@ -29,9 +30,9 @@ from drivelike.problem.plan import UNMEETABLE, UNMEETABLE_BY_FLEET, DayPlan, Pla
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Proposal, Shortest
+from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.sequencing.zones import DRAWN_ZONES
 from drivelike.settings import Settings
-from drivelike.travel.roads import Roads
 
 _WRAP_UP_SHARE = 0.05
 _WRAP_UP_SECONDS = 3e-4
@@ -59,11 +60,12 @@ class Planner:
     ) -> None:
         model = as_model(model)
         self.settings, self.territories = model.governing(settings or Settings()), model.territories
-        self.roads = Roads(self.settings, model.pace, travel, model.stays)
+        self.roads = model.roads(self.settings, travel)
         self.sequencer = sequencer_of(model, self.settings)
         self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
         self._quickest, self._spellings = Shortest(model, self.settings), ZoneSpellings(model.zoned)
-        self.learned_with = model.travel
+        self._ranges = model.ranges
+        self._rounds: RoundsByDepot | None = RoundsByDepot(model)
 
     def plan(self, day: Day) -> DayPlan:
         """Plan one day. It prints nothing.
@@ -84,6 +86,8 @@ class Planner:
         planner, routes_only = copy(self._connected(given)), all(day.is_route for day in given)
         if routes_only:
             del planner.assigner  # It holds the whole history, which the workers then need not receive.
+        if not given:
+            planner._rounds = None  # The challenge's files have no place for reasons.
         task = partial(planner._attempt, time.time() + self.settings.time_budget)
         with Pool(self.settings) as pool:
             return list(pool.map(task, days, "Planning", batch=16 if routes_only else 1))
@@ -123,7 +127,8 @@ class Planner:
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
             sequencer = self.sequencer if timed.route.is_located else self._quickest
             proposal = order(timed.route, None if hurried else sequencer, self.settings.repair_windows)
-            plan = plan_of(timed, proposal, vehicle, timed.set_aside)
+            reasons = [] if hurried else self._place_reasons(timed.route, proposal)
+            plan = self._with_ranges(plan_of(timed, proposal, vehicle, timed.set_aside, reasons))
             hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
             plan = _noting(plan, timed, hopeless, UNMEETABLE)
             plan = replace(plan, key=day.key.of_trip(trip), vehicle=day.vehicles[0], hurried=hurried)
@@ -137,8 +142,7 @@ class Planner:
         deadline = monotonic() + fleet.time_limit * (1 - _WRAP_UP_SHARE) - _WRAP_UP_SECONDS * len(day.jobs)
         timed = self.roads.timed(day, known_name(self.territories, day))
         problem, unmeetable = pose(timed, fleet)
-        past = self.assigner.past_days(timed.route.key.depot)
-        today = Today(timed, past, day.travel or self.roads.travel, fleet.nearby_km)
+        today = self.assigner.today(timed, day.travel or self.roads.travel)
         days = WeightedDays.weigh(today.walks, len(today.km), day.date)
         iterations = fleet.iterations or 1000 + 10 * len(today.km)
         solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
@@ -147,7 +151,7 @@ class Planner:
         except NoRoutingError as failure:
             raise explain_failure(problem, failure.attempt) from None
         notices = (_CUT_SHORT,) * (monotonic() >= deadline)
-        routing = hand_out(problem, routing, familiarity(today, days, day.vehicles))
+        routing = hand_out(problem, routing, today.familiarity)
 
         # Nobody waits for a window that was left out of the plan, but a stop is still late after it.
         timed.route.windows[unmeetable, 0] = -inf
@@ -155,8 +159,12 @@ class Planner:
         for number, (vehicle, stops) in enumerate(zip(problem.vehicles, routing, strict=True)):
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
-                proposal = self._order_again(today, days, replace(problem.route, vehicle=vehicle), stops)
-                plan = plan_of(timed, proposal, vehicle, set_aside)
+                route = replace(problem.route, vehicle=vehicle)
+                proposal = self._order_again(today, days, route, stops)
+                whose = vehicle_reasons(today, number, proposal.tour[1:], problem.locks)
+                both = zip(whose, self._place_reasons(route, proposal), strict=True)
+                reasons = ["; ".join(filter(None, own)) for own in both]
+                plan = self._with_ranges(plan_of(timed, proposal, vehicle, set_aside, reasons))
                 plan = _noting(plan, timed, np.intersect1d(stops, unmeetable), UNMEETABLE_BY_FLEET)
                 plans.append(replace(plan, key=day.key_of(vehicle), vehicle=day.vehicles[number]))
         stranded = {
@@ -164,6 +172,16 @@ class Planner:
         }
         unassigned = tuple(Unassigned(job, day.jobs.ids[job], reason) for job, reason in stranded.items())
         return DayPlan(day.key, tuple(plans), unassigned, notices=notices)
+
+    def _place_reasons(self, route: Route, proposal: Proposal) -> list[str]:
+        if self._rounds is None:
+            return []
+        return place_reasons(route, proposal.tour, self._rounds, proposal.for_windows)
+
+    def _with_ranges(self, plan: Plan) -> Plan:
+        if self._ranges is None or isnan(plan.departure):
+            return plan
+        return replace(plan, ranges=self._ranges.around(plan.schedule, plan.confidence))
 
     def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
@@ -180,7 +198,11 @@ class Planner:
         proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
         tour = nodes[proposal.tour]
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
-        return as_assigned if (1 - beta) * detour > beta * len(stops) else replace(proposal, tour=tour)
+        return (
+            as_assigned
+            if (1 - beta) * detour > beta * len(stops)
+            else Proposal(tour, proposal.confidence, tuple(nodes[list(proposal.for_windows)]))
+        )
 
 
 def _noting(plan: Plan, day: CleanedDay, stops: Ints, note: str) -> Plan:

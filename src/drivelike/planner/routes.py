@@ -7,6 +7,7 @@ from math import ceil, inf, isnan, nan
 import numpy as np
 
 from drivelike.arrays import Floats
+from drivelike.assignment.areas import best_matching
 from drivelike.planner.feasibility import overloads
 from drivelike.problem.day import NO_DEPOT, Vehicle
 from drivelike.problem.plan import Plan
@@ -25,11 +26,7 @@ def hand_out(problem: FleetProblem, routing: Routing, familiarity: Floats) -> Ro
     known = np.column_stack([familiarity[:, stops].sum(axis=1) for stops in routing])
     scores, checked = known.copy(), np.eye(len(routing), dtype=np.bool_)
     while True:  # Few of all pairs are ever wanted, so only those are checked.
-        taken = scores.argmax(axis=1)
-        if len(set(taken)) < len(taken):
-            from scipy.optimize import linear_sum_assignment  # Slower to import than a small day is to plan.
-
-            taken = linear_sum_assignment(scores, maximize=True)[1]
+        taken = best_matching(scores)[1]
         if not (new := [pair for pair in enumerate(taken.tolist()) if not checked[pair]]):
             return tuple(routing[route] for route in taken)
         for vehicle, route in new:
@@ -52,8 +49,17 @@ def carriers(day: CleanedDay, vehicles: Sequence[Vehicle], routing: Routing) -> 
     return found
 
 
-def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Mapping[int, str]) -> Plan:
-    """A tour over some of the day's nodes with its times, and with these set-aside jobs put back."""
+def plan_of(
+    day: CleanedDay,
+    proposal: Proposal,
+    vehicle: Vehicle,
+    set_aside: Mapping[int, str],
+    reasons: Sequence[str],
+) -> Plan:
+    """A tour over some of the day's nodes with its times, and with these set-aside jobs put back.
+
+    `reasons` follow the tour after the depot, if there are any.
+    """
     route, jobs, tour = day.route, day.day.jobs, proposal.tour
     timing, km = schedule(route, tour, None if isnan(vehicle.start) else vehicle), route.leg_km(tour)
     labels = jobs.labels() if set_aside else []
@@ -88,5 +94,6 @@ def plan_of(day: CleanedDay, proposal: Proposal, vehicle: Vehicle, set_aside: Ma
         notes=notes | {labels[job]: reason for job, reason in set_aside.items()},
         faults=(*day.faults, *faults),
         confidence=proposal.confidence,
+        reasons=np.array(["", *reasons, *[""] * len(set_aside)], object)[steps].tolist() if reasons else (),
         clock=day.day.clock,
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
-from math import isnan
+from math import isnan, nan
 from typing import TypeAlias
 
 import numpy as np
@@ -34,6 +34,8 @@ class PastRoute:
     rating: Rating | None = None
     planned: tuple[str, ...] | None = None
     """The order that the user's present planner gave. A model does not keep it."""
+    given_seconds: Floats | None = None
+    """The drive to each job's first visit by a matrix or a server, which is kept to hold against the stamps."""
 
     @cached_property
     def key(self) -> RouteKey:
@@ -42,6 +44,10 @@ class PastRoute:
     @property
     def vehicle(self) -> Vehicle:
         return self.day.vehicles[0]
+
+    @property
+    def is_stamped(self) -> bool:
+        return not np.isnan(self.arrivals).all()
 
     @property
     def stops(self) -> list[str]:
@@ -58,7 +64,9 @@ class PastRoute:
             return self
         visits = (np.cumsum(kept) - 1)[self.visits[kept[self.visits]]]
         day = replace(self.day, jobs=self.day.jobs[kept])
-        return replace(self, day=day, visits=visits, arrivals=self.arrivals[kept])
+        if (given := self.given_seconds) is not None:
+            given = np.where(np.append(True, kept[:-1]), given, nan)[kept]
+        return replace(self, day=day, visits=visits, arrivals=self.arrivals[kept], given_seconds=given)
 
     def same_as(self, other: "PastRoute") -> bool:
         def contents(past: PastRoute) -> tuple[object, ...]:

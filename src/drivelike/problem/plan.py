@@ -1,6 +1,6 @@
 """What a planner gives back: routes, the jobs that are on none, and notices."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan, nan
 from typing import NamedTuple
@@ -40,6 +40,10 @@ class Plan:
     """What is wrong with the route as a whole."""
     confidence: float | None = None
     """From 0 to 1: how near the driver's own order the model expects to be. Not every method has one."""
+    ranges: Floats | None = None
+    """The earliest and the latest arrival at each stop, which hold four times in five. On the day's clock."""
+    reasons: Sequence[str] = ()
+    """For each stop, what speaks for its vehicle and its place in the order."""
     hurried: bool = False
     """Whether the time budget had run out, so that the order is a cheap one."""
     trip: int = 1

@@ -39,11 +39,18 @@ class Route:
     """Where a table or a server gave them."""
     gaps: Bools | None = None
     """The legs for which no way was given. They are timed by way of other stops, and avoided."""
+    time_factor: float | None = None
+    """What a matrix's or a server's times were multiplied by. None if the times are estimates."""
 
     @property
     def is_located(self) -> bool:
         """False where a table of distances stands in for all coordinates."""
         return not np.isnan(self.coordinates[-1, 0])
+
+    def as_given(self) -> "Route":
+        """With the times before any correction, which are those that sequencers learn from."""
+        factor = self.time_factor or 1.0
+        return self if factor == 1 else replace(self, times=self.times / factor, time_factor=1.0)
 
     def km(self) -> Matrix:
         """By road where that is known, and otherwise as the crow flies."""
@@ -121,7 +128,9 @@ class CleanedDay:
         return nodes[jobs][nodes[jobs] > 0]
 
 
-def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> CleanedDay:
+def cleaned(
+    day: Day, times: Matrix, km: Matrix | None, service: Floats, time_factor: float | None = None
+) -> CleanedDay:
     """Set aside the jobs without a place or travel times, and sort the rest by place.
 
     Sorting means that neither ids nor the order of a file's rows, which is often the driven order, can
@@ -171,7 +180,7 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
         stops=tuple(labels[nodes]),
         coordinates=coordinates[nodes],
         zones=(None, *(zone or None for zone in own.zones)),
-        times=seconds,
+        times=seconds if time_factor in (None, 1) else time_factor * seconds,
         windows=windows,
         service=np.append(0.0, service[nodes[1:] - 1]),
         demands=np.vstack((np.zeros(len(jobs.measures)), own.demands)),
@@ -181,6 +190,7 @@ def cleaned(day: Day, times: Matrix, km: Matrix | None, service: Floats) -> Clea
         waits=day.waits,
         road_km=None if km is None else mended(km)[0],
         gaps=gaps if gaps.any() else None,
+        time_factor=time_factor,
     )
     set_aside = {job: reasons[job + 1] for job in np.flatnonzero(reasons[1:] != "").tolist()}
     return CleanedDay(day, route, nodes - 1, set_aside, faults)

@@ -1,6 +1,7 @@
 """One HTML page on a batch of plans: those of an rc-cli data folder, of `apply` or of `fleet plan`."""
 
 import logging
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from urllib.parse import quote
@@ -16,8 +17,8 @@ from drivelike.report.page import Tiles, render
 from drivelike.report.routes import folder_rows
 from drivelike.report.tables import table_rows
 from drivelike.settings import Settings
-from drivelike.travel.pace import learn_pace, timed_legs
 from drivelike.travel.roads import Roads
+from drivelike.travel.stamps import learn_pace
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,8 @@ def write_report(
         routes = [own.route for own in stated]
         travel = open_travel(settings, [past.day for past in routes], distances)
         # Without a model, the plan's own arrival times tell at what pace it was made.
-        roads = Roads(settings, (snapshot and snapshot.pace) or learn_pace(timed_legs(routes)), travel)
+        roads = snapshot.roads(settings, travel) if snapshot else Roads(settings, travel=travel)
+        roads = roads if roads.pace else replace(roads, pace=learn_pace(routes))
         history = (
             []
             if driven is None

@@ -27,6 +27,8 @@ class TrainingExample:
 class Proposal:
     tour: Tour
     confidence: float | None = None
+    for_windows: tuple[int, ...] = ()
+    """The stops that the learned order had late, and that were moved to be on time."""
 
 
 class Sequencer(ABC):

@@ -46,6 +46,8 @@ class FleetSolver:
     """On the clock of `time.monotonic`. A search that it cuts short cannot be repeated exactly."""
     misfits: Floats | None = None
     """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
+    tells_vehicles_apart: bool = False
+    """Whether `misfits` also hold between vehicles of one capacity and shift, which slows the search."""
     most_stops: int | None = None
     """For each vehicle."""
 
@@ -65,7 +67,7 @@ class FleetSolver:
             return [(np.arange(0),) * len(self.problem.vehicles)]
         if (gaps := self.problem.route.gaps) is not None:
             costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
-        instance = _Instance(self.problem, costs, self.misfits, self.most_stops)
+        instance = _Instance(self, costs)
         finds = _Finds(length, self.problem.fewest_routes)
         last = self._search(instance, start, finds)
         routings = list(map(instance.routing, finds.cheapest()))
@@ -104,13 +106,13 @@ class FleetSolver:
 class _Instance:
     """A problem in PyVRP's terms, where clients count from 0 and like vehicles form one type."""
 
-    def __init__(
-        self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, most_stops: int | None
-    ) -> None:
-        self.neighbours = _neighbours(costs)
-        whole, arcs = IntegerProblem.of(problem, most_stops), integer_costs(costs)
-        kinds = list(dict.fromkeys(whole.vehicles))
-        self._types = [kinds.index(vehicle) for vehicle in whole.vehicles]
+    def __init__(self, solver: FleetSolver, costs: Matrix) -> None:
+        problem, misfits, self.neighbours = solver.problem, solver.misfits, _neighbours(costs)
+        whole, arcs = IntegerProblem.of(problem, solver.most_stops), integer_costs(costs)
+        apart = solver.tells_vehicles_apart and len(whole.vehicles) * arcs.size <= _MOST_PROFILE_ARCS
+        fleet = [(vehicle, number * apart) for number, vehicle in enumerate(whole.vehicles)]
+        kinds = list(dict.fromkeys(fleet))
+        self._types = list(map(kinds.index, fleet))
         profiles = [arcs]
         if misfits is not None and len(kinds) > 1 and len(kinds) * arcs.size <= _MOST_PROFILE_ARCS:
             by_kind = (misfits[np.equal(self._types, kind)].min(axis=0) for kind in range(len(kinds)))
@@ -127,13 +129,13 @@ class _Instance:
             if node
         ]
         types = []
-        for number, kind in enumerate(kinds):
+        for number, (kind, _) in enumerate(kinds):
             terms: dict[str, Any] = {
                 "tw_early": kind.start,
                 "tw_late": kind.end,
                 "profile": number % len(profiles),
             }
-            types.append(pyvrp.VehicleType(whole.vehicles.count(kind), list(kind.capacity), **terms))
+            types.append(pyvrp.VehicleType(self._types.count(number), list(kind.capacity), **terms))
         locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
         travel = [whole.travel] * len(profiles)
         self.data = pyvrp.ProblemData(locations, clients, [pyvrp.Depot(0)], types, profiles, travel)

@@ -1,23 +1,21 @@
 """Giving a day its travel and service times, from the best source that there is."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from drivelike.arrays import Floats, Matrix
+from drivelike.arrays import Floats, Ints, Matrix
 from drivelike.errors import RouteError
 from drivelike.geography import metres_between, on_earth
 from drivelike.problem.day import USUAL_KMH, Day, Legs, Travel
-from drivelike.problem.history import PastRoute, PastRoutes, name_key
+from drivelike.problem.history import PastRoute, PastRoutes
 from drivelike.problem.legs import believed
 from drivelike.problem.route import CleanedDay, DrivenRoute, cleaned
 from drivelike.settings import Settings
 from drivelike.travel.matrix import PairTable, TravelMatrix
 from drivelike.travel.pace import Pace
-from drivelike.travel.stays import Stays
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +29,8 @@ class Roads:
     settings: Settings
     pace: Pace | None = None
     travel: Travel | None = None
-    stays: Mapping[str, Stays] = field(default_factory=dict)
-    """By depot."""
+    learned_with: TravelKind | None = None
+    """The pace's correction holds for this kind of times alone."""
 
     def timed(self, day: Day, depot: str | None = None) -> CleanedDay:
         """The day with its matrices. `depot` is the model's name for its depot, where that differs.
@@ -49,13 +47,13 @@ class Roads:
             raise RouteError(f"route {day.key}: {fault}") from fault
         seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
         km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
-        usual: Any = self.settings.roads.service_seconds
-        if usual is None and (stays := self.stays.get(known.depot.name)):
-            usual = [stays.get(name_key(stop), pace.service_seconds) for stop in day.jobs.ids]
-        usual = pace.service_seconds if usual is None else usual
-        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service)
-        seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
-        return cleaned(known, seconds, km, service + pace.parking_seconds)
+        roads = self.settings.roads
+        usual = pace.service_at(day.jobs) if roads.service_seconds is None else roads.service_seconds
+        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service) + pace.parking_seconds
+        if seconds is None:
+            return cleaned(known, self._estimate(places.coordinates, km, pace), km, service)
+        learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
+        return cleaned(known, seconds, km, service, roads.time_factor or learned)
 
     def driven(self, past: PastRoute) -> tuple[DrivenRoute, PastRoute]:
         """A past route as arrays, and as given; both without the stops that nothing can be learned from.
@@ -70,6 +68,8 @@ class Roads:
         if day.faults or len(day.jobs) < 2:
             raise RouteError(f"route {past.key}: {(*day.faults, 'it has no drop-offs')[0]}")
         usable = np.bincount(day.jobs[1:], minlength=len(past.day.jobs)) > 0
+        if day.route.time_factor and past.is_stamped:
+            past = replace(past, given_seconds=_given_seconds(day, past.visits))
         return DrivenRoute(day.route, np.argsort(day.jobs), past.rating), past.select(usable)
 
     def _estimate(self, coordinates: Floats, km: Matrix | None, pace: Pace) -> Matrix:
@@ -80,6 +80,14 @@ class Roads:
             return km * (3600 / (speed or USUAL_KMH))
         # The pace is as the crow flies, so the roads' usual detour is taken off again.
         return pace.seconds_for(km * np.median(metres[both] / km[both]))
+
+
+def _given_seconds(day: CleanedDay, visits: Ints) -> Floats:
+    route, walk = day.route, np.append(0, day.nodes_of(visits))
+    legs = route.times[walk[:-1], walk[1:]] / (route.time_factor or 1.0)
+    given = np.full(len(day.day.jobs), np.nan)
+    given[day.jobs[walk[:0:-1]]] = legs[::-1]  # Backwards, so that a job's first visit has the last word.
+    return given
 
 
 def travel_kind(travel: Travel | None, routes: PastRoutes = ()) -> TravelKind:

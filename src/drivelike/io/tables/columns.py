@@ -132,7 +132,9 @@ FLEET_LAYOUT = (*_WHO_GOES_WHERE, "demand", "load", "km", "arrival", "note")
 Each layout also gets the other's columns, but those give way to an input's.
 """
 
-_ADDED = re.compile(r"(plan_)*(load(_\w+)?|route_hours|back)|(input_)+(load|demand|arrival)")
+_ADDED = re.compile(
+    r"(plan_)*(load(_\w+)?|route_hours|back|eta_from|eta_to|reason)|(input_)+(load|demand|arrival)"
+)
 
 VEHICLES = (
     replace(VEHICLE, aliases=(*VEHICLE.aliases, "name", "id", "route_id", "route", "tour")),

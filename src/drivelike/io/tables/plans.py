@@ -40,10 +40,15 @@ class PlanTable:
             "trip": np.repeat([plan.trip for plan in self.plans], sizes),
             "job": joined(lambda plan: plan.jobs),
             "arrival": joined(lambda plan: plan.clock.local((plan.departure + plan.arrivals).round())),
+            "eta_from": joined(lambda plan: _range_end(plan, 0)),
+            "eta_to": joined(lambda plan: _range_end(plan, 1)),
             "wait_minutes": (joined(lambda plan: plan.schedule.waits) / 60).round(1),
             "lateness_minutes": np.ceil(joined(lambda plan: plan.lateness) / 6) / 10,
             "km": joined(lambda plan: plan.running_km).round(3),
             "flag": as_series(joined(_flags)),
+            "reason": as_series(
+                joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object))
+            ),
         }
         visits = pd.DataFrame(columns)
         visits.loc[visits["arrival"].isna(), ["wait_minutes", "lateness_minutes"]] = nan
@@ -120,6 +125,9 @@ class PlanTable:
             "flag": lines["flag"],
             "note": lines["flag"],
         }
+        if lines["eta_from"].notna().any():
+            columns |= {name: self._times(lines[name].to_numpy()) for name in ("eta_from", "eta_to")}
+        columns["reason"] = lines["reason"].fillna("")
         if not self.is_fleet:
             return columns
         depots, given = [own.depot for own in listing.days], listing.rows.iloc[row]
@@ -145,6 +153,12 @@ class PlanTable:
             return np.array(texts, dtype=object)[which]
         days = np.array([(date - EPOCH).days for date in dates])[self.lines["day"]]
         return (days * DAY + seconds).astype("datetime64[s]")
+
+
+def _range_end(plan: Plan, side: int) -> Floats:
+    if plan.ranges is None:
+        return np.full(len(plan.stops), nan)
+    return np.where(plan.jobs >= 0, plan.clock.local(plan.ranges[:, side]), nan)
 
 
 def _flags(plan: Plan) -> Texts:

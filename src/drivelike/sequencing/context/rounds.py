@@ -12,9 +12,11 @@ import numpy as np
 from drivelike.arrays import Bools, Floats, Ints, positions
 from drivelike.geography import metres_between, to_metres
 from drivelike.kernel import kernel
-from drivelike.model.zones import ZonedRoute, faded
+from drivelike.model.snapshot import Snapshot
+from drivelike.model.zones import ZonedRoute, by_depot, faded
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import name_key
+from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import each, nearness
 from drivelike.sequencing.context.precedents import PlaceIndex
 
@@ -42,6 +44,10 @@ class Matches(NamedTuple):
     lengths: Floats
     weights: Floats
     """For each weighting, what each route counts."""
+    routes: Ints
+    """Their places in the depot's history, which is oldest first."""
+    is_own: Bools
+    """Whether this driver drove them."""
 
     @property
     def show_habits(self) -> bool:
@@ -85,8 +91,27 @@ class Rounds:
         by_weighting = np.array(
             [weights, closest, weights * np.exp(-age / _RECENT_DAYS), own, weights * same_weekday]
         )
-        matches = Matches(turns, strengths, lengths.astype(float), by_weighting)
+        matches = Matches(turns, strengths, lengths.astype(float), by_weighting, routes, is_own)
         return _aligned(matches, own) if own.any() else matches
+
+
+class RoundsByDepot:
+    """A model's history. Each depot's is indexed when it is first needed."""
+
+    def __init__(self, model: Snapshot) -> None:
+        self._history, self._rounds = by_depot(model.zoned), dict[str, Rounds]()
+        self._drivers = {past.key: past.vehicle.driver for past in model.history}
+
+    def of(self, depot: str) -> Rounds:
+        if depot not in self._rounds:
+            self._rounds[depot] = Rounds(self._history[depot], self._drivers)
+        return self._rounds[depot]
+
+    def matches(self, route: Route, stops: Ints | slice = slice(1, None)) -> Matches | None:
+        """Of these drop-offs. None for a depot without history."""
+        if route.key.depot not in self._history:
+            return None
+        return self.of(route.key.depot).matches(route.coordinates[stops], route.key.day, route.vehicle.driver)
 
 
 def _aligned(matches: Matches, own: Floats) -> Matches:

@@ -6,13 +6,11 @@ import numpy as np
 
 from drivelike.arrays import Ints, Matrix, Tour
 from drivelike.model.snapshot import Snapshot, StopNetwork
-from drivelike.model.zones import by_depot
-from drivelike.problem.day import RouteKey
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import Proposal
 from drivelike.sequencing.context.block import each, offsets_in
 from drivelike.sequencing.context.network import Prediction, answers, probability
-from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, Rounds, pair_features
+from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
 from drivelike.solvers.tours import TourSolver
 
 GAP_COST, BACKWARDS_COST = 16.0, 2.0
@@ -51,17 +49,12 @@ class StopHabits:
     """Orders a route by the habits between its stops."""
 
     def __init__(self, network: StopNetwork, model: Snapshot) -> None:
-        self._network, self._history, self._drivers = network, by_depot(model.zoned), drivers_of(model)
-        self._rounds: dict[str, Rounds] = {}
+        self._network, self._rounds = network, RoundsByDepot(model)
 
     def matches(self, route: Route) -> Matches | None:
         """None unless they show habits."""
-        if len(route.stops) > MAX_STOPS or (depot := route.key.depot) not in self._history:
-            return None
-        if depot not in self._rounds:
-            self._rounds[depot] = Rounds(self._history[depot], self._drivers)
-        matches = self._rounds[depot].matches(route.coordinates[1:], route.key.day, route.vehicle.driver)
-        return matches if matches.show_habits else None
+        matches = self._rounds.matches(route) if len(route.stops) <= MAX_STOPS else None
+        return matches if matches and matches.show_habits else None
 
     def propose(self, route: Route, matches: Matches, view: ZoneView, solver: TourSolver) -> Proposal:
         features = pair_features(matches, route.coordinates, route.zones) | view.between_stops()
@@ -84,7 +77,3 @@ def _balanced(chances: Matrix) -> Matrix:
         chances /= chances.sum(axis=0)
         chances /= chances.sum(axis=1, keepdims=True)
     return chances
-
-
-def drivers_of(model: Snapshot) -> dict[RouteKey, str]:
-    return {past.key: past.vehicle.driver for past in model.history}

@@ -12,9 +12,9 @@ from drivelike.parallel.pool import Pool
 from drivelike.sequencing.context.block import nearness
 from drivelike.sequencing.context.features import day_of
 from drivelike.sequencing.context.network import PairExamples, Parameters
-from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, Rounds, pair_features
+from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
-from drivelike.sequencing.context.stop_network import StopHabits, ZoneView, drivers_of
+from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.zones import order_stops_strictly
 from drivelike.solvers.compiled import CompiledSolver
 from drivelike.travel.roads import Roads
@@ -66,14 +66,13 @@ def fit_stop_network(
 class _OtherDays:
     def __init__(self, model: Snapshot) -> None:
         self._routes, self._seed = {past.key: past for past in model.history}, model.settings.seed
-        depots, drivers = by_depot(model.zoned), drivers_of(model)
-        self._rounds = {depot: Rounds(history, drivers) for depot, history in depots.items()}
+        depots, self._rounds = by_depot(model.zoned), RoundsByDepot(model)
         self._days = {depot: np.array(list(map(day_of, history))) for depot, history in depots.items()}
 
     def matches(self, past: ZonedRoute, coordinates: Floats) -> Matches:
         key, hidden = past.key, self._days[past.key.depot] == day_of(past)
         driver = self._routes[key].vehicle.driver
-        return self._rounds[key.depot].matches(coordinates, key.day, driver, hidden)
+        return self._rounds.of(key.depot).matches(coordinates, key.day, driver, hidden)
 
     def examples(self, viewed: tuple[ZonedRoute, ZoneView]) -> tuple[tuple[str, ...], PairExamples]:
         """Its stops are shuffled first, or ties between them would betray the answer."""

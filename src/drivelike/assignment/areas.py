@@ -1,0 +1,167 @@
+"""Whose area each stop lies in, from who took it, or the stop nearest to it, on each past day.
+
+The constants were chosen on the last six weeks of the Jilin history.
+"""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.arrays import UNKNOWN, Floats, Ints, Texts
+from drivelike.assignment.past_days import PastDay, PastDays
+from drivelike.geography import nearest
+from drivelike.model.snapshot import AreaHabits
+from drivelike.problem.day import Vehicle
+from drivelike.problem.history import name_key
+
+DAYS = 56
+DOOR_METRES = 50.0
+"""A past stop this far away counts half."""
+_SAME_CREW_SIZE = 2.0
+"""Areas are drawn differently when more or fewer vehicles are out."""
+_SAME_NAME, _PASSES = 0.3, 2
+_HELD_OUT_DAYS, _HELD_OUT_STOPS = 7, 200
+_HALF_LIVES, _SAME_WEEKDAY = (14.0, 2.0), (1.0, 30.0)
+"""To choose from. The first wins a tie."""
+
+
+class Crew(NamedTuple):
+    """The `name_key`s of the vehicles that go out on a day, and of their drivers."""
+
+    vehicles: Texts
+    drivers: Texts
+
+    @classmethod
+    def of(cls, vehicles: Sequence[Vehicle]) -> "Crew":
+        names = [(name_key(own.name), name_key(own.driver or own.name)) for own in vehicles]
+        return cls(*np.array(names, object).T)
+
+    def likeness(self, other: "Crew", by_driver: bool) -> Floats:
+        """For each of ours and each of theirs. The other kind of name counts where the first has no match."""
+        first, second = (self[kind][:, None] == other[kind] for kind in (int(by_driver), int(not by_driver)))
+        second &= ~first.any(axis=1, keepdims=True) & ~first.any(axis=0)
+        return (first | second).astype(float)
+
+
+class Sighting(NamedTuple):
+    """One past day, as seen from today's stops."""
+
+    date: datetime.date | None
+    vehicles: tuple[Vehicle, ...]
+    crew: Crew
+    takers: Ints
+    """For each stop, which of the vehicles came nearest."""
+    nearness: Floats
+    """1 for the stop itself."""
+
+
+def sightings(past: PastDays, days: Sequence[PastDay], numbers: Ints, coordinates: Floats) -> list[Sighting]:
+    """Of the stops with these address numbers and coordinates. The latest day comes first."""
+    known, found = past.addresses.places.coordinates, []
+    for day in days[: -DAYS - 1 : -1]:
+        vehicles = {vehicle.name: vehicle for vehicle in day.vehicles}
+        by_route = np.array([list(vehicles).index(vehicle.name) for vehicle in day.vehicles])
+        is_stop = day.chain != 0
+        visits, takers = day.chain[is_stop], by_route[np.cumsum(~is_stop)[is_stop] - 1]
+        visit_of = np.full(len(known) + 1, UNKNOWN)
+        visit_of[visits] = np.arange(len(visits))
+        closest, metres = visit_of[numbers], np.zeros(len(numbers))
+        absent = closest == UNKNOWN
+        closest[absent], metres[absent] = nearest(coordinates[absent], known[visits])
+        out, nearness = tuple(vehicles.values()), 1 / (1 + (metres / DOOR_METRES) ** 2)
+        found.append(Sighting(day.date, out, Crew.of(out), takers[closest], nearness))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Areas:
+    """What a depot's past days say of who takes each of today's stops."""
+
+    seen: Sequence[Sighting]
+    crew: Crew
+    date: datetime.date | None
+    habits: AreaHabits
+
+    @cached_property
+    def namesakes(self) -> list[Floats]:
+        """For each past day: which of its vehicles are which of today's, by name."""
+        return [day.crew.likeness(self.crew, self.habits.by_driver) for day in self.seen]
+
+    def shares(self, stops: int) -> Floats:
+        """For each vehicle and stop, its share of the vote. All are 0 if history knows none of the crew.
+
+        Each past route first counts for the vehicle of its name, and then for the one whose area it fits
+        best. So a stand-in's days count for the regular, and a newcomer inherits from whoever is missing.
+        """
+        names = self.namesakes
+        shares, columns = np.zeros((len(self.crew.vehicles), stops)), np.arange(stops)
+        if not any(own.any() for own in names):
+            return shares
+        votes = np.array([self._weight(age, day) * day.nearness for age, day in enumerate(self.seen)])
+        votes /= votes.sum(axis=0) + 1e-30
+
+        def by_route(day: Sighting, own: Floats) -> Floats:
+            routes = np.zeros((len(day.vehicles), stops))
+            routes[day.takers, columns] = own
+            return routes
+
+        counted = list(names)
+        for day, own, same in zip(self.seen, votes, names, strict=True):
+            shares += same.T @ by_route(day, own)
+        for _, (age, day) in product(range(_PASSES), enumerate(self.seen)):
+            routes = by_route(day, votes[age])
+            shares -= counted[age].T @ routes
+            fit = routes @ shares.T + (_SAME_NAME * names[age] + 1e-3) * routes.sum(axis=1, keepdims=True)
+            counted[age] = np.zeros(fit.shape)
+            counted[age][best_matching(fit)] = 1.0
+            shares += counted[age].T @ routes
+        return shares.round(12).clip(min=0.0)
+
+    def _weight(self, age: int, day: Sighting) -> float:
+        is_same_weekday = self.date and day.date and self.date.weekday() == day.date.weekday()
+        weight = self.habits.same_weekday if is_same_weekday else 1.0
+        weight *= _SAME_CREW_SIZE if len(day.vehicles) == len(self.crew.vehicles) else 1.0
+        return float(weight * 0.5 ** (age / self.habits.half_life))
+
+
+def learn_areas(past: PastDays) -> AreaHabits | None:
+    """The way to count votes that best foretold the latest days. None if the crews' names do not recur."""
+    trials, coordinates = [], past.addresses.places.coordinates
+    for today in range(1, len(past.days))[-_HELD_OUT_DAYS:]:
+        day, earlier = past.days[today], past.days[:today]
+        crew = Crew.of(day.vehicles)
+        if len(set(crew.vehicles)) > 1 and any(
+            Crew.of(own.vehicles).likeness(crew, True).any() for own in earlier[-DAYS:]
+        ):
+            stops = np.unique(day.chain)[1:]
+            stops = stops[:: -(-len(stops) // _HELD_OUT_STOPS)]
+            truth, *seen = sightings(past, (*earlier, day), stops, coordinates[stops])
+            trials.append((truth, seen))
+    if not trials:
+        return None
+
+    def judged(habits: AreaHabits) -> AreaHabits:
+        right = []
+        for truth, seen in trials:
+            shares = Areas(seen, truth.crew, truth.date, habits).shares(len(truth.takers))
+            right += ((shares.argmax(axis=0) == truth.takers) & shares.any(axis=0)).tolist()
+        return replace(habits, accuracy=round(float(np.mean(right)), 3))
+
+    has_drivers = any((truth.crew.drivers != truth.crew.vehicles).any() for truth, _ in trials)
+    choices = product((False, True)[: 1 + has_drivers], _HALF_LIVES, _SAME_WEEKDAY)
+    return max((judged(AreaHabits(*choice)) for choice in choices), key=lambda habits: habits.accuracy)
+
+
+def best_matching(scores: Floats) -> tuple[Ints, Ints]:
+    """The rows and the columns that pair off with the greatest total."""
+    columns = scores.argmax(axis=1)
+    if len(set(columns.tolist())) == len(columns):
+        return np.arange(len(columns)), columns
+    from scipy.optimize import linear_sum_assignment  # Slower to import than a small day is to plan.
+
+    return linear_sum_assignment(scores, maximize=True)
