@@ -24,7 +24,7 @@ MEASURES = {
 
 
 def carrier(name, seed):
-    """A folder with history.csv, and driven.csv, stops.csv, orders.csv and vehicles.csv for the later days."""
+    """A folder with history.csv, and the later days' driven.csv, stops.csv, orders.csv and vehicles.csv."""
     folder = CACHE / "habits" / f"{name}-{seed}"
     if name != "jilin":
         tidy = ["--tidy"] * (name == "tidy")

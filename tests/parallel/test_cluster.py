@@ -96,7 +96,7 @@ def test_a_backtest_of_the_default_method_is_that_of_one_process(cluster, tmp_pa
     small = {"context": ContextSettings(networks=1, width=16, blocks=1), "jobs": 1}
     with chdir(tmp_path):
         alone, shared = (backtest(HERE, Settings(**small, scheduler=at)) for at in (None, cluster.address))
-    assert shared.trials == alone.trials
+    assert repr(shared.trials) == repr(alone.trials)  # They hold NaN.
     assert "context" in shared.standings()
 
 

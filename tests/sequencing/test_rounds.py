@@ -10,6 +10,7 @@ import pytest
 import drivelike
 from drivelike import fleet
 from drivelike.geography import metres_apart
+from drivelike.report.writing import write_report
 from drivelike.sequencing.context import rounds
 from drivelike.settings import ContextSettings
 from tests.sample_routes import city_model, settings_for
@@ -112,3 +113,16 @@ def test_the_tallies_agree_with_a_slow_count():
         seen = np.array([np.ones(3), unblocked, apart == 1, np.sign(apart), abs(apart) / 9])
         expected = (seen * strengths[:, tail] * strengths[:, head]) @ weights.T
         np.testing.assert_allclose(sums[tail, head], expected, atol=1e-5)
+
+
+def test_a_reason_counts_the_drivers_own_days(model):
+    order = some(30)[::-1]
+    plan = planned(model, driven(30, order, "Bob"))
+    days = [[stop for stop in some(day)[::-1] if stop in order] for day in range(1, 24, 4)]
+    both = sum(order[4] in day and order[5] in day for day in days)
+    assert plan["reason"][6] == f"after {plan['stop'][5]} on {both} of Bob's {both} days"
+
+
+def test_a_report_times_a_plan_as_the_planner_did(model, tmp_path, caplog):
+    write_report(planned(model, driven(30, some(30))), tmp_path / "report.html", SETTINGS, model=model)
+    assert "do not give the arrivals" not in caplog.text

@@ -79,7 +79,8 @@ def test_only_recent_days_count_towards_the_speeds():
 def test_a_few_long_legs_that_were_driven_daily_are_timed_as_driven():
     metres, seconds = np.array([44e3, 44e3, 40e3]), np.array([2400, 3000, 2800])
     pace = learn_pace(route(day, metres, seconds, ids=list("ABC")) for day in range(5)).at("A")
-    assert pace.seconds_for(metres) + [0, pace.stays["a"], pace.stays["b"]] == pytest.approx(seconds, abs=30)
+    stays = np.array([0, pace.stays["a"], pace.stays["b"]])
+    assert pace.seconds_for(metres) + stays == pytest.approx(seconds, abs=30)
 
 
 @pytest.mark.parametrize("ids", [None, [str(stop) for stop in range(20)]], ids=["parcels", "customers"])

@@ -26,7 +26,7 @@ _SAME_CREW_SIZE = 2.0
 """Areas are drawn differently when more or fewer vehicles are out."""
 _SAME_NAME, _PASSES = 0.3, 2
 _HELD_OUT_DAYS, _HELD_OUT_STOPS = 7, 200
-_HALF_LIVES, _SAME_WEEKDAY = (14.0, 2.0), (1.0, 30.0)
+_HALF_LIVES, _SAME_WEEKDAY = (2.0, 14.0), (1.0, 30.0)
 """To choose from. The first wins a tie."""
 
 

@@ -11,7 +11,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Ints
+from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.assignment.methods import ASSIGNERS
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.assignment.today import Today
@@ -128,7 +128,7 @@ class Planner:
             sequencer = self.sequencer if timed.route.is_located else self._quickest
             proposal = order(timed.route, None if hurried else sequencer, self.settings.repair_windows)
             reasons = [] if hurried else self._place_reasons(timed.route, proposal)
-            plan = self._with_ranges(plan_of(timed, proposal, vehicle, timed.set_aside, reasons))
+            plan = self._with_ranges(plan_of(timed, proposal, vehicle, timed.set_aside, reasons), timed.day)
             hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
             plan = _noting(plan, timed, hopeless, UNMEETABLE)
             plan = replace(plan, key=day.key.of_trip(trip), vehicle=day.vehicles[0], hurried=hurried)
@@ -164,7 +164,7 @@ class Planner:
                 whose = vehicle_reasons(today, number, proposal.tour[1:], problem.locks)
                 both = zip(whose, self._place_reasons(route, proposal), strict=True)
                 reasons = ["; ".join(filter(None, own)) for own in both]
-                plan = self._with_ranges(plan_of(timed, proposal, vehicle, set_aside, reasons))
+                plan = self._with_ranges(plan_of(timed, proposal, vehicle, set_aside, reasons), day)
                 plan = _noting(plan, timed, np.intersect1d(stops, unmeetable), UNMEETABLE_BY_FLEET)
                 plans.append(replace(plan, key=day.key_of(vehicle), vehicle=day.vehicles[number]))
         stranded = {
@@ -178,10 +178,12 @@ class Planner:
             return []
         return place_reasons(route, proposal.tour, self._rounds, proposal.for_windows)
 
-    def _with_ranges(self, plan: Plan) -> Plan:
-        if self._ranges is None or isnan(plan.departure):
+    def _with_ranges(self, plan: Plan, day: Day) -> Plan:
+        if isnan(plan.departure) or not self._ranges or not self._ranges.sides:
             return plan
-        return replace(plan, ranges=self._ranges.around(plan.schedule, plan.confidence))
+        opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs, None] if day.waits else -inf
+        ranges = self._ranges.around(plan.schedule, plan.confidence)
+        return replace(plan, ranges=np.maximum(cast(Floats, ranges), opens))  # Nobody is promised a wait.
 
     def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""

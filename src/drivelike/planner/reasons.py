@@ -38,7 +38,7 @@ class _Tally(NamedTuple):
 
 
 def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: Sequence[int]) -> list[str]:
-    """For each stop of the tour after the depot. `for_windows` are the stops that were moved to be on time."""
+    """For each stop of the tour after the depot. `for_windows` are those that were moved to be on time."""
     names, km = [route.stops[stop] or "the depot" for stop in tour.tolist()], route.leg_km(tour).tolist()
     is_matched = route.is_located and 1 < len(tour) <= _LONGEST_ROUTE
     matches = rounds.matches(route, tour[1:]) if is_matched else None
@@ -78,7 +78,7 @@ def _habits(matches: Matches, names: Sequence[str], driver: str) -> list[str]:
         if leg and (often := later.mostly(leg, whose)):
             return f"later than {names[leg]} {often}"
         if leg and (often := street_later.mostly(leg, whose)):
-            return f"its neighbours came later than those of {names[leg]} {often}"
+            return f"its neighbours after {names[leg]}'s {often}"
         return ""
 
     return list(map(habit, range(len(names) - 1)))

@@ -35,7 +35,7 @@ class PastRoute:
     planned: tuple[str, ...] | None = None
     """The order that the user's present planner gave. A model does not keep it."""
     given_seconds: Floats | None = None
-    """The drive to each job's first visit by a matrix or a server, which is kept to hold against the stamps."""
+    """The drive to each job's first visit by a matrix or a server, to hold against the stamps."""
 
     @cached_property
     def key(self) -> RouteKey:

@@ -76,7 +76,7 @@ def real_arrivals(driven: DrivenRoute, past: PastRoute) -> Floats:
 
 
 def arrival_errors(timing: Schedule, confidence: float | None, real: Floats) -> Floats:
-    """A row for some of a plan's stamped stops: what `Side.seconds` reads, and the seconds that it came later."""
+    """Rows for some of a plan's stamped stops: what `Side.seconds` reads, and how much later each came."""
     rows = np.column_stack((*_exposure(timing, confidence), real - timing.arrivals))[~np.isnan(real)]
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), _STOPS_KEPT)).round().astype(int)]
 
