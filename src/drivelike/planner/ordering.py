@@ -14,6 +14,7 @@ from drivelike.solvers.timed_path import TimedPath
 
 # Departure is counted in stops skipped over, as the challenge's sequence deviation counts it.
 BACKWARD_LEG = 0.5
+NEW_LEG = 5.0
 SECONDS_PER_SKIP = 20.0
 
 _QUICK = CompiledSolver(effort=0.0)
@@ -49,7 +50,7 @@ def unmeetable_windows(route: Route) -> Bools:
     return earliest > closes
 
 
-def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None) -> Tour:
+def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None, deadline: float = inf) -> Tour:
     """A tour near this one that is more punctual, or this one if the search finds none."""
     learned = schedule(route, tour)
     if not (learned.late_stops or learned.overtime):
@@ -72,16 +73,8 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None) -> To
     movable = range(1 + len(pins.first), len(tour) - len(pins.last))
     service, after_start = route.service[closed], windows - route.vehicle.start
     problem = TimedPath(_departure_costs(times), times, service, after_start, movable)
-    by_deadline = np.arange(len(closed))
-    by_deadline[movable] = movable.start + np.argsort(after_start[movable, 1], kind="stable")
-    starts = [np.arange(len(closed)), by_deadline]
-    if fallback is not None:
-        starts.insert(1, np.append(positions(tour)[fallback], len(tour)))
-    best = tour
-    for start in starts:
-        best = min(best, tour[problem.most_punctual(start)[:-1]], key=harm)
-        if harm(best)[0] <= hopeless.sum():
-            break
+    known = None if fallback is None else np.append(positions(tour)[fallback], len(tour))
+    best = min(tour, tour[problem.most_punctual(known, 0, deadline)[:-1]], key=harm)
     return best if fallback is None else min(best, fallback, key=harm)
 
 
@@ -99,7 +92,7 @@ def _departure_costs(times: Matrix) -> Matrix:
     ahead = np.arange(len(times)) - np.arange(len(times))[:, None]
     skipped = abs(ahead) - 1.0
     skipped[0] = skipped[:, -1] = 0.0
-    return skipped + BACKWARD_LEG * (ahead < 0) + times / SECONDS_PER_SKIP
+    return SECONDS_PER_SKIP * (skipped + BACKWARD_LEG * (ahead < 0) + NEW_LEG * (ahead != 1)) + times
 
 
 class _Pins:

@@ -1,189 +1,147 @@
-"""Local search for a cheap path that keeps time windows.
+"""The search for a cheap path that keeps time windows.
 
-Each move is priced in constant time by joining summaries of the path's pieces, with lateness as
-"time warp": a late van is set back to the window's end, so one delay counts once.
+It anneals in up to four steps: it nudges the given order, squeezes out the lateness that is left, sacrifices
+windows if they conflict, and then polishes the cost. Effort is counted in moves, so a search is repeatable.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from math import inf
+from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix
-from drivelike.kernel import inlined, kernel
+from drivelike.solvers.annealing import NEIGHBOURS, Problem, State, anneal
 
-LONGEST_SHIFT = 8
-"""Stops that move together."""
-REACH = 250
-"""How many places from the trouble a move may start or end."""
-GRACES = (300.0, 900.0, 2700.0, 8100.0)
-"""Seconds of lateness to try for the windows that must be missed."""
-WARP_COST = 1e4
+
+class _Cooling(NamedTuple):
+    sweeps: int
+    """How many moves to try for each node."""
+    first_heat: float
+    last_heat: float
+    """In costs of a leg to a near neighbour."""
+    first_rate: float
+    last_rate: float
+    """What a second's delay costs. Only a search that is never punctual reaches the last."""
+
+
+_NUDGES = _Cooling(200, 0.5, 0.1, 1.0, 1e3), _Cooling(1000, 3.0, 0.2, 3.0, 1e3)
+_SACRIFICES = (_Cooling(4000, 1.0, 0.1, 0.02, 0.1),)
+_POLISH = _Cooling(100, 1.5, 0.1, 30.0, 1e50)
+"""Its sweeps are for each leg that differs from the given order's."""
+_LATE_STOP = 6 * 3600.0
+"""One more late stop is as bad as this many seconds of lateness."""
+_SHORTEST_STRETCH = 25
+_SWEEPS_PER_NODE = 8
+_SWEEPS_PER_WINDOW = 800
+_NEARLY = 0.02
+"""A delay of this share of the drive time gets the squeeze's whole effort, and twice that gets half."""
+_MOST_MOVES = 5_000_000
+_MOST_SQUEEZE = 25_000_000
+_MOVES_PER_LOOK = 100_000
+"""Between two looks at the clock."""
 _NEVER = 1e8
-_NOISE = 1e-2
-_Span: TypeAlias = tuple[int, int, int]
-"""The lowest place that may change, the pivot, and the end of those that may."""
+GRACE = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class TimedPath:
+    """A path from the first node, which it leaves at time 0, to the last."""
+
     costs: Matrix
+    """In seconds, or their like. They are least along the given order, which is that of the nodes."""
     times: Matrix
     service: Floats
     windows: Floats
     movable: range
-    """The places in the path that may change. The path leaves its first node at time 0."""
+    """The places in the path that may change."""
 
-    def most_punctual(self, start: Ints) -> Ints:
-        """Where windows conflict, those missed by most give way, and are then missed by little."""
-        path, grace = start.copy(), np.zeros(len(start))
-        while late := np.count_nonzero(warps := self._search(path, grace)):
-            # A share at a time, or a hopeless day would take one search for each stop.
-            grace[path[np.argsort(-warps)[: 1 + late // 4]]] = np.inf
-        for seconds in GRACES if grace.any() else ():
-            if not self._search(sooner := path.copy(), grace.clip(max=seconds)).any():
-                return sooner
-        return path
+    def most_punctual(self, fallback: Ints | None = None, seed: int = 0, deadline: float = inf) -> Ints:
+        """The path with the fewest late stops, then with little lateness, and then with the least cost.
 
-    def _search(self, path: Ints, grace: Floats) -> Floats:
-        closes = (self.windows[:, 1] + grace).clip(0.0, _NEVER)
-        closes[path[0]] = 0.0
-        windows = np.stack((self.windows[:, 0].clip(0.0, closes), closes), axis=1)
-        problem = _Problem(self.costs, self.times, self.service, windows)
-        return _descend(problem, path, self.movable.start, self.movable.stop).round(6)
-
-
-class _Problem(NamedTuple):
-    costs: Matrix
-    times: Matrix
-    service: Floats
-    windows: Floats
-
-
-class _Piece(NamedTuple):
-    first: int
-    last: int
-    cost: float
-    duration: float
-    warp: float
-    earliest: float
-    latest: float
-    """The span of starting times that give the least duration and warp."""
-
-
-class _Move(NamedTuple):
-    """Swap path[start:cut] with path[cut:end], each perhaps flipped."""
-
-    price: float
-    start: int
-    cut: int
-    end: int
-    flip_first: bool
-    flip_second: bool
-
-
-@kernel
-def _descend(problem: _Problem, path: Ints, low: int, high: int) -> Floats:
-    """Improve the path in place, and return the warp left at each place."""
-    size = len(path)
-    settled = np.zeros(size, np.bool_)
-    while True:
-        heads, tails = [_single(problem, path[0])], [_single(problem, path[-1])]
-        for place in range(1, size):
-            heads.append(_join(problem, heads[-1], _single(problem, path[place])))
-            tails.append(_join(problem, _single(problem, path[size - 1 - place]), tails[-1]))
-        tails.reverse()
-        warps = np.zeros(size)
-        for place in range(1, size):
-            warps[place] = heads[place].warp - heads[place - 1].warp
-
-        # Late stops come first; then the seams that earlier moves left, to tidy them.
-        pivot = 0
-        for place in range(size - 2, 0, -1):
-            seam = abs(path[place] - path[place - 1]) != 1 and warps[pivot] <= 0
-            if not settled[path[place]] and (warps[place] > 0 or seam):
-                pivot = place
-        if not pivot:
-            return warps
-        span = max(low, pivot - REACH), min(pivot, high - 1), min(high, pivot + REACH)
-        move = _best_move(problem, path, heads, tails, span, True)
-        if _price(heads[-1]) - move.price < WARP_COST * warps[pivot] / 2:  # Too little, so look at all.
-            move = _best_move(problem, path, heads, tails, span, False)
-        if move.start:
-            first, second = path[move.start : move.cut], path[move.cut : move.end]
-            first, second = first[:: -1 if move.flip_first else 1], second[:: -1 if move.flip_second else 1]
-            path[move.start : move.end] = np.concatenate((second, first))
-            settled[path[move.start : move.end]] &= warps[pivot] <= 0
+        Args:
+            fallback: A path that is thought to be punctual, to go on from if a nudge is not enough.
+            seed: The same seed gives the same path, unless the deadline cuts in.
+            deadline: On the clock of `time.monotonic`. Past it, each step that is left takes a moment.
+        """
+        path = np.arange(len(self.times))
+        if len(self.movable) < 2:
+            return path
+        search, cheap = _Search(np.random.default_rng(seed), deadline), self._problem(self.costs)
+        for cooling in _NUDGES:
+            path, delay = search.anneal(cheap, path, cooling)
+            if not delay:
+                break
         else:
-            settled[path[pivot]] = True
+            quick = self._problem(self.times)
+            path, delay = search.squeeze(quick, path if fallback is None else fallback)
+            if delay:
+                quick = quick._replace(late_stop=_LATE_STOP)
+                for cooling in _SACRIFICES:
+                    path, _ = search.anneal(quick, path, cooling)
+                closes = cheap.closes.copy()
+                closes[path] += (1 + GRACE) * (State.timed(quick, path).clock - closes[path]).clip(0.0)
+                cheap = cheap._replace(closes=closes)
+        new_legs = np.count_nonzero(np.diff(path) != 1)
+        return search.anneal(cheap, path, _POLISH._replace(sweeps=_POLISH.sweeps * new_legs))[0]
+
+    def _problem(self, costs: Matrix) -> Problem:
+        closes = self.windows[:, 1].clip(0.0, _NEVER)
+        opens, legs = self.windows[:, 0].clip(0.0, closes), self.times + self.service[:, None]
+        waits, warps = (opens - closes[:, None] - legs).clip(0.0), (opens[:, None] + legs - closes).clip(0.0)
+        apart = costs + 0.2 * waits + warps  # The proximity of Vidal et al. (2013).
+        apart[:, 0] = apart[-1] = inf
+        apart = np.minimum(apart, apart.T)
+        np.fill_diagonal(apart, inf)
+        nearest = apart.argsort(axis=1, kind="stable")[:, np.arange(NEIGHBOURS) % (len(costs) - 1)]
+        neighbours = nearest.astype(np.uint32, order="C")
+        return Problem(costs, legs, opens, closes, neighbours, self.movable.start, self.movable.stop, 0.0)
 
 
-@kernel
-def _best_move(
-    problem: _Problem, path: Ints, heads: list[_Piece], tails: list[_Piece], span: _Span, at_pivot: bool
-) -> _Move:
-    """The best reversal, or swap of two neighbouring pieces of which one is short, that spans the pivot.
+@dataclass(frozen=True)
+class _Search:
+    random: np.random.Generator
+    deadline: float
 
-    It starts at 0 if none gains. With `at_pivot`, only the few moves that cut beside the pivot are tried.
-    """
-    low, pivot, high = span
-    best = _Move(_price(heads[-1]) - _NOISE, 0, 0, 0, False, False)
-    for start in range(low, pivot + 1):
-        first = first_flipped = _single(problem, path[start])
-        last_cut = pivot + 1 if at_pivot and start < pivot else high
-        for cut in range(start + 1, last_cut + 1):
-            if cut > start + 1:
-                first, first_flipped = _grow(problem, first, first_flipped, path[cut - 1])
-            if cut >= pivot:
-                price = _price(_join(problem, _join(problem, heads[start - 1], first_flipped), tails[cut]))
-                if price < best.price:
-                    best = _Move(price, start, cut, cut, True, False)
+    def squeeze(self, problem: Problem, path: Ints) -> tuple[Ints, float]:
+        """Order random stretches around late stops afresh, until the path is punctual or looks hopeless.
 
-            short_first = cut - start <= (LONGEST_SHIFT if cut >= pivot else 2)
-            last_end = last_cut if cut < pivot else high
-            longest = LONGEST_SHIFT if cut <= pivot + 1 else 1
-            limit = last_end if short_first else min(last_end, cut + longest)
-            if limit < max(pivot, cut + 1):
-                continue
-            second = second_flipped = _single(problem, path[cut])
-            for end in range(cut + 1, limit + 1):
-                if end > cut + 1:
-                    second, second_flipped = _grow(problem, second, second_flipped, path[end - 1])
-                for flip in range(2 if end >= pivot else 0):
-                    flip_first, flip_second = flip and short_first, flip and not short_first
-                    front = _join(problem, heads[start - 1], second_flipped if flip_second else second)
-                    back = _join(problem, first_flipped if flip_first else first, tails[end])
-                    price = _price(_join(problem, front, back))
-                    if price < best.price:
-                        best = _Move(price, start, cut, end, bool(flip_first), bool(flip_second))
-    return best
+        One long annealing would nearly always settle on the same way round, right or wrong.
+        """
+        random, size = self.random, problem.high - problem.low
+        windows = max(np.count_nonzero(problem.closes < _NEVER), _SHORTEST_STRETCH)
+        budget, moves = min(_SWEEPS_PER_WINDOW * windows * size, _MOST_SQUEEZE), 0
+        while delay := (delays := State.timed(problem, path).delay)[-1]:
+            nearly = _NEARLY * problem.costs[path[:-1], path[1:]].sum()
+            if moves > budget * min(nearly / delay, 1.0) or (moves and monotonic() >= self.deadline):
+                break
+            length = min(int(_SHORTEST_STRETCH * (1.2 * size / _SHORTEST_STRETCH) ** random.random()), size)
+            if not moves and FIRST: length = size
+            late = np.searchsorted(delays, random.uniform(0, delay))
+            low = int(np.clip(late - length * random.uniform(0.4, 0.9), problem.low, problem.high - length))
+            stretch, start = random.permutation(path[low : low + length]), path.copy()
+            start[low : low + length] = stretch[problem.closes[stretch].argsort(kind="stable")]
+            heat, rate = HEAT ** random.random(), RATE * (10 / RATE) ** random.random()
+            cooling = _Cooling(_SWEEPS_PER_NODE * length, heat, heat / 10, rate, 30 * rate)
+            found, left = self.anneal(problem._replace(low=low, high=low + length), start, cooling, hasty=True)
+            path, moves = found if left <= delay else path, moves + cooling.sweeps * length
+        return path, delay
 
-
-@inlined
-def _single(problem: _Problem, node: int) -> _Piece:
-    windows = problem.windows
-    return _Piece(node, node, 0.0, problem.service[node], 0.0, windows[node, 0], windows[node, 1])
-
-
-@inlined
-def _grow(problem: _Problem, piece: _Piece, flipped: _Piece, node: int) -> tuple[_Piece, _Piece]:
-    added = _single(problem, node)
-    return _join(problem, piece, added), _join(problem, added, flipped)
-
-
-@inlined
-def _join(problem: _Problem, front: _Piece, back: _Piece) -> _Piece:
-    leg = problem.times[front.last, back.first]
-    shift = front.duration - front.warp + leg
-    wait = max(back.earliest - shift - front.latest, 0.0)
-    warp = max(front.earliest + shift - back.latest, 0.0)
-    cost = front.cost + problem.costs[front.last, back.first] + back.cost
-    duration = front.duration + leg + wait + back.duration
-    earliest = max(back.earliest - shift, front.earliest) - wait
-    latest = min(back.latest - shift, front.latest) + warp
-    return _Piece(front.first, back.last, cost, duration, front.warp + warp + back.warp, earliest, latest)
-
-
-@inlined
-def _price(piece: _Piece) -> float:
-    return piece.cost + WARP_COST * piece.warp
+    def anneal(self, problem: Problem, path: Ints, cooling: _Cooling, hasty: bool = False) -> tuple[Ints, float]:
+        """The best path that one run meets, the start included, and its delay."""
+        size = problem.high - problem.low
+        sweeps = max(min(cooling.sweeps, _MOST_MOVES // size), 1)
+        nodes, near = np.arange(1, len(path) - 1)[:, None], problem.neighbours[1:-1, :4]
+        unit = np.minimum(problem.costs[nodes, near], problem.costs[near, nodes]).mean() + 1.0
+        heats = unit * np.geomspace(cooling.first_heat, cooling.last_heat, sweeps)
+        rate, growth = cooling.first_rate, (cooling.last_rate / cooling.first_rate) ** (1 / sweeps)
+        state = State.timed(problem, path, int(self.random.integers(2**63)))
+        for part in np.array_split(heats, 1 + sweeps * size // _MOVES_PER_LOOK):
+            delay, rate = anneal(problem, state, part, rate, growth, hasty)
+            if (hasty and not delay) or monotonic() >= self.deadline:
+                break
+        return state.best.astype(np.int64), delay
+FIRST=0
+HEAT=3
+RATE=.5
