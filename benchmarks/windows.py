@@ -14,6 +14,7 @@ from hashlib import sha256
 
 import numpy as np
 import pandas as pd
+import pyvrp.stop
 from common import CACHE, DRIVELIKE, SHARED, print_table
 from habits import carrier, read, run
 
@@ -35,7 +36,9 @@ def travel_times(shape: str, size: int, random: np.random.Generator) -> Matrix:
     """On any scale. The last three shapes are asymmetric, and the last breaks the triangle inequality."""
     places = random.random((size, 2))
     if shape == "villages":
-        places = places[random.integers(random.integers(4, 12), size=size)] + random.normal(0, 0.04, (size, 2))
+        places = places[random.integers(random.integers(4, 12), size=size)] + random.normal(
+            0, 0.04, (size, 2)
+        )
     east, north = (places - places[:, None]).transpose(2, 0, 1)
     times = np.hypot(east, north)
     if shape == "one-way grid":
@@ -94,12 +97,12 @@ def full_day(seed: int, number: int, stops: tuple[int, int] = (120, 150), overbo
 
 def pyvrp_is_punctual(route: Route) -> bool:
     """With its default settings, in `PYVRP_SECONDS` of CPU time. Verdicts are kept between runs."""
-    import pyvrp
-
     verdict = CACHE / "windows" / sha256(route.times.tobytes() + route.windows.tobytes()).hexdigest()
     if not verdict.exists():
         times = route.times.astype(np.int64)
-        stops = zip(route.service[1:].astype(int).tolist(), route.windows[1:].astype(int).tolist(), strict=True)
+        stops = zip(
+            route.service[1:].astype(int).tolist(), route.windows[1:].astype(int).tolist(), strict=True
+        )
         clients = [
             pyvrp.Client(node, service_duration=service, tw_early=opens, tw_late=closes)
             for node, (service, (opens, closes)) in enumerate(stops, 1)
@@ -173,7 +176,9 @@ def with_windows(folder, minutes: int, seed: int) -> pd.DataFrame:
     opens = arrivals - pd.to_timedelta(random.uniform(0, minutes, len(stops)), unit="min")
     promised = (stops["type"] == "stop") & (random.random(len(stops)) < 1 / 3) & (minutes > 0)
     ends = {"window_start": opens, "window_end": opens + pd.Timedelta(minutes=minutes)}
-    return stops.assign(**{name: own.dt.strftime("%H:%M:%S").where(promised, "") for name, own in ends.items()})
+    return stops.assign(
+        **{name: own.dt.strftime("%H:%M:%S").where(promised, "") for name, own in ends.items()}
+    )
 
 
 def rounds(seed: int) -> None:
@@ -191,7 +196,7 @@ def rounds(seed: int) -> None:
     legs, rows = scored.pivot(index="route_id", columns="plan", values="same_legs"), []
     for name, plan in plans.items():
         change = paired_difference(100 * legs[name].to_numpy(), 100 * legs["None"].to_numpy())
-        late = (pd.to_numeric(plan.get("late_minutes", 0)) > 0).sum() if name != "None" else 0
+        late = (pd.to_numeric(plan["lateness_minutes"]) > 0).sum() if name != "None" else 0
         rows.append((name, f"{legs[name].mean():.3f}", f"{change:.1f}", late))
     print_table(("Windows on a third of the stops", "Same legs", "Change, points", "Late stops"), rows)
 

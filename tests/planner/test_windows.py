@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from drivelike.planner.ordering import order, repair_windows, unmeetable_windows
 from drivelike.problem.day import Vehicle
 from drivelike.problem.schedule import schedule
 from drivelike.sequencing.base import Proposal
+from drivelike.solvers.compiled import CompiledSolver
+from drivelike.solvers.tours import open_tour
 from tests.sample_routes import city_model, plan, scattered
 
 
@@ -60,6 +63,38 @@ def test_tight_windows_on_every_stop_are_met_when_they_can_be(seed, waits):
     repaired = repair_windows(route, np.arange(31))
     assert sorted(repaired) == list(range(31))
     assert schedule(route, repaired).late_stops == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_full_day_of_slots_is_punctual(seed):
+    route = replace(scattered(120, seed), waits=True)
+    hidden = [0]
+    for sweep in np.split(np.arange(1, 121), 4):  # The van crosses the area four times, each by a quick way.
+        nodes = np.append(hidden[-1], sweep)
+        hidden += nodes[open_tour(CompiledSolver(), route.times[np.ix_(nodes, nodes)])[1:]].tolist()
+    arrivals = schedule(route, np.array(hidden)).arrivals[1:, None]
+    slot = (arrivals[-1] + 1) / 5
+    route.windows[hidden[1:]] = (arrivals // slot + (0, 1)) * slot
+    assert schedule(route, order(route, None, repair=False).tour).late_stops
+    assert schedule(route, order(route, None, repair=True).tour).late_stops == 0
+
+
+def test_a_repair_avoids_the_legs_for_which_no_way_was_given():
+    route = along_a_street(gaps=np.zeros((21, 21), np.bool_))
+    route.windows[12, 1], route.gaps[12, 11] = 12 * 10 + 10 * 60, True
+    tour = repair_windows(route, np.arange(21))
+    assert (schedule(route, tour).late_stops, len(route.gaps_in(tour))) == (0, 0)
+
+
+def test_a_time_budget_that_runs_out_inside_a_route_ends_its_repair(monkeypatch):
+    route, clock = along_a_street(), count(step=1000)
+    route.windows[[10, 11], 1] = 110
+    for module in ("planner.planner", "solvers.timed_path"):  # Each look at the clock takes 1,000 seconds.
+        monkeypatch.setattr(f"drivelike.{module}.monotonic", clock.__next__)
+    (planned,) = plan(city_model("shortest"), [route], time_budget=2500)
+    assert planned.hurried
+    assert sorted(planned.stops) == sorted(route.stops)
+    assert next(clock) < 30_000
 
 
 def test_pinned_stops_stay_put_through_a_repair():

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from drivelike.arrays import Bools, Matrix, Tour, positions
+from drivelike.arrays import Bools, Ints, Matrix, Tour, positions
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
 from drivelike.sequencing.base import Proposal, Sequencer
@@ -13,15 +13,24 @@ from drivelike.solvers.compiled import CompiledSolver
 from drivelike.solvers.timed_path import TimedPath
 
 # Departure is counted in stops skipped over, as the challenge's sequence deviation counts it.
+NEW_LEG = 8.0
 BACKWARD_LEG = 0.5
-NEW_LEG = 5.0
 SECONDS_PER_SKIP = 20.0
 
 _QUICK = CompiledSolver(effort=0.0)
 
 
-def order(route: Route, sequencer: Sequencer | None, repair: bool, feasible: Tour | None = None) -> Proposal:
-    """Without a sequencer, a quick tour. `feasible` is an order that is known to keep every constraint."""
+def order(
+    route: Route,
+    sequencer: Sequencer | None,
+    repair: bool,
+    feasible: Tour | None = None,
+    deadline: float = inf,
+) -> Proposal:
+    """Without a sequencer, a quick tour. `feasible` is an order that is known to keep every constraint.
+
+    The repair of windows ends soon after the deadline, which is on the clock of `time.monotonic`.
+    """
     pins = _Pins(route)
     free = pins.between(route)
     if len(free.stops) <= 2:
@@ -35,7 +44,7 @@ def order(route: Route, sequencer: Sequencer | None, repair: bool, feasible: Tou
         feasible = pins.around(CompiledSolver().solve(free.times).tour)
         if schedule(route, feasible).overtime:  # No order would do, so the shift moves nothing.
             route, feasible = replace(route, vehicle=replace(route.vehicle, end=inf)), None
-    return replace(proposal, tour=repair_windows(route, tour, feasible) if repair else tour)
+    return replace(proposal, tour=repair_windows(route, tour, feasible, deadline) if repair else tour)
 
 
 def unmeetable_windows(route: Route) -> Bools:
@@ -66,15 +75,15 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None, deadl
 
     # Node k of the path is the tour's kth stop, and the last node is the return to the depot.
     closed, pins = np.append(tour, 0), _Pins(route)
-    times, windows = route.times[closed][:, closed].copy(order="C"), route.windows[closed]
+    times, windows = route.times[np.ix_(closed, closed)], route.windows[closed]
     windows[hopeless[closed], 1], windows[-1, 1] = inf, route.vehicle.end
     if not route.waits:
         windows[:, 0] = -inf
     movable = range(1 + len(pins.first), len(tour) - len(pins.last))
     service, after_start = route.service[closed], windows - route.vehicle.start
-    problem = TimedPath(_departure_costs(times), times, service, after_start, movable)
+    problem = TimedPath(_departure_costs(route, closed), times, service, after_start, movable)
     known = None if fallback is None else np.append(positions(tour)[fallback], len(tour))
-    best = min(tour, tour[problem.most_punctual(known, 0, deadline)[:-1]], key=harm)
+    best = min(tour, tour[problem.most_punctual(known, deadline)[:-1]], key=harm)
     return best if fallback is None else min(best, fallback, key=harm)
 
 
@@ -82,17 +91,17 @@ def _around_gaps(route: Route, tour: Tour) -> Tour:
     """A tour near this one without the legs for which no way was given, if there is one."""
     if route.gaps is None or not len(route.gaps_in(tour)):
         return tour
-    ordered = np.ix_(tour, tour)
-    costs = _departure_costs(route.times[ordered])
-    costs += len(tour) * costs.max() * route.gaps[ordered]
-    return tour[CompiledSolver().solve(costs, np.arange(len(tour))).tour]
+    return tour[CompiledSolver().solve(_departure_costs(route, tour), np.arange(len(tour))).tour]
 
 
-def _departure_costs(times: Matrix) -> Matrix:
-    ahead = np.arange(len(times)) - np.arange(len(times))[:, None]
+def _departure_costs(route: Route, nodes: Ints) -> Matrix:
+    """What each leg costs in seconds, by place in `nodes`, to a driver who would take them in that order."""
+    ordered, ahead = np.ix_(nodes, nodes), np.arange(len(nodes)) - np.arange(len(nodes))[:, None]
     skipped = abs(ahead) - 1.0
     skipped[0] = skipped[:, -1] = 0.0
-    return SECONDS_PER_SKIP * (skipped + BACKWARD_LEG * (ahead < 0) + NEW_LEG * (ahead != 1)) + times
+    skipped += NEW_LEG * (ahead != 1) + BACKWARD_LEG * (ahead < 0)
+    costs = SECONDS_PER_SKIP * skipped + route.times[ordered]
+    return costs if route.gaps is None else costs + len(nodes) * costs.max() * route.gaps[ordered]
 
 
 class _Pins:

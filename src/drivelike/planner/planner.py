@@ -105,13 +105,14 @@ class Planner:
         day = source if isinstance(source, Day) else None
         try:
             check_day(day := self._spellings.applied_to(day or cast(Source[Day], source).load()))
-            return self._plan_route(day, time.time() >= deadline) if day.is_route else self._plan_fleet(day)
+            own_deadline = monotonic() + deadline - time.time()
+            return self._plan_route(day, own_deadline) if day.is_route else self._plan_fleet(day)
         except (RouteError, FleetError) as error:
             ids = day.jobs.ids.tolist() if day else []
             unassigned = tuple(Unassigned(job, stop, f"not planned: {error}") for job, stop in enumerate(ids))
             return DayPlan(source.key, unassigned=unassigned, failure=str(error))
 
-    def _plan_route(self, day: Day, hurried: bool) -> DayPlan:
+    def _plan_route(self, day: Day, deadline: float) -> DayPlan:
         """Each trip leaves when the one before it is back."""
         vehicle = with_allowance(day.vehicles[0], day.jobs.measures, self.settings.fleet.overload_percent)
         depot, plans = known_name(self.territories, day), list[Plan]()
@@ -122,7 +123,9 @@ class Planner:
             jobs = np.flatnonzero(day.jobs.trips == trip)
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
             sequencer = self.sequencer if timed.route.is_located else self._quickest
-            proposal = order(timed.route, None if hurried else sequencer, self.settings.repair_windows)
+            repair, hurried = self.settings.repair_windows, monotonic() >= deadline
+            proposal = order(timed.route, None if hurried else sequencer, repair, deadline=deadline)
+            hurried = monotonic() >= deadline
             plan = plan_of(timed, proposal, vehicle, timed.set_aside)
             hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
             plan = _noting(plan, timed, hopeless, UNMEETABLE)
@@ -146,7 +149,6 @@ class Planner:
             routing = self.assigner.routing(today, days, solver)
         except NoRoutingError as failure:
             raise explain_failure(problem, failure.attempt) from None
-        notices = (_CUT_SHORT,) * (monotonic() >= deadline)
         routing = hand_out(problem, routing, familiarity(today, days, day.vehicles))
 
         # Nobody waits for a window that was left out of the plan, but a stop is still late after it.
@@ -155,7 +157,8 @@ class Planner:
         for number, (vehicle, stops) in enumerate(zip(problem.vehicles, routing, strict=True)):
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
-                proposal = self._order_again(today, days, replace(problem.route, vehicle=vehicle), stops)
+                route = replace(problem.route, vehicle=vehicle)
+                proposal = self._order_again(today, days, route, stops, deadline)
                 plan = plan_of(timed, proposal, vehicle, set_aside)
                 plan = _noting(plan, timed, np.intersect1d(stops, unmeetable), UNMEETABLE_BY_FLEET)
                 plans.append(replace(plan, key=day.key_of(vehicle), vehicle=day.vehicles[number]))
@@ -163,9 +166,11 @@ class Planner:
             job: f"{timed.set_aside[job]}; no vehicle has room" for job in taken if taken[job] is None
         }
         unassigned = tuple(Unassigned(job, day.jobs.ids[job], reason) for job, reason in stranded.items())
-        return DayPlan(day.key, tuple(plans), unassigned, notices=notices)
+        return DayPlan(day.key, tuple(plans), unassigned, notices=(_CUT_SHORT,) * (monotonic() >= deadline))
 
-    def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
+    def _order_again(
+        self, today: Today, days: WeightedDays, route: Route, stops: Ints, deadline: float
+    ) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
         assigned, beta = np.append(0, stops), self.assigner.beta
         as_assigned = Proposal(assigned, days.agreement(stops))
@@ -177,7 +182,7 @@ class Planner:
         is_regular = self.assigner.keeps_regular_rounds and _is_regular(today, days, stops)
         if is_regular and not self.sequencer.follows_stops(own):
             return as_assigned
-        proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
+        proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned), deadline)
         tour = nodes[proposal.tour]
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
         return as_assigned if (1 - beta) * detour > beta * len(stops) else replace(proposal, tour=tour)

@@ -61,9 +61,11 @@ class State(NamedTuple):
     @classmethod
     def timed(cls, problem: Problem, path: Ints, seed: int = 0) -> "State":
         path = path.astype(np.uint32)  # Unsigned, to spare index checks.
-        figures = np.zeros((7, len(path)))
+        clock, delay, skew, leg_skew, busy, latest, ahead = np.zeros((7, len(path)))
         place, random = np.zeros(len(path), np.int64), np.array([seed], np.uint64)
-        state = cls(path, path.copy(), place, *figures, place.copy(), random)
+        state = cls(
+            path, path.copy(), place, clock, delay, skew, leg_skew, busy, latest, ahead, place.copy(), random
+        )
         _measure(problem, state)
         return state
 
@@ -97,6 +99,8 @@ def anneal(
     _exchange(path, state.best)
     cost, astray = _measure(problem, state), 0
     for heat in heats:
+        if hasty and not least_delay:
+            break
         troubles = _list_trouble(problem, state)
         for attempt in range(size):
             bits = _draw(state)
@@ -117,8 +121,6 @@ def anneal(
             if delay < least_delay - ON_TIME or (delay <= least_delay and cost < least_cost - ON_TIME):
                 least_cost, least_delay = cost, delay
                 _copy(path, state.best)
-        if hasty and not least_delay:
-            break
         rate = rate * growth if state.delay[-1] else rate / growth
         astray = astray + 1 if state.delay[-1] and not least_delay else 0
         if astray > PATIENCE:  # On a full day, a path that stays late seldom finds its way back.
@@ -180,7 +182,9 @@ def _is_within(problem: Problem, state: State, move: _Move, allowed: float) -> b
     if allowed < 0:
         return False
     node, clock = path[start - 1], state.clock[start - 1]
-    soonest = clock + state.busy[end] - state.busy[start - 1] + _change(problem.legs, state.leg_skew, path, move)
+    soonest = (
+        clock + state.busy[end] - state.busy[start - 1] + _change(problem.legs, state.leg_skew, path, move)
+    )
     if not problem.late_stop and soonest - state.latest[end] > allowed:
         return False
     for low, high, flip in ((cut, end, flip_second), (start, cut, flip_first)):
@@ -232,11 +236,19 @@ def _retime(problem: Problem, state: State, start: int, end: int) -> None:
     busy, leg_skew = state.busy[start - 1], state.leg_skew[start - 1]
     for place in range(start, len(path)):
         tail, head = path[place - 1], path[place]
-        busy, leg_skew = busy + problem.legs[tail, head], leg_skew + (problem.legs[head, tail] - problem.legs[tail, head])
+        busy, leg_skew = (
+            busy + problem.legs[tail, head],
+            leg_skew + (problem.legs[head, tail] - problem.legs[tail, head]),
+        )
         state.busy[place], state.leg_skew[place] = busy, leg_skew
         clock, added = _visit(problem, tail, head, clock)
         delay, skew = delay + added, skew + (costs[head, tail] - costs[tail, head])
-        state.place[head], state.clock[place], state.delay[place], state.skew[place] = place, clock, delay, skew
+        state.place[head], state.clock[place], state.delay[place], state.skew[place] = (
+            place,
+            clock,
+            delay,
+            skew,
+        )
     latest, warp = state.latest[end], state.warp_ahead[end]
     for place in range(end - 1, 0, -1):
         node = path[place]
@@ -293,7 +305,7 @@ def _draw(state: State) -> int:
     bits = state.random[0]
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(1))
+    return np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(1))  # type: ignore[return-value]
 
 
 @inlined

@@ -1,11 +1,12 @@
 """The search for a cheap path that keeps time windows.
 
-It anneals in up to four steps: it nudges the given order, squeezes out the lateness that is left, sacrifices
-windows if they conflict, and then polishes the cost. Effort is counted in moves, so a search is repeatable.
+It nudges the given order, which is enough on most days. If not, it looks for any punctual path with only the
+drive time in mind, and sacrifices windows if it finds none. Last it polishes the cost. Each step is simulated
+annealing, and its effort is counted in moves, so the search is repeatable.
 """
 
 from dataclasses import dataclass
-from math import inf
+from math import ceil, inf
 from time import monotonic
 from typing import NamedTuple
 
@@ -27,22 +28,27 @@ class _Cooling(NamedTuple):
 
 
 _NUDGES = _Cooling(200, 0.5, 0.1, 1.0, 1e3), _Cooling(1000, 3.0, 0.2, 3.0, 1e3)
-_SACRIFICES = (_Cooling(4000, 1.0, 0.1, 0.02, 0.1),)
+_RUSH = _Cooling(4000, 5.0, 0.4, 2.5, 30.0)
+_SACRIFICE = _Cooling(1000, 1.5, 0.15, 0.007, 0.04)
+_SACRIFICES = 7
+_TRIM = _Cooling(1000, 3.0, 0.1, 0.3, 3.0)
+"""For the minutes of lateness, which a sacrifice hardly feels."""
 _POLISH = _Cooling(100, 1.5, 0.1, 30.0, 1e50)
 """Its sweeps are for each leg that differs from the given order's."""
-_LATE_STOP = 6 * 3600.0
+_LATE_STOP = 1e5
 """One more late stop is as bad as this many seconds of lateness."""
 _SHORTEST_STRETCH = 25
 _SWEEPS_PER_NODE = 8
+"""For a stretch, by its length."""
 _SWEEPS_PER_WINDOW = 800
+"""The squeeze's whole effort."""
 _NEARLY = 0.02
 """A delay of this share of the drive time gets the squeeze's whole effort, and twice that gets half."""
-_MOST_MOVES = 5_000_000
-_MOST_SQUEEZE = 25_000_000
+_MOST_MOVES, _MOST_SQUEEZE = 2_500_000, 15_000_000
+"""In one run, and in a whole squeeze. They keep long routes to seconds."""
 _MOVES_PER_LOOK = 100_000
 """Between two looks at the clock."""
-_NEVER = 1e8
-GRACE = 0.0
+_FAR, _NEVER = 3600.0, 1e8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,40 +63,36 @@ class TimedPath:
     movable: range
     """The places in the path that may change."""
 
-    def most_punctual(self, fallback: Ints | None = None, seed: int = 0, deadline: float = inf) -> Ints:
+    def most_punctual(self, fallback: Ints | None = None, deadline: float = inf) -> Ints:
         """The path with the fewest late stops, then with little lateness, and then with the least cost.
 
         Args:
             fallback: A path that is thought to be punctual, to go on from if a nudge is not enough.
-            seed: The same seed gives the same path, unless the deadline cuts in.
             deadline: On the clock of `time.monotonic`. Past it, each step that is left takes a moment.
         """
-        path = np.arange(len(self.times))
+        path: Ints = np.arange(len(self.times))
         if len(self.movable) < 2:
             return path
-        search, cheap = _Search(np.random.default_rng(seed), deadline), self._problem(self.costs)
+        search, cheap = _Search(np.random.default_rng(0), deadline), self._problem(self.costs)
         for cooling in _NUDGES:
             path, delay = search.anneal(cheap, path, cooling)
             if not delay:
                 break
         else:
             quick = self._problem(self.times)
-            path, delay = search.squeeze(quick, path if fallback is None else fallback)
+            path, _ = search.anneal(quick, path if fallback is None else fallback, _RUSH, hasty=True)
+            path, delay = search.squeeze(quick, path)
             if delay:
-                quick = quick._replace(late_stop=_LATE_STOP)
-                for cooling in _SACRIFICES:
-                    path, _ = search.anneal(quick, path, cooling)
-                closes = cheap.closes.copy()
-                closes[path] += (1 + GRACE) * (State.timed(quick, path).clock - closes[path]).clip(0.0)
+                path, closes = search.sacrifice(quick, path)
                 cheap = cheap._replace(closes=closes)
-        new_legs = np.count_nonzero(np.diff(path) != 1)
+        new_legs = int(np.count_nonzero(np.diff(path) != 1))
         return search.anneal(cheap, path, _POLISH._replace(sweeps=_POLISH.sweeps * new_legs))[0]
 
     def _problem(self, costs: Matrix) -> Problem:
         closes = self.windows[:, 1].clip(0.0, _NEVER)
         opens, legs = self.windows[:, 0].clip(0.0, closes), self.times + self.service[:, None]
         waits, warps = (opens - closes[:, None] - legs).clip(0.0), (opens[:, None] + legs - closes).clip(0.0)
-        apart = costs + 0.2 * waits + warps  # The proximity of Vidal et al. (2013).
+        apart = costs + 0.2 * waits + warps  # Two stops whose windows are far apart are no neighbours.
         apart[:, 0] = apart[-1] = inf
         apart = np.minimum(apart, apart.T)
         np.fill_diagonal(apart, inf)
@@ -110,38 +112,60 @@ class _Search:
         One long annealing would nearly always settle on the same way round, right or wrong.
         """
         random, size = self.random, problem.high - problem.low
-        windows = max(np.count_nonzero(problem.closes < _NEVER), _SHORTEST_STRETCH)
+        windows = max(int(np.count_nonzero(problem.closes < _NEVER)), min(_SHORTEST_STRETCH, size))
         budget, moves = min(_SWEEPS_PER_WINDOW * windows * size, _MOST_SQUEEZE), 0
         while delay := (delays := State.timed(problem, path).delay)[-1]:
             nearly = _NEARLY * problem.costs[path[:-1], path[1:]].sum()
-            if moves > budget * min(nearly / delay, 1.0) or (moves and monotonic() >= self.deadline):
+            if moves > budget * min(nearly / delay, 1.0) or monotonic() >= self.deadline:
                 break
-            length = min(int(_SHORTEST_STRETCH * (1.2 * size / _SHORTEST_STRETCH) ** random.random()), size)
-            if not moves and FIRST: length = size
+            length = min(int(_spread(random, _SHORTEST_STRETCH, 1.2 * size)), size)
             late = np.searchsorted(delays, random.uniform(0, delay))
             low = int(np.clip(late - length * random.uniform(0.4, 0.9), problem.low, problem.high - length))
             stretch, start = random.permutation(path[low : low + length]), path.copy()
             start[low : low + length] = stretch[problem.closes[stretch].argsort(kind="stable")]
-            heat, rate = HEAT ** random.random(), RATE * (10 / RATE) ** random.random()
+            heat, rate = _spread(random, 1.0, 3.0), _spread(random, 0.5, 10.0)
             cooling = _Cooling(_SWEEPS_PER_NODE * length, heat, heat / 10, rate, 30 * rate)
-            found, left = self.anneal(problem._replace(low=low, high=low + length), start, cooling, hasty=True)
+            found, left = self.anneal(
+                problem._replace(low=low, high=low + length), start, cooling, hasty=True
+            )
             path, moves = found if left <= delay else path, moves + cooling.sweeps * length
         return path, delay
 
-    def anneal(self, problem: Problem, path: Ints, cooling: _Cooling, hasty: bool = False) -> tuple[Ints, float]:
+    def sacrifice(self, problem: Problem, path: Ints) -> tuple[Ints, Floats]:
+        """A path with few late stops, and the ends of the windows, put off as far as it needs."""
+        problem, closes = problem._replace(late_stop=_LATE_STOP), problem.closes.copy()
+        for _ in range(min(_SACRIFICES, 1 + _MOST_MOVES // (_SACRIFICE.sweeps * len(path)))):
+            path, _ = self.anneal(problem, path, _SACRIFICE)
+            if monotonic() >= self.deadline:
+                break
+        path, _ = self.anneal(problem, path, _TRIM)
+        closes[path] = np.maximum(closes[path], State.timed(problem, path).clock)
+        return path, closes
+
+    def anneal(
+        self, problem: Problem, path: Ints, cooling: _Cooling, hasty: bool = False
+    ) -> tuple[Ints, float]:
         """The best path that one run meets, the start included, and its delay."""
         size = problem.high - problem.low
-        sweeps = max(min(cooling.sweeps, _MOST_MOVES // size), 1)
-        nodes, near = np.arange(1, len(path) - 1)[:, None], problem.neighbours[1:-1, :4]
-        unit = np.minimum(problem.costs[nodes, near], problem.costs[near, nodes]).mean() + 1.0
-        heats = unit * np.geomspace(cooling.first_heat, cooling.last_heat, sweeps)
+        moves = _MOST_MOVES if monotonic() < self.deadline else _MOVES_PER_LOOK
+        sweeps = max(min(cooling.sweeps, moves // size), 1)
+        heats = _near_leg(problem) * np.geomspace(cooling.first_heat, cooling.last_heat, sweeps)
         rate, growth = cooling.first_rate, (cooling.last_rate / cooling.first_rate) ** (1 / sweeps)
         state = State.timed(problem, path, int(self.random.integers(2**63)))
-        for part in np.array_split(heats, 1 + sweeps * size // _MOVES_PER_LOOK):
+        for part in np.array_split(heats, ceil(sweeps * size / _MOVES_PER_LOOK)):
             delay, rate = anneal(problem, state, part, rate, growth, hasty)
             if (hasty and not delay) or monotonic() >= self.deadline:
                 break
         return state.best.astype(np.int64), delay
-FIRST=0
-HEAT=3
-RATE=.5
+
+
+def _near_leg(problem: Problem) -> float:
+    """The mean cost of a leg to a near neighbour. A leg that is priced to be avoided does not sway it."""
+    nodes, near = np.arange(1, len(problem.costs) - 1)[:, None], problem.neighbours[1:-1, :4]
+    costs = np.minimum(problem.costs[nodes, near], problem.costs[near, nodes])
+    return float(costs.clip(max=_FAR).mean()) + 1.0
+
+
+def _spread(random: np.random.Generator, low: float, high: float) -> float:
+    """A draw that is even on a log scale."""
+    return low * (high / low) ** random.random()
