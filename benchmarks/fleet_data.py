@@ -13,9 +13,11 @@ from msgspec import structs
 from drivelike.fitting.models import fit_model
 from drivelike.parallel.pool import Pool
 from drivelike.planner.planner import Planner
-from drivelike.problem.day import Day, Depot, Job, Jobs, Vehicle
+from drivelike.problem.day import Day
 from drivelike.problem.history import History, PastRoute
+from drivelike.problem.jobs import Job, Jobs
 from drivelike.problem.routing import Routing, arc_difference, route_difference
+from drivelike.problem.vehicles import Depot, Vehicle
 from drivelike.travel.matrix import TravelMatrix
 
 WEEK = (0, 2, 3, 4, 1, 6, 5)

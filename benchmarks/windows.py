@@ -21,9 +21,10 @@ from habits import carrier, read, run
 from drivelike.arrays import Matrix
 from drivelike.evaluation.intervals import paired_difference
 from drivelike.planner.ordering import order, repair_windows
-from drivelike.problem.day import RouteKey, Vehicle
+from drivelike.problem.day import RouteKey
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 from drivelike.solvers.compiled import CompiledSolver
 
 HOUR = 3600.0

@@ -11,9 +11,11 @@ from drivelike.fitting.models import fit_model
 from drivelike.geography import metres_between
 from drivelike.parallel.pool import Pool
 from drivelike.planner.planner import Planner
-from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Vehicle
+from drivelike.problem.day import Day, RouteKey
 from drivelike.problem.history import History, PastRoute
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.route import Route
+from drivelike.problem.vehicles import Depot, Vehicle
 from drivelike.settings import ContextSettings, InverseSettings, Settings
 from drivelike.synthetic.city import City
 from drivelike.travel.matrix import TravelMatrix

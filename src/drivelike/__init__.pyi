@@ -9,9 +9,11 @@ from .io.plans import Plans
 from .model.snapshot import Snapshot
 from .model.storage import load, save
 from .planner.planner import Planner
-from .problem.day import Day, Depot, Job, RouteKey, Vehicle
+from .problem.day import Day, RouteKey
+from .problem.jobs import Job
 from .problem.plan import DayPlan, Plan
 from .problem.route import DrivenRoute, Route
+from .problem.vehicles import Break, Depot, Vehicle
 from .report.page import Tiles
 from .report.writing import write_report
 from .settings import RoadSettings, Settings, TableSettings, read_settings
@@ -19,6 +21,7 @@ from .travel.matrix import TravelMatrix
 
 __all__ = [
     "Backtest",
+    "Break",
     "Comparison",
     "CostMethod",
     "Day",

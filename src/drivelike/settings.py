@@ -216,6 +216,8 @@ class Settings(Group, frozen=True):
     scheduler: str | None = None
     """The address of a Dask scheduler, to work on its cluster."""
     repair_windows: bool = True
+    show_price: bool = False
+    """Whether each day is also planned for the fewest kilometres, to show what likeness costs."""
     time_budget: NonNegative = 3.5 * 3600
     """Seconds that apply may take before it hurries; rc-cli kills it after four hours."""
 

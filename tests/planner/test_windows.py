@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from drivelike.planner.ordering import order, repair_windows, unmeetable_windows
-from drivelike.problem.day import Vehicle
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 from drivelike.sequencing.base import Proposal
 from drivelike.solvers.compiled import CompiledSolver
 from drivelike.solvers.tours import open_tour

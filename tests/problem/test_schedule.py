@@ -5,8 +5,8 @@ from math import inf
 import numpy as np
 import pytest
 
-from drivelike.problem.day import Vehicle
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 from tests.sample_routes import scattered
 
 EIGHT = 8 * 3600.0

@@ -17,7 +17,9 @@ from msgspec import structs
 
 from drivelike.errors import InputError
 from drivelike.geography import metres_between
-from drivelike.problem.day import NO_DEPOT, Job, Jobs, RouteKey
+from drivelike.problem.day import RouteKey
+from drivelike.problem.jobs import Job, Jobs
+from drivelike.problem.vehicles import NO_DEPOT
 from drivelike.report.content import Habit, Learned, Report, Row
 from drivelike.report.page import Tiles, render
 from drivelike.report.routes import FolderRoute

@@ -6,9 +6,9 @@ import pytest
 from pyvrp.constants import MAX_VALUE
 
 from drivelike.geography import distances
-from drivelike.problem.day import Vehicle
 from drivelike.problem.routing import FleetProblem, routes_in, routing_arcs, routing_cost
-from drivelike.solvers.fleet import FleetSolver, NoRoutingError
+from drivelike.problem.vehicles import Vehicle
+from drivelike.solvers.fleet import FleetSolver
 from drivelike.solvers.fleet_integers import DEAREST_ARC, IntegerProblem
 from tests.sample_routes import scattered
 

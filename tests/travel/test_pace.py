@@ -8,8 +8,10 @@ import pytest
 import drivelike
 from drivelike import fleet
 from drivelike.geography import EARTH_RADIUS_METRES
-from drivelike.problem.day import Day, Depot, Jobs, Vehicle
+from drivelike.problem.day import Day
 from drivelike.problem.history import PastRoute
+from drivelike.problem.jobs import Jobs
+from drivelike.problem.vehicles import Depot, Vehicle
 from drivelike.settings import RoadSettings
 from drivelike.travel.pace import Pace
 from drivelike.travel.stamps import LEGS_FOR_SPEEDS, learn_pace

@@ -14,10 +14,11 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Floats, Ints, Texts
 from drivelike.assignment.past_days import PastDay, PastDays
+from drivelike.assignment.precedents import likeness_weight
 from drivelike.geography import nearest
 from drivelike.model.snapshot import AreaHabits
-from drivelike.problem.day import Vehicle
 from drivelike.problem.history import name_key
+from drivelike.problem.vehicles import Vehicle
 
 DAYS = 56
 DOOR_METRES = 50.0
@@ -58,10 +59,14 @@ class Sighting(NamedTuple):
     """For each stop, which of the vehicles came nearest."""
     nearness: Floats
     """1 for the stop itself."""
+    similarity: float
+    """The Jaccard index of its addresses and today's."""
 
 
-def sightings(past: PastDays, days: Sequence[PastDay], numbers: Ints, coordinates: Floats) -> list[Sighting]:
-    """Of the stops with these address numbers and coordinates. The latest day comes first."""
+def sightings(
+    past: PastDays, days: Sequence[PastDay], numbers: Ints, coordinates: Floats, step: int = 1
+) -> list[Sighting]:
+    """Of every `step`th of the stops with these address numbers and coordinates. The latest day comes first."""
     known, found = past.addresses.places.coordinates, []
     for day in days[: -DAYS - 1 : -1]:
         vehicles = {vehicle.name: vehicle for vehicle in day.vehicles}
@@ -70,11 +75,12 @@ def sightings(past: PastDays, days: Sequence[PastDay], numbers: Ints, coordinate
         visits, takers = day.chain[is_stop], by_route[np.cumsum(~is_stop)[is_stop] - 1]
         visit_of = np.full(len(known) + 1, UNKNOWN)
         visit_of[visits] = np.arange(len(visits))
-        closest, metres = visit_of[numbers], np.zeros(len(numbers))
-        absent = closest == UNKNOWN
-        closest[absent], metres[absent] = nearest(coordinates[absent], known[visits])
+        shared, closest = np.count_nonzero(visit_of[numbers] >= 0), visit_of[numbers[::step]]
+        similarity = shared / (len(numbers) + np.count_nonzero(visit_of >= 0) - shared)
+        absent, metres = closest == UNKNOWN, np.zeros(len(closest))
+        closest[absent], metres[absent] = nearest(coordinates[::step][absent], known[visits])
         out, nearness = tuple(vehicles.values()), 1 / (1 + (metres / DOOR_METRES) ** 2)
-        found.append(Sighting(day.date, out, Crew.of(out), takers[closest], nearness))
+        found.append(Sighting(day.date, out, Crew.of(out), takers[closest], nearness, min(similarity, 1.0)))
     return found
 
 
@@ -126,7 +132,7 @@ class Areas:
         is_same_weekday = self.date and day.date and self.date.weekday() == day.date.weekday()
         weight = self.habits.same_weekday if is_same_weekday else 1.0
         weight *= _SAME_CREW_SIZE if len(day.vehicles) == len(self.crew.vehicles) else 1.0
-        return float(weight * 0.5 ** (age / self.habits.half_life))
+        return float(weight * likeness_weight(day.similarity) * 0.5 ** (age / self.habits.half_life))
 
 
 def learn_areas(past: PastDays) -> AreaHabits | None:
@@ -139,8 +145,8 @@ def learn_areas(past: PastDays) -> AreaHabits | None:
             Crew.of(own.vehicles).likeness(crew, True).any() for own in earlier[-DAYS:]
         ):
             stops = np.unique(day.chain)[1:]
-            stops = stops[:: -(-len(stops) // _HELD_OUT_STOPS)]
-            truth, *seen = sightings(past, (*earlier, day), stops, coordinates[stops])
+            step = -(-len(stops) // _HELD_OUT_STOPS)
+            truth, *seen = sightings(past, (*earlier, day), stops, coordinates[stops], step)
             trials.append((truth, seen))
     if not trials:
         return None

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from time import monotonic
@@ -75,7 +74,7 @@ class Assigner(ABC):
 
     def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> Routing | None:
         """For a large day's search: the closest day's routes, each on its own vehicle or else by weight."""
-        if len(today.km) < _LARGE_DAY or not days.walks:
+        if len(today.km) < _LARGE_DAY or not days.knows_any:
             return None
         names = (name_key(vehicle.name) for vehicle in today.past.days[days.weights.argmax()].vehicles)
         routes = list(zip(names, first_visits(days.closest()[0][0]), strict=True))
@@ -120,6 +119,8 @@ class Precedent(Assigner):
     leaves_order_open = True
 
     def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
+        if self.beta and not days.knows_any:  # With nothing to be like, the least driving.
+            return today.route.times
         costs = 1 - days.arc_chances(today.km, today.usual_leg)
         costs -= SHARING * days.sharing_chances()
         costs *= self.beta
@@ -137,21 +138,20 @@ class Precedent(Assigner):
             self.start(today, days, solver.problem),
             today.areas.habits.accuracy >= TRUSTED_AREAS,
         )
-        if (known := today.familiarity).any():
-            most, weight = known.max(axis=0), self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
-            misfits = weight * (most - known) / np.where(most, most, 1)
+        if days.knows_any and (known := today.familiarity).any():
+            best, weight = known.max(axis=0), self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
+            misfits = weight * (best - known) / np.where(best, best, 1)
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
             start = _in_their_areas(known, costs, solver.problem) if by_areas else start
             is_settled = today.areas.habits.accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
             if start and is_settled and solver.problem.allows(start) and not even_share(days, solver.problem):
                 return start
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
-        if self.beta and (most_stops := even_share(days, solver.problem)):
-            from drivelike.solvers.fleet import NoRoutingError
-
-            halfway = (monotonic() + solver.deadline) / 2
-            with suppress(NoRoutingError):  # The day's own constraints come first.
-                return replace(solver, most_stops=most_stops, deadline=halfway).solve(costs, start)
+        if self.beta and (most := even_share(days, problem := solver.problem)):
+            vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)
+            even, halfway = replace(problem, vehicles=vehicles), (monotonic() + solver.deadline) / 2
+            if problem.allows(routing := replace(solver, problem=even, deadline=halfway).solve(costs, start)):
+                return routing  # Otherwise the day's own rules come first.
         return min(solver.shortlist(costs, length, start), key=regret)
 
     @staticmethod

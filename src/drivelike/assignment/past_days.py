@@ -11,9 +11,10 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Ints
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
-from drivelike.problem.day import Places, Vehicle
+from drivelike.problem.day import Places
 from drivelike.problem.history import PastRoute, name_key
 from drivelike.problem.routing import daisy_chain
+from drivelike.problem.vehicles import Vehicle
 
 
 class PastDay(NamedTuple):

@@ -7,6 +7,7 @@ the Brier score of the arc probabilities, the rest by the arc and route differen
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import nan
 
 import numpy as np
@@ -28,6 +29,11 @@ CLOSEST = 6
 """How many days say which stops share a vehicle."""
 
 
+def likeness_weight(similarity: float) -> float:
+    """What a past day counts for having nearly today's stops."""
+    return float((UNLIKENESS_FLOOR + 1 - similarity) ** UNLIKENESS_POWER)
+
+
 @dataclass(frozen=True, eq=False)
 class WeightedDays:
     size: int
@@ -41,9 +47,13 @@ class WeightedDays:
         recency = 1 / np.arange(len(walks), 0, -1)
         alike = np.flatnonzero([walk.on_weekday_of(today) for walk in walks])
         recency[alike] = SAME_WEEKDAY / np.arange(len(alike), 0, -1) ** 3
-        unlikeness = UNLIKENESS_FLOOR + 1 - np.array([walk.similarity(size) for walk in walks])
-        weights = recency * unlikeness**UNLIKENESS_POWER
+        weights = recency * np.array([likeness_weight(walk.similarity(size)) for walk in walks])
         return cls(size, walks, weights / weights.max(initial=0.0))
+
+    @cached_property
+    def knows_any(self) -> bool:
+        """Whether any past day was at or near one of today's stops."""
+        return any(len(walk.nodes) > 1 for walk in self.walks)
 
     def closest(self) -> tuple[list[Routing], Floats]:
         """The weightiest days' routes over today's stops, and each one's share of their weight."""

@@ -12,10 +12,10 @@ from drivelike.errors import InputError
 from drivelike.learning.subgradient import Observation, descend
 from drivelike.learning.transitions import usual_leg
 from drivelike.model.snapshot import StopWeights
-from drivelike.problem.day import Vehicle
 from drivelike.problem.history import PastRoute, as_one_day, by_day
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import FleetProblem, Routing, first_visits, routing_arcs
+from drivelike.problem.vehicles import Vehicle
 from drivelike.settings import InverseSettings, Settings
 from drivelike.solvers.fleet import FleetSolver
 from drivelike.travel.roads import Roads

@@ -8,10 +8,10 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.kernel import kernel
-from drivelike.problem.day import Vehicle
 from drivelike.problem.route import Route
 from drivelike.problem.routing import Routing, arc_difference, route_difference
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 
 GAP_COST = 1000.0
 

@@ -10,8 +10,8 @@ import numpy as np
 from drivelike.errors import InputError
 from drivelike.geography import metres_apart, nearest
 from drivelike.model.snapshot import Snapshot
-from drivelike.problem.day import Jobs
 from drivelike.problem.history import History, PastRoute, name_key
+from drivelike.problem.jobs import Jobs
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,9 @@ import numpy as np
 
 from drivelike.arrays import Floats, Texts
 from drivelike.model.schema import Tree
-from drivelike.problem.day import NO_DEPOT, RouteKey
+from drivelike.problem.day import RouteKey
 from drivelike.problem.routing import unchain
+from drivelike.problem.vehicles import NO_DEPOT
 
 
 def _names(groups: str) -> list[str]:

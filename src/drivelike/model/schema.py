@@ -20,8 +20,10 @@ from drivelike.model.snapshot import (
     StopWeights,
 )
 from drivelike.model.zones import ZonedRoute, Zoning
-from drivelike.problem.day import Day, Depot, Jobs, Vehicle
+from drivelike.problem.day import Day
 from drivelike.problem.history import PastRoute
+from drivelike.problem.jobs import Jobs
+from drivelike.problem.vehicles import Depot, Vehicle
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
 from drivelike.travel.ranges import ArrivalRanges

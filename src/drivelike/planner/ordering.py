@@ -36,7 +36,9 @@ def order(
     if len(free.stops) <= 2:
         proposal = Proposal(np.arange(len(free.stops)), confidence=1.0)
     else:
-        proposal = sequencer.propose(free) if sequencer else Proposal(_QUICK.solve(free.times).tour)
+        proposal = (
+            sequencer.propose(free.as_given()) if sequencer else Proposal(_QUICK.solve(free.times).tour)
+        )
     tour = pins.around(_around_gaps(free, proposal.tour))
     if feasible is not None and len(route.gaps_in(tour)) > len(route.gaps_in(feasible)):
         tour = feasible
@@ -44,7 +46,10 @@ def order(
         feasible = pins.around(CompiledSolver().solve(free.times).tour)
         if schedule(route, feasible).overtime:  # No order would do, so the shift moves nothing.
             route, feasible = replace(route, vehicle=replace(route.vehicle, end=inf)), None
-    return replace(proposal, tour=repair_windows(route, tour, feasible, deadline) if repair else tour)
+    if not repair or (repaired := repair_windows(route, tour, feasible, deadline)) is tour:
+        return replace(proposal, tour=tour)
+    were_late, are_late = (own[schedule(route, own).lateness > 0] for own in (tour, repaired))
+    return Proposal(repaired, proposal.confidence, tuple(np.setdiff1d(were_late, are_late).tolist()))
 
 
 def unmeetable_windows(route: Route) -> Bools:
@@ -81,7 +86,7 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None, deadl
         windows[:, 0] = -inf
     movable = range(1 + len(pins.first), len(tour) - len(pins.last))
     service, after_start = route.service[closed], windows - route.vehicle.start
-    problem = TimedPath(_departure_costs(route, closed), times, service, after_start, movable)
+    problem = TimedPath(departure_costs(route, closed), times, service, after_start, movable)
     known = None if fallback is None else np.append(positions(tour)[fallback], len(tour))
     best = min(tour, tour[problem.most_punctual(known, deadline)[:-1]], key=harm)
     return best if fallback is None else min(best, fallback, key=harm)
@@ -91,10 +96,10 @@ def _around_gaps(route: Route, tour: Tour) -> Tour:
     """A tour near this one without the legs for which no way was given, if there is one."""
     if route.gaps is None or not len(route.gaps_in(tour)):
         return tour
-    return tour[CompiledSolver().solve(_departure_costs(route, tour), np.arange(len(tour))).tour]
+    return tour[CompiledSolver().solve(departure_costs(route, tour), np.arange(len(tour))).tour]
 
 
-def _departure_costs(route: Route, nodes: Ints) -> Matrix:
+def departure_costs(route: Route, nodes: Ints) -> Matrix:
     """What each leg costs in seconds, by place in `nodes`, to a driver who would take them in that order."""
     ordered, ahead = np.ix_(nodes, nodes), np.arange(len(nodes)) - np.arange(len(nodes))[:, None]
     skipped = abs(ahead) - 1.0

@@ -1,6 +1,7 @@
 """The planner decides who takes what, and orders each vehicle as its driver would, within constraints."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -12,7 +13,7 @@ from typing import Self, cast
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Floats, Ints
-from drivelike.assignment.methods import ASSIGNERS
+from drivelike.assignment.methods import ASSIGNERS, Distance
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.assignment.today import Today
 from drivelike.errors import FleetError, RouteError
@@ -20,14 +21,17 @@ from drivelike.io.sources import open_travel
 from drivelike.model.storage import Model, as_model
 from drivelike.model.zones import ZoneSpellings
 from drivelike.parallel.pool import Pool
-from drivelike.planner.feasibility import check_day, explain_failure, pose, with_allowance
-from drivelike.planner.ordering import order, unmeetable_windows
+from drivelike.planner.feasibility import check_day, on_duty, pose
+from drivelike.planner.obstacles import why_unassigned
+from drivelike.planner.ordering import unmeetable_windows
 from drivelike.planner.reasons import place_reasons, vehicle_reasons
-from drivelike.planner.routes import carriers, hand_out, plan_of
+from drivelike.planner.routes import carriers, hand_out, in_shift_order, on_trip, plans_of
+from drivelike.planner.rules import Thrifty, walk
 from drivelike.problem.day import Day, Source, Travel
-from drivelike.problem.history import known_name
-from drivelike.problem.plan import UNMEETABLE, UNMEETABLE_BY_FLEET, DayPlan, Plan, Unassigned
-from drivelike.problem.route import CleanedDay, Route
+from drivelike.problem.history import in_counting_order, known_name
+from drivelike.problem.plan import UNMEETABLE, DayPlan, Plan, Unassigned
+from drivelike.problem.route import Route
+from drivelike.problem.schedule import schedule
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Proposal, Shortest
 from drivelike.sequencing.context.rounds import RoundsByDepot
@@ -64,15 +68,16 @@ class Planner:
         self.sequencer = sequencer_of(model, self.settings)
         self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
         self._quickest, self._spellings = Shortest(model, self.settings), ZoneSpellings(model.zoned)
-        self._ranges = model.ranges
+        self._distance = Distance(replace(model, history=()), self.settings)
+        self._ranges, self._beta = model.ranges, self.settings.fleet.beta
         self._rounds: RoundsByDepot | None = RoundsByDepot(model)
 
     def plan(self, day: Day) -> DayPlan:
         """Plan one day. It prints nothing.
 
         Returns:
-            The routes, the jobs that are on none, and notices. If the vehicles cannot do the day's work,
-            all jobs are unassigned and `failure` says why.
+            The routes, the jobs that are on none, and notices. If not all jobs fit, as many as can
+            be are served, by priority, and each of the others says what stands in its way.
 
         Raises:
             InputError: If the day makes no sense, or is over a limit.
@@ -109,69 +114,83 @@ class Planner:
         day = source if isinstance(source, Day) else None
         try:
             check_day(day := self._spellings.applied_to(day or cast(Source[Day], source).load()))
-            return self._plan_route(day, time.time() >= deadline) if day.is_route else self._plan_fleet(day)
+            plan = self._planned(day, monotonic() + deadline - time.time())
         except (RouteError, FleetError) as error:
             ids = day.jobs.ids.tolist() if day else []
             unassigned = tuple(Unassigned(job, stop, f"not planned: {error}") for job, stop in enumerate(ids))
             return DayPlan(source.key, unassigned=unassigned, failure=str(error))
+        if not self.settings.show_price:
+            return plan
+        thrifty = copy(self)
+        thrifty.assigner, thrifty._beta = self._distance, 0.0
+        return replace(plan, shortest=thrifty._planned(day, monotonic() + deadline - time.time()))
 
-    def _plan_route(self, day: Day, hurried: bool) -> DayPlan:
-        """Each trip leaves when the one before it is back."""
-        vehicle = with_allowance(day.vehicles[0], day.jobs.measures, self.settings.fleet.overload_percent)
-        depot, plans = known_name(self.territories, day), list[Plan]()
-        for trip, reload in enumerate((None, *vehicle.reloads), 1):
-            if reload and not isnan(vehicle.start):
-                ready = np.fmax(plans[-1].back + reload.service, reload.departure)
-                vehicle = replace(vehicle, start=float(ready))
-            jobs = np.flatnonzero(day.jobs.trips == trip)
+    def _planned(self, day: Day, deadline: float) -> DayPlan:
+        plan = self._plan_route(day, deadline) if day.is_route else self._plan_fleet(day)
+        routes, trips = [], Counter[str]()
+        for route in plan.routes:
+            trips[route.vehicle.name] += 1
+            trip, key = trips[route.vehicle.name], day.key_of(route.vehicle)
+            routes.append(self._with_ranges(replace(route, key=key.of_trip(trip), trip=trip), day))
+        return replace(plan, routes=tuple(routes))
+
+    def _plan_route(self, day: Day, deadline: float) -> DayPlan:
+        """Each of the trips that the day fixes leaves when the one before it is back."""
+        whole, depot = on_duty(day.vehicles[0], day, self.settings.fleet), known_name(self.territories, day)
+        plans = list[Plan]()
+        for trip in range(1, len(whole.reloads) + 2):
+            vehicle, jobs = on_trip(whole, trip, plans), np.flatnonzero(day.jobs.trips == trip)
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
             sequencer = self.sequencer if timed.route.is_located else self._quickest
-            proposal = order(timed.route, None if hurried else sequencer, self.settings.repair_windows)
+            sequencer = sequencer if self._beta in (None, 1) else Thrifty(sequencer, self._beta)
+            repair, hurried = self.settings.repair_windows, monotonic() >= deadline
+            proposal = walk(timed.route, None if hurried else sequencer, repair, deadline=deadline)
+            hurried = monotonic() >= deadline
             reasons = [] if hurried else self._place_reasons(timed.route, proposal)
-            plan = self._with_ranges(plan_of(timed, proposal, vehicle, timed.set_aside, reasons), timed.day)
-            hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))
-            plan = _noting(plan, timed, hopeless, UNMEETABLE)
-            plan = replace(plan, key=day.key.of_trip(trip), vehicle=day.vehicles[0], hurried=hurried)
-            plans.append(replace(plan, jobs=np.append(jobs, UNKNOWN).astype(np.int32)[plan.jobs], trip=trip))
+            for plan in plans_of(timed, proposal, vehicle, timed.set_aside, reasons):
+                if plan.schedule.late_stops:
+                    plan = _noting_hopeless(plan, timed.route)
+                own = np.append(jobs, UNKNOWN).astype(np.int32)[plan.jobs]
+                plans.append(replace(plan, jobs=own, vehicle=day.vehicles[0], hurried=hurried))
         return DayPlan(day.key, tuple(plans))
 
     def _plan_fleet(self, day: Day) -> DayPlan:
-        from drivelike.solvers.fleet import FleetSolver, NoRoutingError  # Single routes need no PyVRP.
+        from drivelike.solvers.fleet import FleetSolver  # Single routes need no PyVRP.
 
         fleet = self.settings.fleet
         deadline = monotonic() + fleet.time_limit * (1 - _WRAP_UP_SHARE) - _WRAP_UP_SECONDS * len(day.jobs)
         timed = self.roads.timed(day, known_name(self.territories, day))
-        problem, unmeetable = pose(timed, fleet)
-        today = self.assigner.today(timed, day.travel or self.roads.travel)
+        problem, today = pose(timed, fleet), self.assigner.today(timed, day.travel or self.roads.travel)
         days = WeightedDays.weigh(today.walks, len(today.km), day.date)
-        iterations = fleet.iterations or 1000 + 10 * len(today.km)
-        solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
-        try:
-            routing = self.assigner.routing(today, days, solver)
-        except NoRoutingError as failure:
-            raise explain_failure(problem, failure.attempt) from None
-        notices = (_CUT_SHORT,) * (monotonic() >= deadline)
-        routing = hand_out(problem, routing, today.familiarity)
+        solver = FleetSolver(
+            problem, fleet.iterations or 1000 + 10 * len(today.km), self.settings.seed, deadline
+        )
+        routing = hand_out(problem, self.assigner.routing(today, days, solver), today.familiarity)
 
-        # Nobody waits for a window that was left out of the plan, but a stop is still late after it.
-        timed.route.windows[unmeetable, 0] = -inf
         taken, plans = carriers(timed, problem.vehicles, routing), []
-        for number, (vehicle, stops) in enumerate(zip(problem.vehicles, routing, strict=True)):
+        for number in in_shift_order(day.vehicles):
+            stops, route = routing[number], replace(problem.route, vehicle=problem.vehicles[number])
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
-                route = replace(problem.route, vehicle=vehicle)
-                proposal = self._order_again(today, days, route, stops)
+                proposal = self._order_again(today, days, route, stops, deadline)
                 whose = vehicle_reasons(today, number, proposal.tour[1:], problem.locks)
                 both = zip(whose, self._place_reasons(route, proposal), strict=True)
                 reasons = ["; ".join(filter(None, own)) for own in both]
-                plan = self._with_ranges(plan_of(timed, proposal, vehicle, set_aside, reasons), day)
-                plan = _noting(plan, timed, np.intersect1d(stops, unmeetable), UNMEETABLE_BY_FLEET)
-                plans.append(replace(plan, key=day.key_of(vehicle), vehicle=day.vehicles[number]))
-        stranded = {
-            job: f"{timed.set_aside[job]}; no vehicle has room" for job in taken if taken[job] is None
+                trips = plans_of(timed, proposal, route.vehicle, set_aside, reasons)
+                plans += [replace(plan, vehicle=day.vehicles[number]) for plan in trips]
+        left = {int(timed.jobs[stop]): why for stop, why in why_unassigned(problem, routing).items()}
+        left |= {
+            job: f"{timed.set_aside[job]}; no vehicle can take it" for job in taken if taken[job] is None
         }
-        unassigned = tuple(Unassigned(job, day.jobs.ids[job], reason) for job, reason in stranded.items())
-        return DayPlan(day.key, tuple(plans), unassigned, notices=notices)
+        unassigned = tuple(Unassigned(job, day.jobs.ids[job], left[job]) for job in sorted(left))
+        notices = [_CUT_SHORT] * (monotonic() >= deadline)
+        if fleet.use_all and (
+            idle := {own.name for own in day.vehicles} - {own.vehicle.name for own in plans}
+        ):
+            notices.append(
+                f"there is no work that suits vehicle {', '.join(sorted(idle, key=in_counting_order))}"
+            )
+        return DayPlan(day.key, tuple(plans), unassigned, notices=tuple(notices))
 
     def _place_reasons(self, route: Route, proposal: Proposal) -> list[str]:
         if self._rounds is None:
@@ -181,34 +200,37 @@ class Planner:
     def _with_ranges(self, plan: Plan, day: Day) -> Plan:
         if isnan(plan.departure) or not self._ranges or not self._ranges.sides:
             return plan
-        opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs, None] if day.waits else -inf
-        ranges = self._ranges.around(plan.schedule, plan.confidence)
-        return replace(plan, ranges=np.maximum(cast(Floats, ranges), opens))  # Nobody is promised a wait.
+        ranges, timing = cast(Floats, self._ranges.around(plan.schedule, plan.confidence)), plan.schedule
+        opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs] if day.waits else -inf
+        opens = np.where(timing.waits > 0, timing.arrivals + timing.waits, opens).round()
+        return replace(plan, ranges=np.maximum(ranges, opens[:, None]))  # Nobody is promised a wait.
 
-    def _order_again(self, today: Today, days: WeightedDays, route: Route, stops: Ints) -> Proposal:
+    def _order_again(
+        self, today: Today, days: WeightedDays, route: Route, stops: Ints, deadline: float
+    ) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
-        assigned, beta = np.append(0, stops), self.assigner.beta
-        as_assigned = Proposal(assigned, days.agreement(stops))
+        assigned, beta, served = np.append(0, stops), self.assigner.beta, stops[stops > 0]
+        as_assigned = Proposal(assigned, days.agreement(served))
         has_learned = route.is_located and not isinstance(self.sequencer, Shortest)
-        if not (self.assigner.leaves_order_open and has_learned and len(stops)):
+        has_clues = days.knows_any or any(route.zones[stop] for stop in served)
+        if not (self.assigner.leaves_order_open and has_learned and has_clues and beta and len(stops)):
             return as_assigned
-        nodes = np.sort(assigned)
+        nodes = np.unique(assigned)
         own = replace(route.select(nodes), key=route.key._replace(id=route.vehicle.name))
-        is_regular = self.assigner.keeps_regular_rounds and _is_regular(today, days, stops)
+        is_regular = self.assigner.keeps_regular_rounds and _is_regular(today, days, served)
         if is_regular and not self.sequencer.follows_stops(own):
             return as_assigned
-        proposal = order(own, self.sequencer, True, np.searchsorted(nodes, assigned))
+        proposal = walk(own, self.sequencer, True, np.searchsorted(nodes, assigned), deadline)
         tour = nodes[proposal.tour]
         detour = (route.leg_km(tour).sum() - route.leg_km(assigned).sum()) / today.usual_leg
-        return (
-            as_assigned
-            if (1 - beta) * detour > beta * len(stops)
-            else Proposal(tour, proposal.confidence, tuple(nodes[list(proposal.for_windows)]))
-        )
+        if (1 - beta) * detour > beta * len(stops) or not schedule(route, tour).feasible:
+            return as_assigned
+        return Proposal(tour, proposal.confidence, tuple(nodes[list(proposal.for_windows)]))
 
 
-def _noting(plan: Plan, day: CleanedDay, stops: Ints, note: str) -> Plan:
-    return replace(plan, notes={**plan.notes, **{day.route.stops[stop]: note for stop in stops}})
+def _noting_hopeless(plan: Plan, route: Route) -> Plan:
+    hopeless = {route.stops[stop] for stop in np.flatnonzero(unmeetable_windows(route.between_own_ends()))}
+    return replace(plan, notes={**plan.notes, **dict.fromkeys(hopeless.intersection(plan.stops), UNMEETABLE)})
 
 
 def _is_regular(today: Today, days: WeightedDays, stops: Ints) -> bool:

@@ -40,16 +40,21 @@ class _Tally(NamedTuple):
 def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: Sequence[int]) -> list[str]:
     """For each stop of the tour after the depot. `for_windows` are those that were moved to be on time."""
     names, km = [route.stops[stop] or "the depot" for stop in tour.tolist()], route.leg_km(tour).tolist()
+    names[0] = "the start" if route.vehicle.start_place else names[0]
     is_matched = route.is_located and 1 < len(tour) <= _LONGEST_ROUTE
     matches = rounds.matches(route, tour[1:]) if is_matched else None
     habits = _habits(matches, names, route.vehicle.driver) if matches else [""] * len(tour)
     reasons = []
     for leg, (last, stop) in enumerate(zip(tour.tolist(), tour[1:].tolist(), strict=False)):
         zone, way = route.zones[stop], f"{km[leg]:.1f} km" if km[leg] >= 1 else f"{1000 * km[leg]:.0f} m"
-        if route.pins[stop] == ("last" if leg else "first") and leg in (0, len(tour) - 2):
+        if not stop:
+            reasons.append("to reload")
+        elif route.pins[stop] == ("last" if leg else "first") and leg in (0, len(tour) - 2):
             reasons.append(f"pinned {route.pins[stop]}")
         elif stop in for_windows:
             reasons.append("moved to keep its window")
+        elif route.rules and last and route.rules.partners[stop] == last:
+            reasons.append(f"right after its pickup at {names[leg]}")
         elif km[leg] < _SAME_DOOR_KM:
             reasons.append(f"at the same place as {names[leg]}")
         else:

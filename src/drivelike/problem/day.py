@@ -4,25 +4,20 @@ There is one clock: times are seconds after the midnight that starts the day, an
 """
 
 import datetime
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from math import inf, nan
-from numbers import Real
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats, Ints, Matrix, Texts
+from drivelike.arrays import Floats, Ints, Matrix, Texts
 from drivelike.errors import InputError
 from drivelike.geography import on_earth
 from drivelike.problem.clock import NO_CHANGE, ClockChange
-
-Amount: TypeAlias = float | Mapping[str, float]
-"""One number, or one for each measure, as in `{"weight": 900, "pallets": 2}`."""
-Pin: TypeAlias = Literal["", "first", "last"]
+from drivelike.problem.jobs import ANY_TIME, Job, Jobs, Window
+from drivelike.problem.vehicles import Depot, Vehicle
 
 DAY = 86_400
 MAX_ROUTE_STOPS = 5_000
@@ -32,8 +27,6 @@ ROUNDING = 1e-9
 """The relative error that a sum of decimal demands may have, so that 0.1 + 0.2 fits in 0.3."""
 USUAL_KMH = 25.0
 """Between kilometres and times, where there are no coordinates to estimate either from."""
-NO_DEPOT = ""
-"""The id of a depot that is not known. Its legs take no time, and plans leave it out."""
 
 
 class RouteKey(NamedTuple):
@@ -58,170 +51,6 @@ class RouteKey(NamedTuple):
 
     def chronologically(self) -> tuple[datetime.date, str, str]:
         return self.date or datetime.date.min, self.depot, self.id
-
-
-class Job(NamedTuple):
-    """One stop to make."""
-
-    id: str
-    lat: float = nan
-    lng: float = nan
-    demand: Amount = 0.0
-    window: tuple[float, float] = (-inf, inf)
-    """The earliest and the latest start of service."""
-    service: float = nan
-    """Seconds at the stop; by default, as history shows."""
-    zone: str = ""
-    vehicle: str = ""
-    """The name of the one vehicle that may take it, if it is locked to one."""
-    pin: Pin = ""
-
-
-def _with_defaults(job: Job) -> Job:
-    if not isinstance(job.demand, Real | Mapping | None):
-        raise InputError(f"job {job.id!r}: a demand is a number, or a mapping such as {{'weight': 40}}")
-    unset = {name: own for name, own in Job._field_defaults.items() if getattr(job, name) is None}
-    return job._replace(**unset)
-
-
-@dataclass(frozen=True, eq=False)
-class Jobs:
-    """Jobs as arrays, with a row for each. The fields are those of `Job`."""
-
-    ids: Texts
-    coordinates: Floats
-    windows: Floats
-    service: Floats
-    zones: Texts
-    vehicles: Texts
-    pins: Texts
-    trips: Ints
-    """On which of its vehicle's trips a locked job goes, from 1."""
-    faults: Texts
-    """Why a job cannot be ordered, where its reader saw a reason."""
-    demands: Floats
-    """A column for each of the `measures`."""
-    measures: tuple[str, ...]
-
-    BLANKS: ClassVar[dict[str, Any]] = {
-        "coordinates": np.full(2, nan),
-        "windows": np.array([-inf, inf]),
-        "service": np.array(nan),
-        "trips": np.array(1),
-        "demands": np.empty(0),
-        **dict.fromkeys(("zones", "vehicles", "pins", "faults"), np.array("", object)),
-    }
-
-    @classmethod
-    def of(cls, jobs: Iterable[Job]) -> "Jobs":
-        if not (rows := list(map(_with_defaults, jobs))):
-            return cls.from_columns(())
-        ids, lat, lng, demands, windows, service, zones, vehicles, pins = zip(*rows, strict=True)
-        named = [own if isinstance(own, Mapping) else {"": own} if own else {} for own in demands]
-        measures = tuple(dict.fromkeys(chain.from_iterable(named)))
-        return cls.from_columns(
-            list(map(str, ids)),
-            measures,
-            coordinates=np.array([lat, lng], float).T,
-            demands=np.array([[own.get(measure, 0) for measure in measures] for own in named], float),
-            windows=np.array(windows, float),
-            service=np.array(service, float),
-            zones=np.array(zones, object),
-            vehicles=np.array(vehicles, object),
-            pins=np.array(pins, object),
-        )
-
-    @classmethod
-    def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> "Jobs":
-        """Columns that are not given are blank, and take no memory."""
-        missing = {name: blank for name, blank in cls.BLANKS.items() if name not in given}
-        blanks = {name: np.broadcast_to(blank, (len(ids), *blank.shape)) for name, blank in missing.items()}
-        return cls(np.asarray(ids, object), measures=tuple(measures), **given, **blanks)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Jobs"]) -> "Jobs":
-        measures = tuple(dict.fromkeys(chain.from_iterable(part.measures for part in parts)))
-        names = {"ids", *cls.BLANKS} - {"demands"}
-        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        demands = np.concatenate([part.demands_in(measures) for part in parts])
-        return cls(demands=demands, measures=measures, **columns)
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def __getitem__(self, which: slice | Ints | Bools) -> "Jobs":
-        columns = {name: getattr(self, name)[which] for name in self.BLANKS}
-        return Jobs(self.ids[which], measures=self.measures, **columns)
-
-    def demands_in(self, measures: Sequence[str]) -> Floats:
-        demands = np.zeros((len(self), len(measures)))
-        demands[:, [measures.index(measure) for measure in self.measures]] = self.demands
-        return demands
-
-    def labels(self) -> list[str]:
-        """The ids, told apart by place and then by number where several jobs have the same."""
-        labels = self.ids.tolist()
-        if len(set(labels)) == len(labels):
-            return labels
-        places = [f"({lat:.5f}, {lng:.5f})" for lat, lng in self.coordinates.tolist()]
-        addresses, visits = Counter(name for name, _ in set(zip(labels, places, strict=True))), Counter[str]()
-        for job in np.lexsort((self.pins, self.windows[:, 1], self.trips)).tolist():
-            label = f"{labels[job]} {places[job]}".lstrip() if addresses[labels[job]] > 1 else labels[job]
-            visits[label] += 1
-            labels[job] = label if visits[label] == 1 else f"{label} (visit {visits[label]})"
-        return labels
-
-
-class Reload(NamedTuple):
-    """A call at the depot between two trips."""
-
-    service: float = 0.0
-    departure: float = nan
-    """The vehicle leaves no sooner."""
-
-
-@dataclass(frozen=True)
-class Vehicle:
-    """A vehicle and its shift. It starts at the depot, and ends there."""
-
-    name: str
-    capacity: Amount = inf
-    start: float = 0.0
-    """When it can leave. NaN if that is unknown: its plan then counts from 0, and ignores windows."""
-    end: float = inf
-    """When it must be back."""
-    driver: str = ""
-    may_leave_later: bool = True
-    """Whether it waits at the depot rather than at its first stop."""
-    route_id: str = ""
-    """Where its route goes by another name than its own."""
-    reloads: tuple[Reload, ...] = ()
-
-    def limits(self, measures: Sequence[str]) -> Floats:
-        """Its capacity in each of these measures."""
-        if isinstance(self.capacity, Mapping):
-            return np.array([self.capacity.get(measure, inf) for measure in measures], float)
-        return np.full(len(measures), self.capacity, float)
-
-
-class Depot(NamedTuple):
-    """Where vehicles start and end."""
-
-    lat: float = nan
-    lng: float = nan
-    name: str = ""
-    """Each depot has its own habits. Without a name, it takes that of the one that delivers nearest."""
-    id: str = "depot"
-    """What plans and tables of travel times call it."""
-
-    @classmethod
-    def at(cls, place: Iterable[float], name: str, stop_id: str) -> "Depot":
-        lat, lng = map(float, place)
-        return cls(lat, lng, name, stop_id)
-
-    @property
-    def place(self) -> Floats:
-        return np.array([self.lat, self.lng])
 
 
 class Places(NamedTuple):
@@ -256,14 +85,15 @@ class Day:
     """What is to be planned. A route to be ordered is a day with one vehicle, and every job locked to it.
 
     Args:
-        depot: Where all vehicles start and end.
+        depot: Where vehicles start and end, unless they have places of their own, and where they reload.
         jobs: The stops to make.
-        vehicles: Those that may take them, each with a name of its own.
+        vehicles: Those that may take them, each with a name of its own. A name comes twice for a split shift.
         date: It picks the habits of its weekday and season.
         travel: Its own travel times, in place of the planner's.
         waits: Whether a vehicle that comes early waits for the window to open.
         faults: What its reader found wrong with it as a whole.
         clock: How its times differ from the wall clock's, if that is put forward or back.
+        hours: When the depot is open.
     """
 
     depot: Depot
@@ -274,6 +104,7 @@ class Day:
     waits: bool
     faults: tuple[str, ...]
     clock: ClockChange
+    hours: Window
 
     def __init__(
         self,
@@ -285,10 +116,11 @@ class Day:
         waits: bool = True,
         faults: tuple[str, ...] = (),
         clock: ClockChange = NO_CHANGE,
+        hours: Window = ANY_TIME,
     ) -> None:
         self.depot, self.jobs = depot, jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
         self.vehicles, self.date, self.travel = tuple(vehicles), date, travel
-        self.waits, self.faults, self.clock = waits, faults, clock
+        self.waits, self.faults, self.clock, self.hours = waits, faults, clock, hours
 
     @cached_property
     def is_route(self) -> bool:
@@ -309,6 +141,12 @@ class Day:
         coordinates = np.vstack((self.depot.place, self.jobs.coordinates))
         coordinates[~on_earth(coordinates)] = nan
         return Places(np.concatenate(([self.depot.id], self.jobs.ids)), coordinates)
+
+    @property
+    def terminals(self) -> list[Depot]:
+        """The places other than the depot at which vehicles start or end."""
+        ends = (place for own in self.vehicles for place in (own.start_place, own.end_place) if place)
+        return list({str(place): place for place in ends}.values())
 
     def with_fault(self, fault: str) -> "Day":
         return replace(self, faults=(*self.faults, fault))

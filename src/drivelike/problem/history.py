@@ -14,9 +14,11 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints
 from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest, on_earth
-from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Source, Travel, Vehicle
+from drivelike.problem.day import Day, RouteKey, Source, Travel
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.route import Rating
 from drivelike.problem.routing import Routing
+from drivelike.problem.vehicles import Depot, Vehicle
 
 _RECENT_ROUTES = 100
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints
 from drivelike.problem.clock import NO_CHANGE, ClockChange
-from drivelike.problem.day import DAY, RouteKey, Vehicle
+from drivelike.problem.day import DAY, RouteKey
 from drivelike.problem.history import PastRoute
 from drivelike.problem.schedule import Schedule
+from drivelike.problem.vehicles import Depot, Vehicle
 
 WITHOUT_A_ROUTE = "Without a route"
 """What sheets and reports list the unassigned stops under."""
 UNMEETABLE = "has a time window that no order can meet"
-UNMEETABLE_BY_FLEET = "no vehicle can meet its time window"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class Plan:
     running_km: Floats
     km: float
     """With the way home."""
+    origin: Depot = field(default_factory=Depot)
+    destination: Depot | None = None
+    """None if it ends at its last stop."""
+    aboard: Floats | None = None
+    """The load on leaving each stop, in each measure, if the day has pickups."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """What needs a look, by stop."""
     faults: tuple[str, ...] = ()
@@ -68,11 +73,11 @@ class Plan:
     @property
     def totals(self) -> str:
         """When it is back, its hours and its kilometres, in words."""
-        totals = f"{self.hours:.1f} hours and {self.km:.1f} km with the way home"
+        totals = f"{self.hours:.1f} hours and {self.km:.1f} km{' with the way home' * bool(self.destination)}"
         if isnan(self.back):
             return totals
         hour, minute = divmod(round(self.clock.local(self.back)) % DAY // 60, 60)
-        return f"back at {hour:02}:{minute:02}, {totals}"
+        return f"{'back' if self.destination else 'done'} at {hour:02}:{minute:02}, {totals}"
 
     @property
     def arrivals(self) -> Floats:
@@ -100,7 +105,7 @@ class Plan:
     @property
     def unmeetable(self) -> tuple[str, ...]:
         """The stops whose window nothing could meet."""
-        return tuple(stop for stop, note in self.notes.items() if note in (UNMEETABLE, UNMEETABLE_BY_FLEET))
+        return tuple(stop for stop, note in self.notes.items() if note == UNMEETABLE)
 
 
 class Unassigned(NamedTuple):
@@ -123,6 +128,8 @@ class DayPlan:
     failure: str = ""
     """Why the day has no routes at all, and what would help."""
     notices: tuple[str, ...] = ()
+    shortest: "DayPlan | None" = None
+    """The plan with the fewest kilometres, if the setting `show_price` asks for it."""
 
     @property
     def km(self) -> float:

@@ -1,19 +1,57 @@
 """A day as the arrays that learners and solvers work on, without the jobs that cannot be ordered."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf, isnan
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix, Texts, Tour
 from drivelike.errors import RouteError
 from drivelike.geography import metres_apart, metres_between
-from drivelike.problem.day import NO_DEPOT, Day, Legs, RouteKey, Vehicle
+from drivelike.problem.day import Day, Legs, RouteKey
+from drivelike.problem.jobs import ANY_TIME, Jobs, Window
 from drivelike.problem.legs import bridged, connected, usable_legs
+from drivelike.problem.vehicles import NO_DEPOT, Vehicle
 
 Rating: TypeAlias = Literal["High", "Medium", "Low"]
+
+
+class StopRules(NamedTuple):
+    """What a route's stops ask beyond a delivery in one window. The fields are those of `Jobs`, by node."""
+
+    closures: Floats
+    skills: Texts
+    priorities: Floats
+    pickups: Bools
+    partners: Ints
+    """The other end of each one's shipment; 0 for none."""
+    is_final: Bools
+    """Whether a route ends there, with no way home."""
+
+    @classmethod
+    def blank(cls, nodes: int) -> "StopRules":
+        no, jobs = np.zeros(nodes, np.bool_), Jobs.from_columns([""] * nodes)
+        return cls(jobs.closures, jobs.skills, jobs.priorities, no, np.zeros(nodes, np.int64), no)
+
+    @classmethod
+    def of(cls, jobs: Jobs) -> "StopRules":
+        own = Jobs.joined((Jobs.from_columns([""]), jobs))
+        partners = own.partners().clip(min=0)
+        return cls(own.closures, own.skills, own.priorities, own.pickups, partners, own.pins == "end")
+
+    def select(self, nodes: Ints) -> "StopRules":
+        numbers = np.zeros(len(self.partners), np.int64)
+        numbers[nodes[nodes > 0]] = np.flatnonzero(nodes)
+        return StopRules._make(own[nodes] for own in self)._replace(partners=numbers[self.partners[nodes]])
+
+
+class Terminal(NamedTuple):
+    """The legs from a vehicle's own start or end to each node, and back. Seconds are row 0, kilometres row 1."""
+
+    out: Floats
+    back: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +79,14 @@ class Route:
     """The legs for which no way was given. They are timed by way of other stops, and avoided."""
     time_factor: float | None = None
     """What a matrix's or a server's times were multiplied by. None if the times are estimates."""
+    rules: StopRules | None = None
+    terminals: Mapping[str, Terminal] = field(default_factory=dict)
+    """By the `str` of each place."""
+    depot_hours: Window = ANY_TIME
+
+    @property
+    def stop_rules(self) -> StopRules:
+        return self.rules or StopRules.blank(len(self.stops))
 
     @property
     def is_located(self) -> bool:
@@ -58,12 +104,43 @@ class Route:
             return metres_between(self.coordinates) / 1000
         return Legs(self.times, self.road_km).distances
 
-    def leg_km(self, tour: Ints) -> Floats:
-        """To each stop of the tour after the depot, and then back."""
-        heads = np.roll(tour, -1)
+    def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
+        """To each stop of the tour after its start, and then to its end. The vehicle is the route's by default."""
+        return self._with_own_ends(self.times[tour, np.append(tour[1:], 0)], tour, vehicle or self.vehicle, 0)
+
+    def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
+        """Likewise."""
+        heads = np.append(tour[1:], 0)
         if self.road_km is None and self.is_located:
-            return metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
-        return self.km()[tour, heads]
+            km = metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
+        else:
+            km = self.km()[tour, heads]
+        return self._with_own_ends(km, tour, vehicle or self.vehicle, 1)
+
+    def _with_own_ends(self, legs: Floats, tour: Ints, vehicle: Vehicle, row: int) -> Floats:
+        if vehicle.start_place and len(tour) > 1:
+            legs[0] = self.terminals[str(vehicle.start_place)].out[row, tour[1]]
+        if not vehicle.returns or (self.rules and self.rules.is_final[tour[-1]]):
+            legs[-1] = 0.0
+        elif vehicle.end_place and len(tour) > 1:
+            legs[-1] = self.terminals[str(vehicle.end_place)].back[row, tour[-1]]
+        return legs
+
+    def own_legs(self, vehicle: Vehicle, legs: Matrix, row: int) -> tuple[Floats, Floats]:
+        """From its start to each node, and from each to its end. `legs` are the seconds for row 0, or the km."""
+        out = self.terminals[str(vehicle.start_place)].out[row] if vehicle.start_place else legs[0]
+        back = self.terminals[str(vehicle.end_place)].back[row] if vehicle.end_place else legs[:, 0]
+        return out, np.where(self.stop_rules.is_final | (not vehicle.returns), 0.0, back)
+
+    def between_own_ends(self) -> "Route":
+        """A copy in which node 0 stands for where its vehicle starts, and for where it ends."""
+        if not self.vehicle.has_own_ends:
+            return self
+        matrices = self.times.copy(), self.km().copy()
+        for row, matrix in enumerate(matrices):
+            matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in self.own_legs(self.vehicle, matrix, row))
+        plain = replace(self.vehicle, start_place=None, end_place=None, returns=True)
+        return replace(self, times=matrices[0], road_km=matrices[1], vehicle=plain)
 
     def gaps_in(self, tour: Ints) -> Ints:
         """The stops that the tour leaves by a leg for which no way was given."""
@@ -83,6 +160,11 @@ class Route:
             pins=self.pins[nodes],
             road_km=None if self.road_km is None else _among(self.road_km, nodes),
             gaps=None if self.gaps is None else self.gaps[np.ix_(nodes, nodes)],
+            rules=self.rules and self.rules.select(nodes),
+            terminals={
+                place: Terminal(out[:, nodes], back[:, nodes])
+                for place, (out, back) in self.terminals.items()
+            },
         )
 
     def tour_of(self, stops: Iterable[str]) -> Tour:
@@ -147,6 +229,10 @@ def cleaned(
     wanted = np.append(has_depot, reasons[1:] == "")
     reachable = connected(usable, wanted, prefer_depot=located[0])
     reasons[wanted & ~reachable] = "has missing or impossible travel times"
+    if has_rules := jobs.has_rules:
+        partners = 1 + jobs.partners()
+        orphans = np.flatnonzero((partners > 0) & (reasons[partners] != "") & (reasons[1:] == "")) + 1
+        reasons[orphans], reachable[orphans] = "is of a shipment whose other stop cannot be planned", False
     kept = 1 + np.flatnonzero(reachable[1:])
     if has_depot and not located[0] and located.any():
         faults += ("the depot has no usable coordinates",)
@@ -172,25 +258,31 @@ def cleaned(
 
     seconds, gaps = mended(times)
     own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
-    windows = np.tile([-inf, inf], (len(nodes), 1))
-    if not isnan(vehicle.start):
-        windows[1:] = own.windows
+    if isnan(vehicle.start):
+        own = replace(own, windows=np.tile(ANY_TIME, (len(own), 1)), closures=own.closures[:, :0])
+        vehicle = replace(vehicle, start=0.0, end=inf, breaks=())
+    pins, demands = np.concatenate(([""], own.pins)), np.vstack((np.zeros(len(jobs.measures)), own.demands))
+    if rules := StopRules.of(own) if has_rules else None:
+        pins[rules.is_final], seconds[rules.is_final, 0] = "last", 0.0
+        demands = np.maximum(demands, demands[rules.partners])  # Either end may state a shipment's load.
     route = Route(
         day.key,
         stops=tuple(labels[nodes]),
         coordinates=coordinates[nodes],
         zones=(None, *(zone or None for zone in own.zones)),
         times=seconds if time_factor in (None, 1) else time_factor * seconds,
-        windows=windows,
+        windows=np.vstack((ANY_TIME, own.windows)),
         service=np.append(0.0, service[nodes[1:] - 1]),
-        demands=np.vstack((np.zeros(len(jobs.measures)), own.demands)),
+        demands=demands,
         measures=jobs.measures,
-        pins=np.concatenate(([""], own.pins)),
-        vehicle=replace(vehicle, start=0.0, end=inf) if isnan(vehicle.start) else vehicle,
+        pins=pins,
+        vehicle=vehicle,
         waits=day.waits,
         road_km=None if km is None else mended(km)[0],
         gaps=gaps if gaps.any() else None,
         time_factor=time_factor,
+        rules=rules,
+        depot_hours=day.hours,
     )
     set_aside = {job: reasons[job + 1] for job in np.flatnonzero(reasons[1:] != "").tolist()}
     return CleanedDay(day, route, nodes - 1, set_aside, faults)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
 import numpy as np
 
-from drivelike.arrays import Arcs, Ints, Matrix, path_arcs
-from drivelike.problem.day import Vehicle
+from drivelike.arrays import Arcs, Bools, Ints, Matrix, path_arcs
+from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 
 Routing: TypeAlias = tuple[Ints, ...]
-"""Each vehicle's stops in order, without the depot. A vehicle that stays there has none."""
+"""Each vehicle's stops in order, with a 0 for each reload. A vehicle that stays at the depot has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +28,64 @@ class FleetProblem:
     use_all: bool = True
     """Whether the number of vehicles is fixed, rather than a maximum."""
     locks: Mapping[int, int] = field(default_factory=dict)
-    """The vehicle of each stop that may go on one only."""
+    """The vehicle of each stop that may go on one only. Its other shifts will do too."""
 
-    @property
+    @cached_property
+    def allowed(self) -> Bools:
+        """For each vehicle and node, whether its locks and skills let the one take the other."""
+        names, skills = np.array([own.name for own in self.vehicles]), self.route.stop_rules.skills
+        allowed = np.ones((len(names), len(skills)), np.bool_)
+        allowed[:, list(self.locks)] = names[:, None] == names[list(self.locks.values())]
+        for needed in set(skills) - {frozenset()}:
+            allowed[np.ix_([not needed.issubset(own.skills) for own in self.vehicles], skills == needed)] = (
+                False
+            )
+        return allowed & allowed[:, self.route.stop_rules.partners]
+
+    @cached_property
     def fewest_routes(self) -> int:
-        free = len(self.route.stops) - 1 - len(self.locks) + len(set(self.locks.values()))
-        return min(len(self.vehicles) if self.use_all else 1, free)
+        """As many as can each be given a stop or a shipment of their own, if all are to go out."""
+        rules = self.route.stop_rules
+        able = self.allowed[:, (rules.partners == 0) | rules.pickups][:, 1:]
+        is_bound = able.sum(axis=0) == 1
+        apart = (~is_bound).sum() + able[:, is_bound].any(axis=1).sum()
+        return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
 
     def suits(self, stops: Ints, vehicle: int) -> bool:
         """Whether this vehicle can drive these stops, in this order."""
         pins = self.route.pins[stops]
-        return (
-            all(self.locks.get(stop, vehicle) == vehicle for stop in (stops.tolist() if self.locks else ()))
+        return not len(stops) or (
+            bool(self.allowed[vehicle, stops].all())
             and not ((pins[1:] == "first").any() or (pins[:-1] == "last").any())
             and schedule(self.route, np.append(0, stops), self.vehicles[vehicle]).feasible
         )
 
+    def within_reach(self) -> Bools:
+        """The stops that some vehicle has room and time for, with nothing else to do."""
+        route, reached = self.route, np.zeros(len(self.route.stops), np.bool_)
+        opens, closes = route.windows.T
+        for vehicle, allowed in zip(self.vehicles, self.allowed, strict=True):
+            out, back = route.own_legs(vehicle, route.times, 0)
+            begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
+            is_in_time = (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
+            reached |= (
+                allowed
+                & is_in_time
+                & (route.demands <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
+            )
+        rules = route.stop_rules
+        reached &= ~(rules.pickups & (np.ceil(opens) > np.floor(closes[rules.partners])))
+        reached[0] = True
+        return reached & reached[rules.partners]
+
+    def missing(self, routing: Routing) -> Ints:
+        """The stops that are on none of these routes."""
+        return np.setdiff1d(np.arange(1, len(self.route.stops)), np.concatenate(routing))
+
     def allows(self, routing: Routing) -> bool:
         return (
-            np.array_equal(np.sort(np.concatenate(routing)), np.arange(1, len(self.route.stops)))
+            np.count_nonzero(np.concatenate(routing)) == len(self.route.stops) - 1
+            and not len(self.missing(routing))
             and routes_in(routing) >= self.fewest_routes
             and all(self.suits(stops, vehicle) for vehicle, stops in enumerate(routing))
         )

@@ -1,31 +1,49 @@
 """The one function that times a route and says whether it is feasible."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from drivelike.arrays import Floats, Ints
-from drivelike.problem.day import ROUNDING, Vehicle
+from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
+from drivelike.problem.vehicles import Break, Vehicle
+
+Rule: TypeAlias = Literal["stops", "hours", "km", "trips", "shipment", "break"]
+
+
+class Rest(NamedTuple):
+    """A break, as it is taken."""
+
+    step: int
+    """It lies on the way from this stop of the tour to the next."""
+    start: float
+    seconds: float
 
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """The arrays follow the tour, from the depot. Times are seconds on the day's clock."""
+    """The arrays follow the tour, from its start. Times are seconds on the day's clock."""
 
     departure: float
     arrivals: Floats
-    """When the vehicle gets there, before any wait."""
+    """When the vehicle gets there, after any break and before any wait."""
     waits: Floats
-    """From then until the window opens."""
+    """From then until a window opens."""
     lateness: Floats
-    """From the window's end until then; 0 when on time."""
+    """From the last window's end until then; 0 when on time."""
     back: float
     drive_seconds: float
     """With the way home, and without waits and stops."""
     overtime: float
     """From the end of the shift until it is back; 0 when on time."""
     overloaded: bool
+    rests: tuple[Rest, ...] = ()
+    broken: tuple[Rule, ...] = ()
+    """Its other rules that the tour does not keep."""
 
     @property
     def late_stops(self) -> int:
@@ -33,21 +51,86 @@ class Schedule:
 
     @property
     def feasible(self) -> bool:
-        return not (self.late_stops or self.overtime or self.overloaded)
+        return not (self.late_stops or self.overtime or self.overloaded or self.broken)
 
 
 def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedule:
-    """Time a tour from the depot over some or all of the stops, on `vehicle` or else on the route's own."""
-    vehicle, heads = vehicle or route.vehicle, np.append(tour[1:], 0)
-    legs, (opens, closes) = route.times[tour, heads], route.windows[tour].T
-    departure = vehicle.start
+    """Time a tour over some or all of the stops, on `vehicle` or else on the route's own.
+
+    It starts with node 0, and passes that again for each reload.
+    """
+    vehicle = vehicle or route.vehicle
+    legs, departure = route.leg_seconds(tour, vehicle), vehicle.start
     if route.waits and vehicle.may_leave_later and len(tour) > 1:
-        departure = max(departure, opens[1] - legs[0])
-    arrivals, waits = departure + np.append(0.0, np.cumsum(legs + route.service[tour])), np.zeros(len(tour))
-    if route.waits:
-        waited = np.maximum.accumulate(np.maximum(opens - arrivals[:-1], 0.0))
-        arrivals[1:] += waited
-        waits[1:] = np.diff(waited).round(3)
+        departure = max(departure, route.windows[tour[1], 0] - legs[0])
+    timing = _leaving_at(departure, route, tour, vehicle, legs)
+    if (excess := timing.back - timing.departure - 3600 * vehicle.max_hours) > 0 and vehicle.may_leave_later:
+        later = _leaving_at(timing.departure + excess, route, tour, vehicle, legs)  # It may then wait less.
+        timing = later if later.back <= timing.back + 1e-3 and later.feasible else timing
+    overloaded = not fits(loads_aboard(route, tour).max(axis=0), vehicle.limits(route.measures))
+    if not (route.rules or vehicle.has_rules):
+        return replace(timing, overloaded=True) if overloaded else timing
+    limits: dict[Rule, bool] = {
+        "stops": int(np.count_nonzero(tour)) > vehicle.max_stops,
+        "hours": round(timing.back - timing.departure - 3600 * vehicle.max_hours, 3) > 0,
+        "km": vehicle.max_km < inf and not fits(route.leg_km(tour, vehicle).sum(), vehicle.max_km),
+        "trips": int(np.count_nonzero(tour == 0)) > vehicle.trips,
+        "shipment": not _keeps_shipments(route, tour),
+    }
+    broken = (rule for rule, is_broken in limits.items() if is_broken)
+    return replace(timing, overloaded=overloaded, broken=(*timing.broken, *broken))
+
+
+def loads_aboard(route: Route, tour: Ints) -> Floats:
+    """On leaving each stop of the tour, in each measure. A reload takes the pickups off."""
+    demands = from_depot = route.demands[tour]
+    changes = -demands
+    if rules := route.rules:
+        is_pickup = rules.pickups[tour, None]
+        changes, from_depot = np.where(is_pickup, demands, changes), demands * ~is_pickup
+        from_depot[rules.partners[tour] > 0] = 0.0
+    starts = np.flatnonzero(tour == 0).tolist()
+    for start, end in zip(starts, [*starts[1:], len(tour)], strict=True):
+        changes[start:end] = from_depot[start:end].sum(axis=0) + changes[start:end].cumsum(axis=0)
+    return changes
+
+
+def fits(load: Floats | float, limits: Floats | float) -> bool:
+    return bool(np.all(load <= limits * (1 + ROUNDING)))
+
+
+def _keeps_shipments(route: Route, tour: Ints) -> bool:
+    """Whether each has both of its stops on one trip, the pickup first."""
+    if not route.rules or not len(ends := np.flatnonzero(partners := route.rules.partners[tour])):
+        return True
+    steps, trips = np.zeros(len(route.stops), np.int64), np.cumsum(tour == 0)
+    steps[tour[ends]] = ends
+    others = steps[partners[ends]]
+    in_order = (others > ends) == route.rules.pickups[tour[ends]]
+    return bool(((others > 0) & in_order & (trips[others] == trips[ends])).all())
+
+
+def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, legs: Floats) -> Schedule:
+    windows, service, reloads = route.windows[tour], route.service[tour], 1 + np.flatnonzero(tour[1:] == 0)
+    windows[reloads], service[reloads] = route.depot_hours, vehicle.reload_seconds
+    (opens, closes), rests, is_missed = windows.T, tuple[Rest, ...](), False
+    if vehicle.breaks or (route.rules and route.rules.closures.size):
+        breaks, departure = _breaks_on_the_road(vehicle, departure)
+        closed = np.concatenate(
+            (np.stack((np.full(len(tour), -inf), opens), axis=-1)[:, None], route.stop_rules.closures[tour]),
+            1,
+        )
+        best = _with_breaks(
+            departure, legs, service, closes, closed if route.waits else closed[:, :0], breaks
+        )
+        arrivals, waits = np.array([(departure, 0.0), *best.calls]).T
+        waits, rests, is_missed = waits[:-1].round(3), best.rests, best.missed > 0
+    else:
+        arrivals, waits = departure + np.append(0.0, np.cumsum(legs + service)), np.zeros(len(tour))
+        if route.waits:
+            waited = np.maximum.accumulate(np.maximum(opens - arrivals[:-1], 0.0))
+            arrivals[1:] += waited
+            waits[1:] = np.diff(waited).round(3)
     back = float(arrivals[-1])
     return Schedule(
         float(departure),
@@ -57,9 +140,62 @@ def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedu
         back=back,
         drive_seconds=float(legs.sum()),
         overtime=round(max(back - vehicle.end, 0.0), 3) if len(tour) > 1 else 0.0,
-        overloaded=not fits(route.demands[tour].sum(axis=0), vehicle.limits(route.measures)),
+        overloaded=False,
+        rests=rests,
+        broken=("break",) if is_missed else (),
     )
 
 
-def fits(load: Floats | float, limits: Floats | float) -> bool:
-    return bool(np.all(load <= limits * (1 + ROUNDING)))
+def _breaks_on_the_road(vehicle: Vehicle, departure: float) -> tuple[Sequence[Break], float]:
+    """Those that are not over by the departure, which is brought forward if it would miss one."""
+    free = vehicle.start
+    for taken, (seconds, (opens, closes)) in enumerate(vehicle.breaks):
+        if closes >= vehicle.start and (free := max(free, opens) + seconds) > departure:
+            return vehicle.breaks[taken:], min(departure, closes)
+    return (), departure
+
+
+class _Progress(NamedTuple):
+    """One way to have got this far. The least is the best."""
+
+    missed: int
+    """Breaks that started too late."""
+    lateness: float
+    ready: float
+    """To drive on."""
+    calls: tuple[tuple[float, float], ...] = ()
+    """The arrival and the wait at each stop."""
+    rests: tuple[Rest, ...] = ()
+
+
+def _with_breaks(
+    departure: float, legs: Floats, service: Floats, closes: Floats, closed: Floats, breaks: Sequence[Break]
+) -> _Progress:
+    """The best way along the tour, by dynamic programming over how many of the breaks have been taken."""
+    stops: list[tuple[float, float, list[list[float]]]] = [
+        *zip(service[1:].tolist(), closes[1:].tolist(), closed[1:].tolist(), strict=True),
+        (0.0, inf, []),
+    ]
+    ways = {0: _Progress(0, 0.0, departure)}
+    for step, (leg, (stay, due, closures)) in enumerate(zip(legs.tolist(), stops, strict=True)):
+        onward: dict[int, _Progress] = {}
+        for first, (missed, lateness, now, calls, rests) in ways.items():
+            to_go = leg
+            for taken in range(first, len(breaks) + 1):
+                arrival = now + to_go
+                begins = next((end for start, end in closures if start + 1e-4 < arrival < end), arrival)
+                late = lateness + round(max(arrival - due, 0.0), 3)
+                way = _Progress(missed, late, begins + stay, (*calls, (arrival, begins - arrival)), rests)
+                onward[taken] = min(onward.get(taken, way), way)
+                if taken < len(breaks):
+                    seconds, (opens, latest) = breaks[taken]
+                    # At the stop that it leaves, else at the next, and on the way only if neither will do.
+                    start = now if now >= opens else max(opens, arrival if arrival <= latest else opens)
+                    to_go, missed = max(arrival - start, 0.0), missed + (start > latest + 1e-3)
+                    now, rests = start + seconds, (*rests, Rest(step, start, seconds))
+        ways = onward
+    # A break that is not yet due is taken once it is back.
+    overdue = (
+        (way, sum(way.ready > own.window[1] + 1e-3 for own in breaks[taken:])) for taken, way in ways.items()
+    )
+    return min(way._replace(missed=way.missed + count) for way, count in overdue)

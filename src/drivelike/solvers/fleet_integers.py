@@ -1,13 +1,17 @@
 """A fleet problem in the whole numbers that solvers need. Rounding never makes a bad plan look feasible."""
 
 from dataclasses import dataclass
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
-from drivelike.problem.day import ROUNDING, Vehicle
+from drivelike.problem.day import ROUNDING
+from drivelike.problem.jobs import alternatives
 from drivelike.problem.routing import FleetProblem
+from drivelike.problem.vehicles import Vehicle
+from drivelike.solvers.network import Network
 
 # PyVRP multiplies a penalty of up to ten arcs by the total overload or lateness, in 64 bits, unchecked.
 DEAREST_ARC = 10**7
@@ -21,62 +25,93 @@ class IntegerVehicle(NamedTuple):
     capacity: tuple[int, ...]
     start: int
     end: int
+    start_node: int
+    end_node: int
+    longest: int
+    """Seconds from leaving to being back."""
+    may_leave_later: bool
+    reloads: int
+    reload_seconds: int
 
 
 @dataclass(frozen=True, eq=False)
 class IntegerProblem:
+    """It leaves out breaks and the most kilometres, and counts the most stops for each trip."""
+
     demands: Ints
-    """A column for each measure, then one for each vehicle with locked stops, which it alone has room for.
+    """A column for each measure, then one for each kind of stop that not every vehicle has room for.
 
     A last one may count the stops.
     """
     vehicles: tuple[IntegerVehicle, ...]
     travel: Ints
-    """Longer than any shift on the legs that a pin forbids."""
-    windows: Ints
+    """Over the `Network`. Longer than any shift on the legs that a pin forbids."""
+    windows: list[list[list[int]]]
+    """Each node's, to choose from."""
     service: Ints
+    depot_hours: list[int]
 
     @classmethod
-    def of(cls, problem: FleetProblem, most_stops: int | None = None) -> "IntegerProblem":
-        route, size = problem.route, len(problem.route.stops)
-        # Without any load PyVRP takes twice as long, so the first vehicle then gets an empty column.
-        owners = sorted(set(problem.locks.values())) or [0] * (not route.measures)
+    def of(cls, problem: FleetProblem) -> "IntegerProblem":
+        route, size, network = problem.route, len(problem.route.stops), Network(problem)
+        kinds, kind_of = np.unique(problem.allowed, axis=1, return_inverse=True)
+        # Without any load PyVRP takes twice as long, so it then gets a column that holds nothing.
+        bound = np.flatnonzero(~kinds.all(axis=0)).tolist() or [UNKNOWN] * (not route.measures)
         scales = np.array([_load_scale(own) for own in route.demands.T])
-        locked = np.array([problem.locks.get(stop, UNKNOWN) for stop in range(size)])[:, None] == owners
         loads = np.ceil(route.demands * scales * (1 - ROUNDING / 10))
-        counts = [most_stops] if most_stops else []
-        demands = np.hstack((loads, locked, np.ones((size, len(counts))))).astype(np.int64)
+        counted = int(any(own.max_stops < size for own in problem.vehicles))
+        demands = np.hstack((loads, kind_of.reshape(-1, 1) == bound, np.ones((size, counted)))).astype(
+            np.int64
+        )
 
         def whole(number: int, vehicle: Vehicle) -> IntegerVehicle:
             room = vehicle.limits(route.measures) * scales * (1 + ROUNDING / 10)
-            room = np.minimum(np.hstack((room, size * np.equal(owners, number), counts)), demands.sum(axis=0))
-            shift = _within(np.array([vehicle.start, vehicle.end]))
-            return IntegerVehicle(tuple(room.astype(np.int64).tolist()), *shift.tolist())
+            room = np.hstack((room, size * kinds[number, bound], [vehicle.max_stops] * counted))
+            start, end = _within(np.array([vehicle.start, vehicle.end])).tolist()
+            return IntegerVehicle(
+                tuple(np.minimum(room, demands.sum(axis=0)).astype(np.int64).tolist()),
+                start,
+                max(start, end),
+                int(network.starts[number]),
+                int(network.ends[number]),
+                int(min(3600 * vehicle.max_hours, FOREVER)),
+                vehicle.may_leave_later or vehicle.max_hours == inf,
+                vehicle.trips - 1,
+                ceil(vehicle.reload_seconds) * (vehicle.trips > 1),
+            )
 
         vehicles = tuple(whole(*numbered) for numbered in enumerate(problem.vehicles))
-        windows = _within(
-            np.column_stack((np.where(route.waits, route.windows[:, 0], 0), route.windows[:, 1]))
-        )
-        windows[:, 1] = windows.max(axis=1)
-        if min(windows[:, 1].min(), *(vehicle.end for vehicle in vehicles)) < FOREVER:
-            travel, service = _at_least(route.times), _at_least(route.service)
+        closures = route.stop_rules.closures[:, : None if route.waits else 0]
+        spans = np.column_stack((np.where(route.waits, route.windows[:, 0], 0), route.windows[:, 1]))
+        windows = [
+            _within(np.array(alternatives(*own))).tolist() for own in zip(spans, closures, strict=True)
+        ]
+        windows = [[[opens, max(opens, closes)] for opens, closes in own] for own in windows]
+        hours = _within(np.array(route.depot_hours)).tolist()
+        limits = (*(own[0][1] for own in windows), *(min(own.end, own.longest) for own in vehicles), hours[1])
+        if min(limits) < FOREVER:
+            travel, service = _at_least(network.times), _at_least(route.service)
         else:  # Without a deadline time plays no part, and the search is quicker for not knowing it.
-            travel, service = np.zeros((size, size), np.int64), np.zeros(size, np.int64)
-        travel[1:, route.pins == "first"] = travel[route.pins == "last", 1:] = 2 * FOREVER
-        travel[np.flatnonzero(route.pins != ""), np.flatnonzero(route.pins != "")] = 0
-        return cls(demands, vehicles, travel, windows, service)
+            travel, service = np.zeros((network.size,) * 2, np.int64), np.zeros(size, np.int64)
+        on_the_way = np.append(np.arange(1, size), [network.reload] * bool(network.reload)).astype(np.int64)
+        travel[np.ix_(on_the_way, np.flatnonzero(route.pins == "first"))] = 2 * FOREVER
+        travel[np.ix_(np.flatnonzero(route.pins == "last"), on_the_way)] = 2 * FOREVER
+        np.fill_diagonal(travel, 0)
+        return cls(demands, vehicles, travel, windows, service, hours)
 
 
-def integer_costs(costs: Matrix) -> Ints:
+def integer_costs(costs: Matrix, stops: int | None = None) -> Ints:
     """From 0 to `DEAREST_ARC`, with routings in the same order of cost, whatever their number of routes.
 
-    Every stop is left once, so its row may shift freely. The depot's row cannot, but what it lacks can
-    be added to all arcs into the stops, since every stop is also entered once.
+    Every stop is left once, so its row may shift freely. A depot's row cannot, but what it lacks can
+    be added to all arcs into the stops, since every stop is also entered once. Nodes from `stops` on are depots.
     """
-    shifted = np.array(costs, dtype=np.float64)
+    shifted, served = np.array(costs, dtype=np.float64), slice(1, stops)
+    depots = np.delete(np.arange(len(costs)), served)
     np.fill_diagonal(shifted, np.inf)
-    shifted[:, 1:] -= shifted[0, 1:].min()
-    shifted[1:] -= shifted[1:].min(axis=1, keepdims=True)
+    shifted[:, served] -= shifted[depots, served].min()
+    shifted[served] -= shifted[served].min(axis=1, keepdims=True)
+    shifted[np.ix_(depots, depots)] = 0.0
     np.fill_diagonal(shifted, 0)
     shifted *= DEAREST_ARC / (shifted.max() or 1)
     return np.rint(shifted, out=shifted).astype(np.int64)

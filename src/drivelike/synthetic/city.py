@@ -16,8 +16,10 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour
 from drivelike.geography import EARTH_RADIUS_METRES, distances
-from drivelike.problem.day import Day, Depot, Jobs, RouteKey, Vehicle
+from drivelike.problem.day import Day, RouteKey
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.route import DrivenRoute, Rating, cleaned
+from drivelike.problem.vehicles import Depot, Vehicle
 
 FIRST_DAY = datetime.date(2025, 3, 17)
 DEPARTURE = 8 * 3600.0

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from drivelike.arrays import Floats
-from drivelike.problem.day import Jobs, RouteKey
+from drivelike.problem.day import RouteKey
 from drivelike.problem.history import name_key
+from drivelike.problem.jobs import Jobs
 
 SIDE_STREET_METRES, HIGHWAY_METRES = 1000.0, 10_000.0
 

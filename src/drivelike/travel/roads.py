@@ -8,11 +8,12 @@ import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix
 from drivelike.errors import RouteError
-from drivelike.geography import metres_between, on_earth
-from drivelike.problem.day import USUAL_KMH, Day, Legs, Travel
+from drivelike.geography import metres_apart, metres_between, on_earth
+from drivelike.problem.day import USUAL_KMH, Day, Legs, Places, Travel
 from drivelike.problem.history import PastRoute, PastRoutes
-from drivelike.problem.legs import believed
-from drivelike.problem.route import CleanedDay, DrivenRoute, cleaned
+from drivelike.problem.legs import believed, usable_legs
+from drivelike.problem.route import CleanedDay, DrivenRoute, Terminal, cleaned
+from drivelike.problem.vehicles import Depot
 from drivelike.settings import Settings
 from drivelike.travel.matrix import PairTable, TravelMatrix
 from drivelike.travel.pace import Pace
@@ -39,8 +40,11 @@ class Roads:
             RouteError: If a routing server has none of its stops.
         """
         known = day if depot is None else replace(day, depot=day.depot._replace(name=depot))
-        pace, places = (self.pace or Pace()).at(known.depot.name), day.places
-        source = day.travel or self.travel
+        pace, size = (self.pace or Pace()).at(known.depot.name), 1 + len(day.jobs)
+        source, places, terminals = day.travel or self.travel, day.places, day.terminals
+        if terminals:
+            ids, homes = [own.id for own in terminals], [own.place for own in terminals]
+            places = Places(np.append(places.ids, ids), np.vstack((places.coordinates, *homes)))
         try:
             seconds, km = source.legs(places, day.key) if source else Legs()
         except RouteError as fault:
@@ -50,10 +54,42 @@ class Roads:
         roads = self.settings.roads
         usual = pace.service_at(day.jobs) if roads.service_seconds is None else roads.service_seconds
         service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service) + pace.parking_seconds
-        if seconds is None:
-            return cleaned(known, self._estimate(places.coordinates, km, pace), km, service)
         learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
-        return cleaned(known, seconds, km, service, roads.time_factor or learned)
+        factor = None if seconds is None else roads.time_factor or learned
+        seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
+        timed = cleaned(
+            known, seconds[:size, :size], None if km is None else km[:size, :size], service, factor
+        )
+        if not terminals:
+            return timed
+        legs = Legs((factor or 1.0) * seconds, km)
+        nodes, coordinates = timed.jobs + 1, timed.route.coordinates
+        own = {
+            str(place): self._terminal(place, legs, node, nodes, coordinates, pace)
+            for node, place in enumerate(terminals, size)
+        }
+        return replace(timed, route=replace(timed.route, terminals=own))
+
+    def _terminal(
+        self, place: Depot, legs: Legs, node: int, nodes: Ints, coordinates: Floats, pace: Pace
+    ) -> Terminal:
+        """Tables of travel times seldom know a driver's home, so the legs that they lack are estimated."""
+        metres = metres_apart(place.place, coordinates)
+        estimates = np.array([self._by_crow(metres, pace), metres / 1000])
+        ends = []
+        for index in ((node, nodes), (nodes, node)):
+            given = np.array([metres * np.nan if own is None else own[index] for own in legs])
+            own = np.where(usable_legs(given), given, estimates)
+            own[1] = np.where(np.isnan(own[1]), own[0] * (USUAL_KMH / 3600), own[1])
+            ends.append(own)
+        if np.isnan(ends)[..., 1:].any():
+            raise RouteError(f"{place.id} has neither coordinates nor travel times to every stop")
+        return Terminal(*np.nan_to_num(ends))
+
+    def _by_crow(self, metres: Floats, pace: Pace) -> Floats:
+        return (
+            metres * (3.6 / speed) if (speed := self.settings.fleet.speed_kmh) else pace.seconds_for(metres)
+        )
 
     def driven(self, past: PastRoute) -> tuple[DrivenRoute, PastRoute]:
         """A past route as arrays, and as given; both without the stops that nothing can be learned from.
@@ -75,7 +111,7 @@ class Roads:
     def _estimate(self, coordinates: Floats, km: Matrix | None, pace: Pace) -> Matrix:
         metres, speed = metres_between(coordinates), self.settings.fleet.speed_kmh
         if km is None:
-            return metres * (3.6 / speed) if speed else pace.seconds_for(metres)
+            return self._by_crow(metres, pace)
         if speed or not (both := (km > 0) & (metres > 0)).any():
             return km * (3600 / (speed or USUAL_KMH))
         # The pace is as the crow flies, so the roads' usual detour is taken off again.

@@ -27,10 +27,12 @@ from drivelike.io.challenge.records import (
     parsed,
     read_times,
 )
-from drivelike.problem.day import MAX_ROUTE_STOPS, NO_DEPOT, Day, Depot, Jobs, RouteKey, Vehicle, check_size
+from drivelike.problem.day import MAX_ROUTE_STOPS, Day, RouteKey, check_size
 from drivelike.problem.history import PastRoute
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.legs import usable_legs
 from drivelike.problem.route import Rating
+from drivelike.problem.vehicles import NO_DEPOT, Depot, Vehicle
 from drivelike.travel.matrix import TravelMatrix
 
 _SERVICE, _START, _END = "planned_service_time_seconds", "start_time_utc", "end_time_utc"

@@ -28,9 +28,10 @@ from drivelike.io.tables.timezones import on_even_clocks
 from drivelike.io.tables.totals import without_totals
 from drivelike.io.tables.vehicles import Roster, log_unheld, read_amounts
 from drivelike.io.tables.visits import merge_rows
-from drivelike.problem.day import NO_DEPOT, Day, check_size
+from drivelike.problem.day import Day, check_size
 from drivelike.problem.history import Territory
 from drivelike.problem.plan import WITHOUT_A_ROUTE
+from drivelike.problem.vehicles import NO_DEPOT
 from drivelike.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,9 @@ from drivelike.geography import SAME_PLACE_METRES, nearest
 from drivelike.io.tables.columns import plain
 from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
-from drivelike.problem.day import NO_DEPOT, Depot, Pin
 from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
+from drivelike.problem.jobs import Pin
+from drivelike.problem.vehicles import NO_DEPOT, Depot
 from drivelike.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -18,8 +18,9 @@ from drivelike.io.tables.table import Faults, Table, as_clock
 from drivelike.io.tables.times import default_departure, first_given
 from drivelike.io.tables.timestamps import default_day
 from drivelike.io.tables.vehicles import Listed, Roster, read_amounts
-from drivelike.problem.day import Day, Depot, Vehicle, usual_start
+from drivelike.problem.day import Day, usual_start
 from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory
+from drivelike.problem.vehicles import Depot, Vehicle
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ import numpy as np
 from drivelike.arrays import Bools, Floats
 from drivelike.errors import InputError
 from drivelike.geography import metres_apart, metres_between, nearest, to_metres
-from drivelike.problem.day import NO_DEPOT, Day
+from drivelike.problem.day import Day
 from drivelike.problem.history import Territory, name_key, same_place
+from drivelike.problem.vehicles import NO_DEPOT
 
 log = logging.getLogger(__name__)
 

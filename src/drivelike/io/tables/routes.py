@@ -19,8 +19,9 @@ from drivelike.io.tables.table import Faults, Table
 from drivelike.io.tables.times import closing_time, default_departure, first_given, over_midnight
 from drivelike.io.tables.vehicles import Roster, given_capacity, held_against, read_capacities
 from drivelike.io.tables.visits import Groups
-from drivelike.problem.day import NO_DEPOT, Day, Depot, Reload, Vehicle
+from drivelike.problem.day import Day
 from drivelike.problem.history import name_key, same_place
+from drivelike.problem.vehicles import NO_DEPOT, Depot, Reload, Vehicle
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,8 @@ from drivelike.io.tables.numbers import coordinates, durations, numbers
 from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
 from drivelike.io.tables.times import on_one_clock, read_times, shifts, source_of, windows
 from drivelike.io.tables.timestamps import Timestamps, day_numbers, default_day
-from drivelike.problem.day import DAY, Pin
+from drivelike.problem.day import DAY
+from drivelike.problem.jobs import Pin
 from drivelike.problem.route import Rating
 
 _ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"

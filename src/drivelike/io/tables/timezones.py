@@ -21,7 +21,8 @@ from drivelike.errors import InputError
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import Table, as_clock
 from drivelike.problem.clock import ClockChange
-from drivelike.problem.day import DAY, Day, Vehicle
+from drivelike.problem.day import DAY, Day
+from drivelike.problem.vehicles import Vehicle
 
 log = logging.getLogger(__name__)
 

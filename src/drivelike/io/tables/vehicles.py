@@ -21,8 +21,9 @@ from drivelike.io.tables.table import Faults, Table
 from drivelike.io.tables.times import first_given, read_times, shifts
 from drivelike.io.tables.timestamps import day_numbers
 from drivelike.io.tables.totals import without_totals
-from drivelike.problem.day import MAX_VEHICLES, Vehicle
+from drivelike.problem.day import MAX_VEHICLES
 from drivelike.problem.history import in_counting_order, name_key
+from drivelike.problem.vehicles import Vehicle
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)

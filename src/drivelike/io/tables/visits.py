@@ -14,7 +14,8 @@ from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.names import addresses, names_customers, names_orders
 from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
-from drivelike.problem.day import ROUNDING, Jobs
+from drivelike.problem.day import ROUNDING
+from drivelike.problem.jobs import Jobs
 
 log = logging.getLogger(__name__)
 

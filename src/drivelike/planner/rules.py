@@ -1,0 +1,115 @@
+"""One vehicle's walk: its driver's order, kept within all of its rules, and traded against kilometres."""
+
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from drivelike.arrays import Ints, positions
+from drivelike.learning.transitions import usual_leg
+from drivelike.planner.ordering import departure_costs, order
+from drivelike.problem.route import Route
+from drivelike.problem.routing import FleetProblem, unchain
+from drivelike.problem.schedule import fits, schedule
+from drivelike.sequencing.base import Proposal, Sequencer
+from drivelike.solvers.compiled import CompiledSolver
+
+_ITERATIONS, _FOR_EACH_STOP = 1000, 30
+
+
+def walk(
+    route: Route,
+    sequencer: Sequencer | None,
+    repair: bool,
+    feasible: Ints | None = None,
+    deadline: float = inf,
+) -> Proposal:
+    """`order`, with the rules that it does not know. The result, like `feasible`, has a 0 for each reload."""
+    if not (route.rules or route.vehicle.has_rules):
+        return order(route.between_own_ends(), sequencer, repair, feasible, deadline)
+    trips = unchain(np.append(feasible, 0)) if feasible is not None else (np.arange(1, len(route.stops)),)
+    if len(trips) == 1:
+        plain = replace(route.vehicle, breaks=(), trips=1, max_stops=inf, max_hours=inf, max_km=inf)
+        proposal = order(
+            replace(route, vehicle=plain, rules=None).between_own_ends(), sequencer, repair, None, deadline
+        )
+    else:
+        nodes = [np.append(0, np.sort(trip)) for trip in trips]
+        proposals = [order(route.select(own), sequencer, False) for own in nodes]
+        tours = [own[proposal.tour] for own, proposal in zip(nodes, proposals, strict=True)]
+        proposal = Proposal(np.concatenate(tours), proposals[0].confidence)
+    wanted = _pickups_first(route, proposal.tour)
+    tour = _within_rules(route, wanted, feasible, deadline) if repair else wanted
+    late = proposal.tour[schedule(route, proposal.tour).lateness > 0]
+    on_time = tour[schedule(route, tour).lateness == 0]
+    moved = {*proposal.for_windows, *np.intersect1d(late, on_time).tolist()}
+    return Proposal(tour, proposal.confidence, tuple(moved))
+
+
+def _pickups_first(route: Route, tour: Ints) -> Ints:
+    """With each dropoff that came too soon moved to just after its pickup."""
+    rules, steps = route.stop_rules, np.zeros(len(route.stops))
+    steps[tour] = turns = np.arange(len(tour), dtype=float)
+    is_dropoff = (rules.partners[tour] > 0) & ~rules.pickups[tour]
+    turns[is_dropoff] = np.maximum(turns, steps[rules.partners[tour]] + 0.5)[is_dropoff]
+    return tour[np.argsort(turns, kind="stable")]
+
+
+def _within_rules(route: Route, wanted: Ints, feasible: Ints | None, deadline: float) -> Ints:
+    """A walk near the wanted one that keeps every rule, or else breaks as few as the search can find."""
+    route = _without_lost_causes(route)
+    problem = FleetProblem(route, (route.vehicle,), use_all=False)
+    if problem.suits(wanted[1:], 0):
+        return wanted
+    from drivelike.solvers.reinsertion import Reinsertion
+
+    nodes = np.append(0, wanted[wanted > 0])
+    costs = departure_costs(route, nodes)[np.ix_(positions(nodes), positions(nodes))]
+    search, iterations = Reinsertion(problem, costs), _ITERATIONS + _FOR_EACH_STOP * len(nodes)
+    found = search.solve((wanted[1:],), iterations, deadline=deadline)
+    if feasible is not None and not problem.allows(found):
+        found = search.solve((feasible[1:],), iterations, deadline=deadline)
+    while len(missing := problem.missing(found)):
+        found = (search.closest(found, missing[:1].tolist())[0][1],)
+
+    def harm(tour: Ints) -> tuple[bool, int, float]:
+        timing = schedule(route, tour)
+        faults = timing.late_stops + bool(timing.overtime) + timing.overloaded + len(timing.broken)
+        return (
+            "shipment" in timing.broken,
+            faults + (not problem.suits(tour[1:], 0)),
+            timing.lateness.sum() + timing.overtime,
+        )
+
+    return min((wanted, np.append(0, found[0]), *([] if feasible is None else [feasible])), key=harm)
+
+
+def _without_lost_causes(route: Route) -> Route:
+    """What no order can mend must not move the stops."""
+    vehicle, rules = route.vehicle, route.stop_rules
+    from_depot = route.demands[~rules.pickups & (rules.partners == 0)].sum(axis=0)
+    if not fits(from_depot, vehicle.trips * vehicle.limits(route.measures)):
+        vehicle = replace(vehicle, capacity=inf)
+    pins = route.pins.copy()
+    for end in ("first", "last"):
+        pins[(pins == end) & (np.count_nonzero(pins == end) > 1)] = ""
+    skills = frozenset[str]().union(*rules.skills)
+    return replace(route, vehicle=replace(vehicle, max_stops=inf, skills=skills), pins=pins)
+
+
+class Thrifty(Sequencer):
+    """Another's orders, less the detours that β finds too dear: 0 is the fewest kilometres."""
+
+    def __init__(self, sequencer: Sequencer, beta: float) -> None:
+        self._sequencer, self._beta = sequencer, beta
+
+    def propose(self, route: Route) -> Proposal:
+        km = route.km()
+        if not self._beta:
+            return Proposal(CompiledSolver().solve(km).tour)
+        learned = self._sequencer.propose(route)
+        steps = positions(learned.tour)
+        ahead = (steps - steps[:, None]) % len(steps)
+        unlikeness = (ahead != 1) + np.minimum(ahead, len(steps) - ahead) / len(steps)
+        costs = self._beta * unlikeness + (1 - self._beta) * km / usual_leg(km)
+        return replace(learned, tour=CompiledSolver().solve(costs, learned.tour).tour)

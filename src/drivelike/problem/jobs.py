@@ -1,0 +1,229 @@
+"""The stops to make, one by one and as arrays. Times are seconds after the midnight that starts the day."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from math import inf, nan
+from numbers import Real
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Texts
+from drivelike.errors import InputError
+
+Amount: TypeAlias = float | Mapping[str, float]
+"""One number, or one for each measure, as in `{"weight": 900, "pallets": 2}`."""
+Pin: TypeAlias = Literal["", "first", "last", "end"]
+"""A route that has a stop pinned to its "end" does not go on from there."""
+Window: TypeAlias = tuple[float, float]
+"""The earliest and the latest start."""
+
+ANY_TIME = (-inf, inf)
+
+
+class Job(NamedTuple):
+    """One stop to make."""
+
+    id: str
+    lat: float = nan
+    lng: float = nan
+    demand: Amount = 0.0
+    window: Window | Sequence[Window] = ANY_TIME
+    """When service may start. Of several, any one will do."""
+    service: float = nan
+    """Seconds at the stop; by default, as history shows."""
+    zone: str = ""
+    vehicle: str = ""
+    """The name of the one vehicle that may take it, if it is locked to one."""
+    pin: Pin = ""
+    skills: Iterable[str] = ()
+    """What its vehicle must have."""
+    priority: float = 0.0
+    """When not all jobs fit, one goes before any number of lower ones."""
+    pickup: bool = False
+    """Whether its demand comes aboard here."""
+    shipment: str = ""
+    """Shared by a pickup and the job that its goods go to, on the same trip."""
+
+
+def skill_set(skills: Iterable[str]) -> frozenset[str]:
+    """A single text may list several. Case and spacing do not count."""
+    names = re.split("[,;|]", skills) if isinstance(skills, str) else map(str, skills)
+    return frozenset(" ".join(name.casefold().split()) for name in names) - {""}
+
+
+def merged(windows: Iterable[Window]) -> list[Window]:
+    """In order, with those that overlap as one."""
+    found: list[Window] = []
+    for opens, closes in sorted(windows):
+        if found and opens <= found[-1][1]:
+            opens, closes = found[-1][0], max(closes, found.pop()[1])
+        found.append((opens, closes))
+    return found
+
+
+def window_columns(choices: Sequence[Sequence[Window]]) -> dict[str, Floats]:
+    """The `windows` and `closures` of jobs that each have these `merged` windows."""
+    closures = np.full((len(choices), max(map(len, choices), default=1) - 1, 2), inf)
+    for job, own in enumerate(choices):
+        for gap, ((_, closes), (opens, _)) in enumerate(pairwise(own)):
+            closures[job, gap] = closes, opens
+    spans = np.array([(own[0][0], own[-1][1]) for own in choices], float).reshape(-1, 2)
+    return {"windows": spans, "closures": closures}
+
+
+def alternatives(window: Floats, closures: Floats) -> list[Window]:
+    """One job's windows, from its row in each of those."""
+    edges = [window[0], *closures[closures[:, 0] < inf].flat, window[1]]
+    return [(float(opens), float(closes)) for opens, closes in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _with_defaults(job: Job) -> Job:
+    if not isinstance(job.demand, Real | Mapping | None):
+        raise InputError(f"job {job.id!r}: a demand is a number, or a mapping such as {{'weight': 40}}")
+    unset = {name: own for name, own in Job._field_defaults.items() if getattr(job, name) is None}
+    return job._replace(**unset)
+
+
+def _windows_of(job: Job) -> list[Window]:
+    try:
+        windows = np.array(job.window, float).reshape(-1, 2)
+    except (ValueError, TypeError):
+        raise InputError(f"job {job.id!r}: a window is two numbers of seconds, or a list of such") from None
+    if len(windows) > 1 and not (windows[:, 0] <= windows[:, 1]).all():
+        raise InputError(f"job {job.id!r} has a window that ends before it starts")
+    return merged(map(tuple, windows.tolist())) or [ANY_TIME]
+
+
+@dataclass(frozen=True, eq=False)
+class Jobs:
+    """Jobs as arrays, with a row for each. The fields are those of `Job`."""
+
+    ids: Texts
+    coordinates: Floats
+    windows: Floats
+    """From the first opening to the last closing."""
+    closures: Floats
+    """The spans between a job's windows, by job and then in order. Those that it lacks are infinite."""
+    service: Floats
+    zones: Texts
+    vehicles: Texts
+    pins: Texts
+    skills: Texts
+    """Each is a `skill_set`."""
+    priorities: Floats
+    pickups: Bools
+    shipments: Texts
+    trips: Ints
+    """On which of its vehicle's trips a locked job goes, from 1."""
+    faults: Texts
+    """Why a job cannot be ordered, where its reader saw a reason."""
+    demands: Floats
+    """A column for each of the `measures`."""
+    measures: tuple[str, ...]
+
+    BLANKS: ClassVar[dict[str, Any]] = {
+        "coordinates": np.full(2, nan),
+        "windows": np.array([-inf, inf]),
+        "closures": np.empty((0, 2)),
+        "service": np.array(nan),
+        "skills": np.array(frozenset(), object),
+        "priorities": np.array(0.0),
+        "pickups": np.array(False),
+        "trips": np.array(1),
+        "demands": np.empty(0),
+        **dict.fromkeys(("zones", "vehicles", "pins", "shipments", "faults"), np.array("", object)),
+    }
+
+    @classmethod
+    def of(cls, jobs: Iterable[Job]) -> "Jobs":
+        if not (rows := list(map(_with_defaults, jobs))):
+            return cls.from_columns(())
+        ids, lat, lng, demands, _, service, zones, vehicles, pins, *rules = zip(*rows, strict=True)
+        skills, priorities, pickups, shipments = rules
+        named = [own if isinstance(own, Mapping) else {"": own} if own else {} for own in demands]
+        measures = tuple(dict.fromkeys(chain.from_iterable(named)))
+        return cls.from_columns(
+            list(map(str, ids)),
+            measures,
+            coordinates=np.array([lat, lng], float).T,
+            demands=np.array([[own.get(measure, 0) for measure in measures] for own in named], float),
+            **window_columns(list(map(_windows_of, rows))),
+            service=np.array(service, float),
+            zones=np.array(zones, object),
+            vehicles=np.array(vehicles, object),
+            pins=np.array(pins, object),
+            skills=np.array(list(map(skill_set, skills)), object),
+            priorities=np.array(priorities, float),
+            pickups=np.array(pickups, np.bool_),
+            shipments=np.array(list(map(str, shipments)), object),
+        )
+
+    @classmethod
+    def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> "Jobs":
+        """Columns that are not given are blank, and take no memory."""
+        missing = {name: blank for name, blank in cls.BLANKS.items() if name not in given}
+        blanks = {name: np.broadcast_to(blank, (len(ids), *blank.shape)) for name, blank in missing.items()}
+        return cls(np.asarray(ids, object), measures=tuple(measures), **given, **blanks)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Jobs"]) -> "Jobs":
+        measures = tuple(dict.fromkeys(chain.from_iterable(part.measures for part in parts)))
+        names = {"ids", *cls.BLANKS} - {"demands", "closures"}
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        demands = np.concatenate([part.demands_in(measures) for part in parts])
+        closures = np.full((len(demands), max(part.closures.shape[1] for part in parts), 2), inf)
+        for part, end in zip(parts, accumulate(map(len, parts)), strict=True):
+            closures[end - len(part) : end, : part.closures.shape[1]] = part.closures
+        return cls(demands=demands, closures=closures, measures=measures, **columns)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, which: slice | Ints | Bools) -> "Jobs":
+        columns = {name: getattr(self, name)[which] for name in self.BLANKS}
+        return Jobs(self.ids[which], measures=self.measures, **columns)
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether any asks for more than a delivery in one window."""
+        asked = self.skills.any() or self.priorities.any() or self.pickups.any()
+        return bool(asked or self.closures.size or (self.pins == "end").any())
+
+    def partners(self) -> Ints:
+        """For each job, the other end of its shipment, or `UNKNOWN`. A name without a pickup joins nothing.
+
+        Raises:
+            InputError: If a shipment has more than one pickup and one dropoff.
+        """
+        partners = np.full(len(self), UNKNOWN)
+        for name in set(self.shipments[self.pickups]) - {""}:
+            ends = np.flatnonzero(self.shipments == name)
+            if len(ends) > 2 and not self.pickups[ends].all():
+                stops = ", ".join(self.ids[ends[:5]])
+                remedy = "give each pickup and its dropoff a name of their own"
+                raise InputError(f"shipment {name!r} has {len(ends)} stops ({stops}); {remedy}")
+            if not self.pickups[ends].all():
+                partners[ends] = ends[::-1]
+        return partners
+
+    def demands_in(self, measures: Sequence[str]) -> Floats:
+        demands = np.zeros((len(self), len(measures)))
+        demands[:, [measures.index(measure) for measure in self.measures]] = self.demands
+        return demands
+
+    def labels(self) -> list[str]:
+        """The ids, told apart by place and then by number where several jobs have the same."""
+        labels = self.ids.tolist()
+        if len(set(labels)) == len(labels):
+            return labels
+        places = [f"({lat:.5f}, {lng:.5f})" for lat, lng in self.coordinates.tolist()]
+        addresses, visits = Counter(name for name, _ in set(zip(labels, places, strict=True))), Counter[str]()
+        for job in np.lexsort((self.pins, self.windows[:, 1], self.trips)).tolist():
+            label = f"{labels[job]} {places[job]}".lstrip() if addresses[labels[job]] > 1 else labels[job]
+            visits[label] += 1
+            labels[job] = label if visits[label] == 1 else f"{label} (visit {visits[label]})"
+        return labels

@@ -1,0 +1,108 @@
+"""Vehicles, their shifts and limits, and the places that they start from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf, nan
+from typing import NamedTuple
+
+import numpy as np
+
+from drivelike.arrays import Floats
+from drivelike.problem.jobs import Amount, Window, skill_set
+
+NO_DEPOT = ""
+"""The id of a depot that is not known. Its legs take no time, and plans leave it out."""
+
+
+class Depot(NamedTuple):
+    """Where vehicles start and end."""
+
+    lat: float = nan
+    lng: float = nan
+    name: str = ""
+    """Each depot has its own habits. Without a name, it takes that of the one that delivers nearest."""
+    id: str = "depot"
+    """What plans and tables of travel times call it."""
+
+    @classmethod
+    def at(cls, place: Iterable[float], name: str, stop_id: str) -> "Depot":
+        lat, lng = map(float, place)
+        return cls(lat, lng, name, stop_id)
+
+    @property
+    def place(self) -> Floats:
+        return np.array([self.lat, self.lng])
+
+
+class Break(NamedTuple):
+    """A rest that must start within its window, unless the vehicle is not out by then, or is back."""
+
+    seconds: float
+    window: Window
+
+
+class Reload(NamedTuple):
+    """A call at the depot between two trips."""
+
+    service: float = 0.0
+    departure: float = nan
+    """The vehicle leaves no sooner."""
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """A vehicle and its shift. Unless it says otherwise, it starts at the depot and ends there."""
+
+    name: str
+    capacity: Amount = inf
+    start: float = 0.0
+    """When it can leave. NaN if that is unknown: its plan then counts from 0, and ignores windows."""
+    end: float = inf
+    """When it must be back."""
+    driver: str = ""
+    may_leave_later: bool = True
+    """Whether it waits at the depot rather than at its first stop."""
+    route_id: str = ""
+    """Where its route goes by another name than its own."""
+    reloads: tuple[Reload, ...] = ()
+    """Those that its jobs' `trips` already fix."""
+    skills: Iterable[str] = frozenset()
+    start_place: Depot | None = None
+    """Where it starts, with its first load aboard. A latitude and a longitude will do."""
+    end_place: Depot | None = None
+    returns: bool = True
+    """If not, its day ends at its last stop."""
+    trips: int = 1
+    """The most loads that it may take."""
+    reload_seconds: float = 0.0
+    breaks: Sequence[Break] = ()
+    max_stops: float = inf
+    max_hours: float = inf
+    """From leaving to being back."""
+    max_km: float = inf
+
+    def __post_init__(self) -> None:
+        if self.skills or self.breaks or self.start_place or self.end_place:
+            breaks = sorted((Break(own[0], tuple(own[1])) for own in self.breaks), key=lambda own: own.window)  # type: ignore[arg-type]
+            places = {f"{end}_place": self._place(end) for end in ("start", "end")}
+            vars(self).update(places, skills=skill_set(self.skills), breaks=tuple(breaks))
+
+    def _place(self, end: str) -> Depot | None:
+        """With an id of its own, or a table of travel times would take it for the depot."""
+        place = (given := getattr(self, f"{end}_place")) and Depot(*given)
+        return place._replace(id=f"{self.name} {end}") if place and place.id == Depot().id else place
+
+    @property
+    def has_own_ends(self) -> bool:
+        return bool(self.start_place or self.end_place or not self.returns)
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether more than its capacity and its shift limit it."""
+        return bool(self.breaks) or self.trips > 1 or min(self.max_stops, self.max_hours, self.max_km) < inf
+
+    def limits(self, measures: Sequence[str]) -> Floats:
+        """Its capacity in each of these measures."""
+        if isinstance(self.capacity, Mapping):
+            return np.array([self.capacity.get(measure, inf) for measure in measures], float)
+        return np.full(len(measures), self.capacity, float)

@@ -1,0 +1,144 @@
+"""A fleet problem in PyVRP's terms, and its routings back in ours."""
+
+from typing import Any
+
+import numpy as np
+import pyvrp
+from pyvrp import Activity, ActivityType
+from pyvrp.search import NeighbourhoodParams, compute_neighbours
+
+from drivelike.arrays import Bools, Floats, Matrix
+from drivelike.problem.routing import FleetProblem, Routing
+from drivelike.solvers.fleet_integers import (
+    DEAREST_ARC,
+    FOREVER,
+    IntegerProblem,
+    IntegerVehicle,
+    integer_costs,
+)
+from drivelike.solvers.network import Network
+
+_NEIGHBOURS = 25
+_MOST_PROFILE_ARCS = 2 * 10**7  # Each type of vehicle with costs of its own takes two more matrices.
+
+
+class Instance:
+    """Like vehicles form one type, and a stop with several windows is a group of clients, of which one is served.
+
+    Args:
+        misfits: What each stop costs more on each vehicle, as a share of the dearest arc.
+        apart: Whether those also hold between like vehicles.
+        wanted: The stops to serve.
+    """
+
+    def __init__(
+        self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, apart: bool, wanted: Bools
+    ) -> None:
+        whole, network = IntegerProblem.of(problem), Network(problem)
+        arcs = integer_costs(network.costs(costs), network.stops)
+        apart = apart and len(whole.vehicles) * arcs.size <= _MOST_PROFILE_ARCS
+        fleet = [(vehicle, number * apart) for number, vehicle in enumerate(whole.vehicles)]
+        kinds = list(dict.fromkeys(fleet))
+        self._types = list(map(kinds.index, fleet))
+        profiles = [arcs]
+        if misfits is not None and len(kinds) > 1 and len(kinds) * arcs.size <= _MOST_PROFILE_ARCS:
+            by_kind = (misfits[np.equal(self._types, kind)].min(axis=0) for kind in range(len(kinds)))
+            padded = (np.pad(own, (0, network.size - network.stops)) for own in by_kind)
+            profiles = [arcs + np.rint(DEAREST_ARC * own).astype(np.int64) for own in padded]
+        for own in profiles if problem.use_all else ():
+            # PyVRP has no least number of vehicles. With this surcharge it always pays to split a route.
+            stops, surcharge = slice(1, network.stops), (2 + (len(profiles) > 1)) * DEAREST_ARC + 1
+            own[stops, stops] += surcharge
+            own[stops, network.reload] += surcharge * bool(network.reload)
+            np.fill_diagonal(own, 0)
+
+        self.mean_demands = whole.demands[1:].mean(axis=0).clip(min=1.0)
+        self._depots = {(0, 0): pyvrp.Depot(0)}
+        types = [
+            self._type(kind, self._types.count(number), number % len(profiles), network, whole)
+            for number, (kind, _) in enumerate(kinds)
+        ]
+        clients, groups, shipments = self._visits(problem, whole, wanted)
+        locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
+        matrices, depots = (profiles, [whole.travel] * len(profiles)), list(self._depots.values())
+        self.data = pyvrp.ProblemData(locations, clients, depots, types, *matrices, groups, shipments)
+        if problem.route.rules or not wanted[1:].all():
+            self.neighbours = compute_neighbours(self.data, NeighbourhoodParams(num_neighbours=_NEIGHBOURS))
+        else:
+            self.neighbours = _neighbours(costs)
+
+    def _type(
+        self, vehicle: IntegerVehicle, count: int, profile: int, network: Network, whole: IntegerProblem
+    ) -> pyvrp.VehicleType:
+        def depot(node: int, seconds: int = 0, hours: list[int] | None = None) -> int:
+            opens, closes = sorted(hours or (0, FOREVER))
+            self._depots.setdefault((node, seconds), pyvrp.Depot(node, opens, closes, seconds))
+            return list(self._depots).index((node, seconds))
+
+        terms: dict[str, Any] = {"tw_early": vehicle.start, "tw_late": vehicle.end, "profile": profile}
+        terms |= {"start_depot": depot(vehicle.start_node), "end_depot": depot(vehicle.end_node)}
+        if vehicle.longest < FOREVER:
+            terms |= {
+                "shift_duration": vehicle.longest,
+                "start_late": None if vehicle.may_leave_later else vehicle.start,
+            }
+        if vehicle.reloads:
+            reload = depot(network.reload, vehicle.reload_seconds, whole.depot_hours)
+            terms |= {"reload_depots": [reload], "max_reloads": vehicle.reloads}
+        return pyvrp.VehicleType(count, list(vehicle.capacity), **terms)
+
+    def _visits(
+        self, problem: FleetProblem, whole: IntegerProblem, wanted: Bools
+    ) -> tuple[list[pyvrp.Client], list[pyvrp.ClientGroup], list[pyvrp.Shipment]]:
+        rules, windows = problem.route.stop_rules, whole.windows
+        demands, service = whole.demands.tolist(), whole.service.tolist()
+        clients, groups, shipments = list[pyvrp.Client](), list[pyvrp.ClientGroup](), list[pyvrp.Shipment]()
+        self._nodes: dict[Activity, int] = {}
+        for stop in (1 + np.flatnonzero(wanted[1:])).tolist():
+            if (other := int(rules.partners[stop])) and rules.pickups[stop]:
+                for kind, node in ((ActivityType.PICKUP, stop), (ActivityType.DELIVERY, other)):
+                    self._nodes[Activity(kind, len(shipments))] = node
+                ends = [(windows[node][0][0], windows[node][-1][1], service[node]) for node in (stop, other)]
+                shipments.append(pyvrp.Shipment(stop, other, *ends[0], *ends[1], demands[stop]))
+            elif not other:
+                # A pickup's goods come aboard, but it takes up the vehicle's other room as any stop does.
+                goods = len(problem.route.measures) * bool(rules.pickups[stop])
+                delivery, pickup = [0] * goods + demands[stop][goods:], demands[stop][:goods]
+                loads, choices = (delivery, pickup + [0] * (len(delivery) - goods)), windows[stop]
+                terms: dict[str, Any] = {"required": False, "group": len(groups)} if choices[1:] else {}
+                groups += [pyvrp.ClientGroup(list(range(len(clients), len(clients) + len(choices))))] * bool(
+                    terms
+                )
+                for opens, closes in choices:
+                    self._nodes[Activity(ActivityType.CLIENT, len(clients))] = stop
+                    clients.append(pyvrp.Client(stop, *loads, service[stop], opens, closes, **terms))
+        return clients, groups, shipments
+
+    def solution(self, routing: Routing) -> pyvrp.Solution:
+        """Of their plain stops. The search puts the others in."""
+        clients = {node: visit.idx for visit, node in reversed(self._nodes.items()) if visit.is_client()}
+        visits = ([clients[stop] for stop in stops.tolist() if stop in clients] for stops in routing)
+        routes = [
+            pyvrp.Route(self.data, own, kind) for own, kind in zip(visits, self._types, strict=True) if own
+        ]
+        return pyvrp.Solution(self.data, routes)
+
+    def routing(self, solution: pyvrp.Solution) -> Routing:
+        by_type: list[list[list[int]]] = [[] for _ in self._types]
+        for route in solution.routes():
+            visits = (Activity(visit.type, visit.idx) for visit in list(route)[1:-1])
+            by_type[route.vehicle_type()].append([self._nodes.get(visit, 0) for visit in visits])
+        return tuple(np.array(by_type[kind].pop() if by_type[kind] else [], np.int64) for kind in self._types)
+
+
+def _neighbours(costs: Matrix) -> dict[Activity, list[Activity]]:
+    """The stops that are cheapest to visit just before or after each. Several times quicker than PyVRP's."""
+    between = costs[1:, 1:].astype(np.float32)
+    between = np.minimum(between, between.T)
+    np.fill_diagonal(between, np.inf)
+    kept = min(_NEIGHBOURS, len(between) - 1)
+    nearest = between.argpartition(kept, axis=1)[:, :kept]
+    order = np.lexsort((nearest, np.take_along_axis(between, nearest, axis=1)))
+    clients = [Activity(ActivityType.CLIENT, client) for client in range(len(between))]
+    ranked = np.take_along_axis(nearest, order, axis=1).tolist()
+    return {client: [clients[other] for other in own] for client, own in zip(clients, ranked, strict=True)}

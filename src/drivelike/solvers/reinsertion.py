@@ -1,0 +1,159 @@
+"""Ruin and recreate, for what PyVRP cannot say: breaks, limits over several trips, and which stops to leave out.
+
+It follows Christiaens and Vanden Berghe's slack induction by string removals (2020). Every routing that it
+holds keeps every rule, so what does not fit is simply left out.
+"""
+
+from collections.abc import Iterable
+from math import ceil, inf
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from drivelike.arrays import Ints, Matrix
+from drivelike.problem.day import ROUNDING
+from drivelike.problem.routing import FleetProblem, Routing
+from drivelike.solvers.network import Network
+from drivelike.solvers.reinsertion_kernels import Fleet, State, Stops, anneal, least_harm, load_routing
+
+_NEIGHBOURS = 100
+_HOTTEST, _COLDEST = 0.5, 0.01
+"""Temperatures, in what it costs more to go to a stop's tenth neighbour than to its first."""
+_ROUND = 500
+"""Iterations between looks at the clock."""
+
+
+class Reinsertion:
+    """`misfits` is what each stop costs more on each vehicle."""
+
+    def __init__(self, problem: FleetProblem, costs: Matrix, misfits: Matrix | None = None) -> None:
+        self._problem, self._network = problem, Network(problem)
+        self._stops = _stops_of(problem, self._network, costs)
+        self._fleet = _fleet_of(problem, self._network, self._stops, misfits)
+        between = np.sort(np.take_along_axis(costs, self._stops.neighbours[:, 1:11], axis=1)[1:], axis=1)
+        self._unit = float(np.ptp(between, axis=1).mean()) if between.size else 0.0
+
+    def solve(self, start: Routing, iterations: int, seed: int = 0, deadline: float = inf) -> Routing:
+        """The most stops by priority, and then the least cost. `start` may break rules and lack stops."""
+        now, best = self._state(), self._state()
+        for state in (now, best):
+            load_routing(self._stops, self._fleet, state, *self._flat(start))
+        rounds, unit = max(ceil(iterations / _ROUND), 1), self._unit
+        for number, heat in enumerate(np.geomspace(_HOTTEST, _COLDEST, rounds)):
+            is_late = monotonic() >= deadline
+            steps = 0 if is_late else min(_ROUND, iterations)
+            anneal(self._stops, self._fleet, now, best, steps, heat * unit, (seed + 7919 * number) % 2**31)
+            if is_late:
+                break
+        return tuple(
+            self._stops_in(best.routes[vehicle, 1 : size - 1]) for vehicle, size in enumerate(best.sizes)
+        )
+
+    def closest(self, routing: Routing, stops: Iterable[int]) -> list[tuple[int, Ints]]:
+        """For each of these stops, the vehicle and its route with the stop on it that break the fewest rules.
+
+        Some vehicle must be allowed to take it. A shipment's other stop comes along.
+        """
+        state, found = self._state(), []
+        for vehicle, own in enumerate(routing):
+            nodes = [self._fleet.starts[vehicle], *self._nodes_in(own), self._fleet.ends[vehicle]]
+            state.routes[vehicle, : len(nodes)], state.sizes[vehicle] = nodes, len(nodes)
+        for stop in stops:
+            vehicle, size = least_harm(self._stops, self._fleet, state, stop)
+            found.append((vehicle, self._stops_in(state.chosen[1 : size - 1])))
+        return found
+
+    def _state(self) -> State:
+        vehicles, (nodes, measures) = len(self._problem.vehicles), self._stops.changes.shape
+        longest = min(2 * nodes, nodes + int(self._fleet.trips.max())) + 4
+        return State(
+            routes=np.zeros((vehicles, longest), np.int64),
+            sizes=np.zeros(vehicles, np.int64),
+            vehicle_of=np.full(nodes, -1),
+            totals=np.zeros((vehicles, 5)),
+            times=np.zeros((vehicles, longest, 2)),
+            loads=np.zeros((vehicles, longest, 3, measures)),
+            trial=np.zeros(longest, np.int64),
+            chosen=np.zeros(longest, np.int64),
+            scratch=np.zeros(self._fleet.breaks.shape[1] + 1),
+        )
+
+    def _flat(self, routing: Routing) -> tuple[Ints, Ints]:
+        nodes = np.concatenate([self._nodes_in(own) for own in routing]).astype(np.int64)
+        return nodes, np.array(list(map(len, routing)), np.int64)
+
+    def _nodes_in(self, stops: Ints) -> Ints:
+        return np.where(stops == 0, self._network.reload, stops)
+
+    def _stops_in(self, nodes: Ints) -> Ints:
+        return np.where(nodes == self._network.reload, 0, nodes)
+
+
+def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
+    route, rules, others = problem.route, problem.route.stop_rules, network.size - network.stops
+
+    def by_node(values: Any, blank: float = 0) -> Any:
+        return np.pad(values, [(0, others), *[(0, 0)] * (values.ndim - 1)], constant_values=blank)
+
+    def matrix(values: Matrix) -> Matrix:
+        return np.ascontiguousarray(values, np.float64)
+
+    opens, closes = by_node(route.windows[:, 0], -inf), by_node(route.windows[:, 1], inf)
+    if network.reload:
+        opens[network.reload], closes[network.reload] = route.depot_hours
+    near = np.minimum(route.times, route.times.T)
+    np.fill_diagonal(near, -1.0)
+    near[:, 0], kept = inf, min(_NEIGHBOURS, network.stops - 1)
+    nearest = near.argpartition(kept, axis=1)[:, :kept]
+    of_partners = np.where(rules.partners > 0, rules.priorities[rules.partners], -inf)
+    has_km = any(own.max_km < inf for own in problem.vehicles)
+    return Stops(
+        costs=matrix(network.costs(costs)),
+        times=(times := matrix(network.times)),
+        km=matrix(network.km) if has_km else times,
+        opens=opens if route.waits else np.full(network.size, -inf),
+        closes=closes,
+        closures=by_node(rules.closures[:, : None if route.waits else 0], inf),
+        service=by_node(route.service).astype(np.float64),
+        changes=by_node(np.where(rules.pickups[:, None], route.demands, -route.demands)),
+        partners=by_node(rules.partners),
+        pickups=by_node(rules.pickups),
+        pins=by_node((route.pins == "last").astype(np.int64) - (route.pins == "first")),
+        ranks=np.unique(-np.maximum(rules.priorities, of_partners), return_inverse=True)[1],
+        neighbours=np.take_along_axis(
+            nearest, np.take_along_axis(near, nearest, axis=1).argsort(axis=1), axis=1
+        ),
+        reload=network.reload or -1,
+    )
+
+
+def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Matrix | None) -> Fleet:
+    vehicles, measures = problem.vehicles, problem.route.measures
+    breaks = np.tile([0.0, inf, inf], (len(vehicles), max(len(own.breaks) for own in vehicles), 1))
+    for row, vehicle in zip(breaks, vehicles, strict=True):
+        ahead = [(seconds, *window) for seconds, window in vehicle.breaks if window[1] >= vehicle.start]
+        row[: len(ahead)] = np.reshape(ahead, (-1, 3))
+
+    def each(name: str, kind: type = float) -> Any:
+        return np.array([getattr(own, name) for own in vehicles], kind)
+
+    return Fleet(
+        starts=network.starts,
+        ends=network.ends,
+        shift_starts=each("start"),
+        shift_ends=each("end"),
+        may_leave_later=each("may_leave_later", np.bool_),
+        capacities=np.array([own.limits(measures) for own in vehicles]) * (1 + ROUNDING / 2),
+        trips=each("trips", np.int64),
+        reload_seconds=each("reload_seconds"),
+        breaks=breaks,
+        max_stops=each("max_stops"),
+        max_seconds=3600 * each("max_hours"),
+        max_km=each("max_km"),
+        allowed=np.ascontiguousarray(problem.allowed),
+        misfits=np.zeros(problem.allowed.shape)
+        if misfits is None
+        else np.ascontiguousarray(misfits, np.float64),
+        first_stop_bonus=4 * float(np.ptp(stops.costs) + 1e-9) * problem.use_all,
+    )

@@ -1,0 +1,617 @@
+"""The compiled loops of `reinsertion`. `_faults` is the twin of `problem.schedule`, and is tested against it."""
+
+from math import inf, log
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drivelike.arrays import Bools, Floats, Ints, Matrix
+from drivelike.kernel import in_place, inlined, kernel
+
+_REMOVED, _LONGEST_STRING, _BLINK = 10, 10, 0.01
+"""How many stops a ruin takes on average, the most from one route, and the share of places passed over."""
+_EARLY = 1e-4
+"""Seconds that are no lateness."""
+_ANY, _ALL = np.False_, np.True_
+"""Not Python's own, for each of which Numba would compile `_faults` anew."""
+_COST, _KM, _BUSY, _STOPS, _TRIPS = range(5)
+_LEAVES, _LATEST = range(2)
+_ABOARD, _MOST_BEFORE, _MOST_AFTER = range(3)
+
+
+class Stops(NamedTuple):
+    """By node of the `Network`."""
+
+    costs: Matrix
+    times: Matrix
+    km: Matrix
+    opens: Floats
+    closes: Floats
+    closures: Floats
+    service: Floats
+    changes: Floats
+    """In the load aboard."""
+    partners: Ints
+    pickups: Bools
+    pins: Ints
+    """-1 for first, and 1 for last."""
+    ranks: Ints
+    """Of the depot and the stops alone, like the next: 0 for the highest priority."""
+    neighbours: Ints
+    reload: int
+
+
+class Fleet(NamedTuple):
+    starts: Ints
+    ends: Ints
+    shift_starts: Floats
+    shift_ends: Floats
+    may_leave_later: Bools
+    capacities: Floats
+    trips: Ints
+    reload_seconds: Floats
+    breaks: Floats
+    """Each one's seconds, earliest and latest start. Those that a vehicle lacks are never due."""
+    max_stops: Floats
+    max_seconds: Floats
+    max_km: Floats
+    allowed: Bools
+    misfits: Floats
+    first_stop_bonus: float
+    """So that every vehicle goes out."""
+
+
+class State(NamedTuple):
+    routes: Ints
+    """Each with its start and its end."""
+    sizes: Ints
+    vehicle_of: Ints
+    totals: Floats
+    times: Floats
+    loads: Floats
+    """These three bound what fits where, which spares most full checks. The times ignore breaks."""
+    trial: Ints
+    chosen: Ints
+    scratch: Floats
+
+
+@kernel
+def load_routing(stops: Stops, fleet: Fleet, state: State, nodes: Ints, sizes: Ints) -> None:
+    """Take these routes, without the stops that would break a rule, and put in all else that fits."""
+    first, is_kept = 0, np.zeros(len(state.vehicle_of), np.bool_)
+    for vehicle in range(len(sizes)):
+        given, first = nodes[first : first + sizes[vehicle]], first + sizes[vehicle]
+        is_kept[stops.reload] = stops.reload > 0
+        for node in given:
+            if node != stops.reload and fleet.allowed[vehicle, node] and not is_kept[node]:
+                other = stops.partners[node] or node
+                is_kept[node] = is_kept[other] = True
+                size = _kept(stops, fleet, state, vehicle, given, is_kept)
+                is_kept[node] = is_kept[other] = size > 0 and not _faults(
+                    stops, fleet, state, vehicle, size, _ANY
+                )
+        _set_route(
+            stops, fleet, state, vehicle, state.trial, _kept(stops, fleet, state, vehicle, given, is_kept)
+        )
+        _tidy(stops, fleet, state, vehicle)
+    was_out, touched = np.zeros(len(is_kept), np.bool_), np.ones(len(sizes), np.bool_)
+    _recreate(stops, fleet, state, was_out, touched, state.routes, state.sizes, 0.0)
+
+
+@in_place
+def _kept(stops: Stops, fleet: Fleet, state: State, vehicle: int, given: Ints, is_kept: Bools) -> int:
+    """Make these the `trial` route, and return its size; 0 unless each dropoff follows its pickup on one trip."""
+    state.trial[0], size, aboard, trip = fleet.starts[vehicle], 1, 0, 0
+    for node in given:
+        if node == stops.reload and aboard:
+            return 0
+        if is_kept[node] and not (node == stops.reload and trip == size - 1):
+            if stops.partners[node] and not stops.pickups[node]:
+                step = trip
+                while step < size and state.trial[step] != stops.partners[node]:
+                    step += 1
+                if step == size:
+                    return 0
+            aboard += (stops.partners[node] > 0) * (1 if stops.pickups[node] else -1)
+            state.trial[size], size, trip = node, size + 1, size if node == stops.reload else trip
+    size -= trip == size - 1 and trip > 0
+    state.trial[size] = fleet.ends[vehicle]
+    return 0 if aboard else size + 1
+
+
+@kernel
+def anneal(stops: Stops, fleet: Fleet, now: State, best: State, steps: int, heat: float, seed: int) -> None:
+    np.random.seed(seed)  # noqa: NPY002  (Numba's own generator, not NumPy's global one)
+    routes, sizes, touched = now.routes.copy(), now.sizes.copy(), np.zeros(len(now.sizes), np.bool_)
+    missing, fewest, cost = _missing(stops, now), _missing(stops, best), now.totals[:, _COST].sum()
+    for _ in range(steps):
+        was_out = now.vehicle_of < 0
+        touched[:] = False
+        _ruin(stops, fleet, now, touched, routes, sizes)
+        _recreate(stops, fleet, now, was_out, touched, routes, sizes, _BLINK)
+        left, price = _missing(stops, now), now.totals[:, _COST].sum()
+        change = _compared(left, missing)
+        if change < 0 or (change == 0 and price < cost - heat * log(1 - np.random.random())):  # noqa: NPY002
+            missing, cost, gain = left, price, _compared(left, fewest)
+            if gain < 0 or (gain == 0 and cost < best.totals[:, _COST].sum() - 1e-9):
+                fewest = left
+                _copy(now.vehicle_of, best.vehicle_of, len(now.vehicle_of))
+                for vehicle, size in enumerate(now.sizes):
+                    best.sizes[vehicle], best.totals[vehicle, _COST] = size, now.totals[vehicle, _COST]
+                    _copy(now.routes[vehicle], best.routes[vehicle], size)
+            continue
+        _restore(stops, fleet, now, touched, routes, sizes)
+
+
+@in_place
+def _restore(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints, sizes: Ints) -> None:
+    for vehicle in range(len(sizes)):
+        for step in range(state.sizes[vehicle] * touched[vehicle]):
+            state.vehicle_of[state.routes[vehicle, step]] = -1
+    for vehicle in range(len(sizes)):
+        if touched[vehicle]:
+            _set_route(stops, fleet, state, vehicle, routes[vehicle], sizes[vehicle])
+
+
+@inlined
+def _set_route(stops: Stops, fleet: Fleet, state: State, vehicle: int, nodes: Ints, size: int) -> None:
+    _copy(nodes, state.routes[vehicle], size)
+    state.sizes[vehicle] = size
+    _measure(stops, fleet, state, vehicle)
+
+
+@inlined
+def _copy(source: Any, target: Any, size: int) -> None:
+    """Several times quicker to compile than assigning a slice."""
+    for place in range(size):
+        target[place] = source[place]
+
+
+@kernel
+def _missing(stops: Stops, state: State) -> Ints:
+    """How many stops of each rank are on no route."""
+    counts = np.zeros(stops.ranks.max() + 1, np.int64)
+    for stop in range(1, len(stops.ranks)):
+        counts[stops.ranks[stop]] += state.vehicle_of[stop] < 0
+    return counts
+
+
+@inlined
+def _compared(ours: Ints, theirs: Ints) -> int:
+    for rank in range(len(ours)):
+        if ours[rank] != theirs[rank]:
+            return ours[rank] - theirs[rank]
+    return 0
+
+
+@inlined
+def _touch(state: State, vehicle: int, touched: Bools, routes: Ints, sizes: Ints) -> None:
+    """Keep the route as it was, before its first change."""
+    if not touched[vehicle]:
+        touched[vehicle], sizes[vehicle] = True, state.sizes[vehicle]
+        _copy(state.routes[vehicle], routes[vehicle], sizes[vehicle])
+
+
+@kernel
+def _ruin(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints, sizes: Ints) -> None:
+    """Take strings of stops out of the routes around a random one."""
+    random = np.random.random  # noqa: NPY002
+    used = max(np.count_nonzero(state.sizes > 2), 1)
+    longest = min(_LONGEST_STRING, 1 + (state.sizes - 2).sum() / used)
+    strings = int(1 + random() * (4 * _REMOVED / (1 + longest) - 1))
+    for stop in stops.neighbours[1 + int(random() * (len(stops.ranks) - 1))]:
+        vehicle = state.vehicle_of[stop]
+        if vehicle < 0 or touched[vehicle]:
+            continue
+        _touch(state, vehicle, touched, routes, sizes)
+        route, size = state.routes[vehicle], state.sizes[vehicle]
+        length, at = int(1 + random() * min(size - 2, longest)), int(np.argmax(route[:size] == stop))
+        spared = int(random() * (size - 1 - length)) if random() < 0.5 and length > 1 else 0
+        first = min(max(at - int(random() * (length + spared)), 1), int(size) - 1 - length - spared)
+        gap = first + int(random() * length)
+        for step in range(first, first + length + spared):
+            if not gap <= step < gap + spared:
+                state.vehicle_of[route[step]] = state.vehicle_of[stops.partners[route[step]]] = -1
+        kept = 1
+        for node in route[1:size]:
+            route[kept] = node
+            kept += state.vehicle_of[node] >= 0 or node == 0 or node >= len(stops.ranks)
+        state.sizes[vehicle] = kept
+        _tidy(stops, fleet, state, vehicle)
+        strings -= 1
+        if not strings:
+            break
+
+
+@in_place
+def _tidy(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
+    """Drop the reloads that a route can do without. If losing stops made it break a rule, empty it."""
+    route, size = state.routes[vehicle], state.sizes[vehicle]
+    for step in range(size - 2, 0, -1):
+        if route[step] == stops.reload:
+            _copy(route, state.trial, step)
+            _copy(route[step + 1 :], state.trial[step:], size - 1 - step)
+            is_idle = step in (1, size - 2) or route[step - 1] == stops.reload
+            if is_idle or not _faults(stops, fleet, state, vehicle, size - 1, _ANY):
+                size -= 1
+                _copy(state.trial, route, size)
+    _copy(route, state.trial, size)
+    if size > 2 and _faults(stops, fleet, state, vehicle, size, _ANY):
+        for step in range(size):
+            state.vehicle_of[route[step]] = -1
+        route[1], size = fleet.ends[vehicle], 2
+    state.sizes[vehicle] = size
+    _measure(stops, fleet, state, vehicle)
+
+
+@kernel
+def _recreate(
+    stops: Stops,
+    fleet: Fleet,
+    state: State,
+    was_out: Bools,
+    touched: Bools,
+    routes: Ints,
+    sizes: Ints,
+    blink: float,
+) -> None:
+    """Put each stop that is out in its cheapest place. One that `was_out` fits no route that is unchanged."""
+    count = len(stops.ranks)
+    out = 1 + np.flatnonzero(
+        (state.vehicle_of[1:count] < 0) & (stops.pickups | (stops.partners == 0))[1:count]
+    )
+    keys, way = np.random.random(len(out)), np.random.random() if blink else 0.9  # noqa: NPY002
+    if way > 0.8:
+        keys = np.minimum(stops.closes[out] - stops.opens[out], 1e5) / 1e5 + keys * blink
+    elif way > 0.6:
+        keys = 1 / (2 + stops.times[0][out])
+    for stop in out[np.argsort(stops.ranks[out] + keys / 2, kind="mergesort")]:
+        least, taker, size = inf, -1, 0
+        for vehicle in range(len(sizes)):
+            if fleet.allowed[vehicle, stop] and (touched[vehicle] or not was_out[stop]):
+                if stops.partners[stop]:
+                    price, longer = _place_shipment(stops, fleet, state, vehicle, stop, least, blink)
+                else:
+                    price, longer = _place(stops, fleet, state, vehicle, stop, least, blink)
+                if price < least:
+                    least, taker, size = price, vehicle, longer
+        if taker >= 0:
+            _touch(state, taker, touched, routes, sizes)
+            _set_route(stops, fleet, state, taker, state.chosen, size)
+
+
+@inlined
+def _place(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int, least: float, blink: float
+) -> tuple[float, int]:
+    """The price of the cheapest place under `least`, and the size of that route, which becomes `chosen`."""
+    route, size, totals, costs = (
+        state.routes[vehicle],
+        state.sizes[vehicle],
+        state.totals[vehicle],
+        stops.costs,
+    )
+    found, base = 0, _base(stops, fleet, state, vehicle, stop)
+    may_reload = size > 2 and totals[_TRIPS] < fleet.trips[vehicle]
+    for step in range(size - 1 if totals[_STOPS] + 1 <= fleet.max_stops[vehicle] else 0):
+        tail, head = route[step], route[step + 1]
+        if state.times[vehicle, step, _LEAVES] > stops.closes[stop]:
+            break
+        price = base + costs[tail, stop] + costs[stop, head] - costs[tail, head]
+        if price >= least or (blink and np.random.random() < blink):  # noqa: NPY002
+            continue
+        leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], tail, stop)
+        if leaves + stops.times[stop, head] > state.times[vehicle, step + 1, _LATEST] + _EARLY:
+            continue
+        if not _within_limits(stops, fleet, state, vehicle, tail, stop, head):
+            continue
+        if _has_room(
+            stops, fleet, state, vehicle, step, _MOST_AFTER if stops.pickups[stop] else _MOST_BEFORE, stop
+        ):
+            if _try(stops, fleet, state, vehicle, step, stop, step, -1):
+                least, found = price, size + 1
+            continue
+        for first, second in (
+            ((stops.reload, stop), (stop, stops.reload)) if may_reload else ((-1, -1), (-1, -1))
+        ):
+            is_idle = (
+                (tail == first or step == 0)
+                if first == stops.reload
+                else (head == second or step == size - 2)
+            )
+            if first < 0 or is_idle:
+                continue
+            price = base + costs[tail, first] + costs[first, second] + costs[second, head] - costs[tail, head]
+            if price < least and _try(stops, fleet, state, vehicle, step, first, step, second):
+                least, found = price, size + 2
+    return least, found
+
+
+@inlined
+def _place_shipment(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, pickup: int, least: float, blink: float
+) -> tuple[float, int]:
+    """Likewise."""
+    route, size, costs, dropoff = (
+        state.routes[vehicle],
+        state.sizes[vehicle],
+        stops.costs,
+        stops.partners[pickup],
+    )
+    found, base = 0, _base(stops, fleet, state, vehicle, pickup) + fleet.misfits[vehicle, dropoff]
+    for step in range(size - 1 if state.totals[vehicle, _STOPS] + 2 <= fleet.max_stops[vehicle] else 0):
+        leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], route[step], pickup)
+        if leaves == inf or not _within_limits(
+            stops, fleet, state, vehicle, route[step], pickup, route[step + 1]
+        ):
+            continue
+        tail, to_pickup = pickup, base + costs[route[step], pickup] - costs[route[step], route[step + 1]]
+        for later in range(step, size - 1):
+            head = route[later + 1]
+            if leaves > stops.closes[dropoff] or not _has_room(
+                stops, fleet, state, vehicle, later, _ABOARD, pickup
+            ):
+                break
+            price = to_pickup + costs[tail, dropoff] + costs[dropoff, head]
+            price += costs[pickup, route[step + 1]] - costs[tail, head] if later > step else 0.0
+            if price < least and not (blink and np.random.random() < blink):  # noqa: NPY002
+                onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff) + stops.times[dropoff, head]
+                is_in_time = onward <= state.times[vehicle, later + 1, _LATEST] + _EARLY
+                if is_in_time and _try(stops, fleet, state, vehicle, step, pickup, later, dropoff):
+                    least, found = price, size + 2
+            if (
+                head == stops.reload
+                or leaves + stops.times[tail, head] > state.times[vehicle, later + 1, _LATEST] + _EARLY
+            ):
+                break
+            leaves, tail = _leaves(stops, fleet, vehicle, leaves, tail, head), head
+    return least, found
+
+
+@inlined
+def _base(stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int) -> float:
+    """What the stop costs on this vehicle wherever it goes. An idle one does not drive from start to end."""
+    if state.sizes[vehicle] > 2:
+        return fleet.misfits[vehicle, stop]
+    spared = stops.costs[fleet.starts[vehicle], fleet.ends[vehicle]]
+    return fleet.misfits[vehicle, stop] + spared - fleet.first_stop_bonus
+
+
+@inlined
+def _within_limits(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, tail: int, stop: int, head: int
+) -> bool:
+    km = stops.km[tail, stop] + stops.km[stop, head] - stops.km[tail, head]
+    seconds = (
+        stops.times[tail, stop] + stops.service[stop] + stops.times[stop, head] - stops.times[tail, head]
+    )
+    is_near = state.totals[vehicle, _KM] + km <= fleet.max_km[vehicle] + _EARLY
+    return is_near and state.totals[vehicle, _BUSY] + seconds <= fleet.max_seconds[vehicle] + _EARLY
+
+
+@inlined
+def _has_room(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, step: int, where: int, stop: int
+) -> bool:
+    for measure in range(stops.changes.shape[1]):
+        load = state.loads[vehicle, step, where, measure] + abs(stops.changes[stop, measure])
+        if load > fleet.capacities[vehicle, measure]:
+            return False
+    return True
+
+
+@in_place
+def _try(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, step: int, first: int, later: int, second: int
+) -> bool:
+    """Whether the route keeps every rule with these nodes after these steps. If so, it becomes `chosen`."""
+    size = _with_nodes(state, vehicle, step, first, later, second)
+    if stops.reload in (first, second) and second >= 0 and _splits_shipment(stops, state, vehicle, step):
+        return False
+    if _faults(stops, fleet, state, vehicle, size, _ANY):
+        return False
+    _copy(state.trial, state.chosen, size)
+    return True
+
+
+@inlined
+def _splits_shipment(stops: Stops, state: State, vehicle: int, step: int) -> bool:
+    aboard = 0
+    for node in state.routes[vehicle, 1 : step + 1]:
+        aboard += (stops.partners[node] > 0) * (1 if stops.pickups[node] else -1)
+    return aboard > 0
+
+
+@inlined
+def _with_nodes(state: State, vehicle: int, step: int, first: int, later: int, second: int) -> int:
+    """Make the `trial` route, and return its size. A `second` of -1 is none."""
+    size = 0
+    for place in range(state.sizes[vehicle]):
+        state.trial[size], size = state.routes[vehicle, place], size + 1
+        if place == step:
+            state.trial[size], size = first, size + 1
+        if place == later and second >= 0:
+            state.trial[size], size = second, size + 1
+    return size
+
+
+@in_place
+def least_harm(stops: Stops, fleet: Fleet, state: State, stop: int) -> tuple[int, int]:
+    """The vehicle on which it breaks the fewest rules, and the size of that route, which becomes `chosen`."""
+    first = stops.partners[stop] if stops.partners[stop] and not stops.pickups[stop] else stop
+    second, costs = stops.partners[first] or -1, stops.costs
+    fewest, least, taker, found = len(state.trial) + 99, inf, -1, 0
+    for vehicle in range(len(state.sizes)):
+        route = state.routes[vehicle]
+        for step in range((state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]):
+            price = costs[route[step], first] + costs[second if second > 0 else first, route[step + 1]]
+            price -= costs[route[step], route[step + 1]]
+            if price < least or fewest > 1:
+                size = _with_nodes(state, vehicle, step, first, step, second)
+                faults = _faults(stops, fleet, state, vehicle, size, _ALL)
+                if faults < fewest + (price < least):
+                    fewest, least, taker, found = faults, price, vehicle, size
+                    _copy(state.trial, state.chosen, size)
+    return taker, found
+
+
+@inlined
+def _leaves(stops: Stops, fleet: Fleet, vehicle: int, now: float, tail: int, stop: int) -> float:
+    """When it can leave the stop, if it left `tail` now; never, if it is late."""
+    return _served(stops, fleet, vehicle, now + stops.times[tail, stop], stop)
+
+
+@inlined
+def _served(stops: Stops, fleet: Fleet, vehicle: int, arrival: float, stop: int) -> float:
+    if arrival > stops.closes[stop] + _EARLY:
+        return inf
+    begins = max(arrival, stops.opens[stop])
+    for gap in range(stops.closures.shape[1]):
+        if stops.closures[stop, gap, 0] + _EARLY < begins < stops.closures[stop, gap, 1]:
+            begins = stops.closures[stop, gap, 1]
+    return begins + _stay(stops, fleet, vehicle, stop)
+
+
+@inlined
+def _stay(stops: Stops, fleet: Fleet, vehicle: int, stop: int) -> float:
+    return fleet.reload_seconds[vehicle] if stop == stops.reload else stops.service[stop]
+
+
+@in_place
+def _measure(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
+    """Renew what the state knows of a route that has changed."""
+    route, size, totals, times = (
+        state.routes[vehicle],
+        state.sizes[vehicle],
+        state.totals[vehicle],
+        state.times[vehicle],
+    )
+    cost, km, busy, trips = -fleet.first_stop_bonus, 0.0, 0.0, 1
+    times[0, _LEAVES], times[size - 1, _LATEST] = fleet.shift_starts[vehicle], fleet.shift_ends[vehicle]
+    for step in range(1, size):
+        tail, node, last = route[step - 1], route[step], route[size - 1 - step]
+        cost, km = cost + stops.costs[tail, node], km + stops.km[tail, node]
+        busy, trips = (
+            busy + stops.times[tail, node] + _stay(stops, fleet, vehicle, node),
+            trips + (node == stops.reload),
+        )
+        times[step, _LEAVES] = _leaves(stops, fleet, vehicle, times[step - 1, _LEAVES], tail, node)
+        latest = (
+            times[size - step, _LATEST]
+            - stops.times[last, route[size - step]]
+            - _stay(stops, fleet, vehicle, last)
+        )
+        times[size - 1 - step, _LATEST] = min(latest, stops.closes[last])
+        if step < size - 1 and node != stops.reload:
+            state.vehicle_of[node], cost = vehicle, cost + fleet.misfits[vehicle, node]
+    totals[_COST], totals[_KM], totals[_BUSY] = cost * (size > 2), km, busy
+    totals[_STOPS], totals[_TRIPS] = size - 1 - trips, trips
+    for measure in range(stops.changes.shape[1]):
+        loads = state.loads[vehicle, :, :, measure]
+        for step in range(size - 1):
+            if step == 0 or route[step] == stops.reload:
+                loads[step, _ABOARD] = loads[step, _MOST_BEFORE] = _from_depot(
+                    stops, route, step, size, measure
+                )
+            else:
+                loads[step, _ABOARD] = loads[step - 1, _ABOARD] + stops.changes[route[step], measure]
+                loads[step, _MOST_BEFORE] = max(loads[step - 1, _MOST_BEFORE], loads[step, _ABOARD])
+        for step in range(size - 2, -1, -1):
+            is_last = step == size - 2 or route[step + 1] == stops.reload
+            loads[step, _MOST_AFTER] = max(
+                loads[step, _ABOARD], 0.0 if is_last else loads[step + 1, _MOST_AFTER]
+            )
+
+
+@inlined
+def _from_depot(stops: Stops, route: Ints, start: int, size: int, measure: int) -> float:
+    """The load with which the trip from this step sets out."""
+    load = 0.0
+    for step in range(start + 1, size - 1):
+        node = route[step]
+        if node == stops.reload:
+            break
+        if not (stops.pickups[node] or stops.partners[node]):
+            load -= stops.changes[node, measure]
+    return load
+
+
+@in_place
+def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, count_all: np.bool_) -> int:
+    """How many rules the `trial` route breaks; unless `count_all`, just whether any. Shipments are its maker's job."""
+    route, km, trips, faults = state.trial, 0.0, 1, 0
+    for step in range(1, size):
+        km, trips = km + stops.km[route[step - 1], route[step]], trips + (route[step] == stops.reload)
+        pin = stops.pins[route[step]]
+        faults += (pin < 0 and step > 1) or (pin > 0 and step < size - 2)
+    faults += (km > fleet.max_km[vehicle]) + (size - 1 - trips > fleet.max_stops[vehicle])
+    faults += trips > fleet.trips[vehicle]
+    for measure in range(stops.changes.shape[1]):
+        load = most = 0.0
+        for step in range(size - 1):
+            is_start = step == 0 or route[step] == stops.reload
+            load = (
+                _from_depot(stops, route, step, size, measure)
+                if is_start
+                else load + stops.changes[route[step], measure]
+            )
+            most = max(most, load)
+        faults += most > fleet.capacities[vehicle, measure]
+    if faults and not count_all:
+        return faults
+    departure = fleet.shift_starts[vehicle]
+    if fleet.may_leave_later[vehicle]:
+        departure = max(departure, stops.opens[route[1]] - stops.times[route[0], route[1]])
+    departure, back = _drive(stops, fleet, state, vehicle, size, departure)
+    if back == inf:
+        return faults + (1 + _late_stops(stops, fleet, route, vehicle, size) if count_all else 1)
+    excess = back - departure - fleet.max_seconds[vehicle]
+    if excess > _EARLY:
+        later, again = _drive(stops, fleet, state, vehicle, size, departure + excess)
+        is_short = fleet.may_leave_later[vehicle] and again <= back + _EARLY
+        faults += not (is_short and again - later <= fleet.max_seconds[vehicle] + _EARLY)
+    return faults + (back > fleet.shift_ends[vehicle] + _EARLY)
+
+
+@inlined
+def _drive(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, departure: float
+) -> tuple[float, float]:
+    """When the `trial` route leaves and when it is back; never, if it misses a window or a break."""
+    route, breaks, ready = state.trial, fleet.breaks[vehicle], state.scratch
+    over, free = 0, fleet.shift_starts[vehicle]
+    while over < len(breaks) and max(free, breaks[over, 1]) + breaks[over, 0] <= departure:
+        over, free = over + 1, max(free, breaks[over, 1]) + breaks[over, 0]
+    departure = min(departure, breaks[over, 2]) if over < len(breaks) else departure
+    for taken in range(len(breaks) + 1):
+        ready[taken] = departure if taken == over else inf
+    for step in range(1, size):
+        leg, soonest = stops.times[route[step - 1], route[step]], inf
+        for taken in range(len(breaks), over - 1, -1):
+            arrival = ready[taken] + leg
+            for first in range(over, taken):
+                now, to_go = ready[first], leg
+                for rest in range(first, taken):
+                    start = max(now, breaks[rest, 1])
+                    to_go = max(to_go - (start - now), 0.0) if start < inf else 0.0
+                    now = start + breaks[rest, 0] if start <= breaks[rest, 2] + _EARLY else inf
+                arrival = min(arrival, now + to_go)
+            ready[taken] = _served(stops, fleet, vehicle, arrival, route[step])
+            if taken < len(breaks) and ready[taken] > breaks[taken, 2] + _EARLY:
+                ready[taken] = inf
+            soonest = min(soonest, ready[taken])
+        if soonest == inf:
+            return departure, inf
+    return departure, soonest
+
+
+@inlined
+def _late_stops(stops: Stops, fleet: Fleet, route: Ints, vehicle: int, size: int) -> int:
+    """Without breaks."""
+    now, late = fleet.shift_starts[vehicle], 0
+    for step in range(1, size - 1):
+        arrival = now + stops.times[route[step - 1], route[step]]
+        now = _served(stops, fleet, vehicle, arrival, route[step])
+        if now == inf:
+            now, late = arrival + stops.service[route[step]], late + 1
+    return late
