@@ -123,8 +123,8 @@ class Planner:
             jobs = np.flatnonzero(day.jobs.trips == trip)
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
             sequencer = self.sequencer if timed.route.is_located else self._quickest
-            repair, hurried = self.settings.repair_windows, monotonic() >= deadline
-            proposal = order(timed.route, None if hurried else sequencer, repair, deadline=deadline)
+            in_time = sequencer if monotonic() < deadline else None
+            proposal = order(timed.route, in_time, self.settings.repair_windows, deadline=deadline)
             hurried = monotonic() >= deadline
             plan = plan_of(timed, proposal, vehicle, timed.set_aside)
             hopeless = np.flatnonzero(plan.schedule.late_stops and unmeetable_windows(timed.route))

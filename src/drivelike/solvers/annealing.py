@@ -55,7 +55,7 @@ class State(NamedTuple):
     warp_ahead: Floats
     """The least from this place on, however early the van comes."""
     trouble: Ints
-    """The nodes that are late, or that do not follow the node numbered before them."""
+    """The nodes that are late, or that lie beside a leg that the given order lacks."""
     random: Ints
 
     @classmethod

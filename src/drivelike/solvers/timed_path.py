@@ -28,7 +28,8 @@ class _Cooling(NamedTuple):
 
 
 _NUDGES = _Cooling(200, 0.5, 0.1, 1.0, 1e3), _Cooling(1000, 3.0, 0.2, 3.0, 1e3)
-_RUSH = _Cooling(4000, 5.0, 0.4, 2.5, 30.0)
+_MELT = _Cooling(4000, 5.0, 0.4, 2.5, 30.0)
+"""Of the whole path, before the squeeze takes on its stretches."""
 _SACRIFICE = _Cooling(1000, 1.5, 0.15, 0.007, 0.04)
 _SACRIFICES = 7
 _TRIM = _Cooling(1000, 3.0, 0.1, 0.3, 3.0)
@@ -44,7 +45,7 @@ _SWEEPS_PER_WINDOW = 800
 """The squeeze's whole effort."""
 _NEARLY = 0.02
 """A delay of this share of the drive time gets the squeeze's whole effort, and twice that gets half."""
-_MOST_MOVES, _MOST_SQUEEZE = 2_500_000, 15_000_000
+_MOST_MOVES, _MOST_SQUEEZE = 2_500_000, 12_000_000
 """In one run, and in a whole squeeze. They keep long routes to seconds."""
 _MOVES_PER_LOOK = 100_000
 """Between two looks at the clock."""
@@ -80,7 +81,7 @@ class TimedPath:
                 break
         else:
             quick = self._problem(self.times)
-            path, _ = search.anneal(quick, path if fallback is None else fallback, _RUSH, hasty=True)
+            path, _ = search.anneal(quick, path if fallback is None else fallback, _MELT, hasty=True)
             path, delay = search.squeeze(quick, path)
             if delay:
                 path, closes = search.sacrifice(quick, path)
@@ -125,9 +126,8 @@ class _Search:
             start[low : low + length] = stretch[problem.closes[stretch].argsort(kind="stable")]
             heat, rate = _spread(random, 1.0, 3.0), _spread(random, 0.5, 10.0)
             cooling = _Cooling(_SWEEPS_PER_NODE * length, heat, heat / 10, rate, 30 * rate)
-            found, left = self.anneal(
-                problem._replace(low=low, high=low + length), start, cooling, hasty=True
-            )
+            confined = problem._replace(low=low, high=low + length)
+            found, left = self.anneal(confined, start, cooling, hasty=True)
             path, moves = found if left <= delay else path, moves + cooling.sweeps * length
         return path, delay
 
