@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from math import isnan
 from pathlib import Path
@@ -34,7 +35,7 @@ _OPTIONS = {
     "fleet.use_all = false": "--at-most",
     "fleet.time_limit": "--time-limit",
 }
-_ROUTES_SHOWN = 40
+_ROUTES_SHOWN, _STOPS_SHOWN = 40, 20
 
 
 def plan_table(
@@ -70,7 +71,7 @@ def plan_table(
     check_travel(planner.roads.learned_with, travel_kind(planner.roads.travel))
     _check_times(listing, planner)
 
-    days = planner.plan_all(listing.days)
+    days = list(map(_naming_options, planner.plan_all(listing.days)))
     if all(day.failure for day in days):
         if are_orders:
             raise FleetError(with_options(days[0].failure))
@@ -113,6 +114,26 @@ def with_options(failure: str) -> str:
     return reduce(lambda text, name: text.replace(name, f"{_OPTIONS[name]} or {name}"), _OPTIONS, failure)
 
 
+def _naming_options(day: DayPlan) -> DayPlan:
+    return replace(
+        day, unassigned=tuple(own._replace(reason=with_options(own.reason)) for own in day.unassigned)
+    )
+
+
+def _log_price(days: Sequence[DayPlan]) -> None:
+    """What likeness costs, beside the plans with the fewest kilometres."""
+    if not (pairs := [(day, day.shortest) for day in days if day.shortest]):
+        return
+    (hours, km, left), (least_hours, least_km, least_left) = (
+        np.sum([(own.hours, own.km, len(own.unassigned)) for own in side], axis=0)
+        for side in zip(*pairs, strict=True)
+    )
+    others = f", and leaves {least_left:.0f} stops unassigned" * bool(left != least_left)
+    log.info("The shortest plan takes %.1f hours and %.1f km%s.", least_hours, least_km, others)
+    message = "So likeness costs %+.1f hours and %+.1f km (%+.1f%%); --beta trades one for the other."
+    log.info(message, hours - least_hours, km - least_km, 100 * (km / least_km - 1) if least_km else 0)
+
+
 def _check_times(listing: "Listing", planner: Planner) -> None:
     """A window means nothing without a departure. A few routes that lack one are flagged instead."""
     if all(isnan(day.vehicles[0].start) for day in listing.days):
@@ -133,8 +154,8 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
             log.warning("Not planned: %s", with_options(day.failure))
         for notice in day.notices:
             log.info("%s: %s.", day.key, notice)
-        for job in () if day.failure else day.unassigned:
-            log.warning("%s: stop %s %s", day.key, job.id, job.reason)
+        for job in () if day.failure else day.unassigned[:_STOPS_SHOWN]:
+            log.warning("%s: stop %s %s.", day.key, job.id, job.reason)
     for plan in plans:
         if each_route and len(plans) <= _ROUTES_SHOWN:
             log.info("%s: %d stops, %s.", plan.key, np.count_nonzero(plan.jobs >= 0), plan.totals)
@@ -149,10 +170,11 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
     log.info(
         "Planned %d routes: %.1f hours of driving, %.1f in all, and %.1f km.", len(plans), driving, hours, km
     )
+    _log_price(days)
     if late := sum(len(plan.late_stops) for plan in plans):
         hopeless = sum(len({*plan.unmeetable} & {*plan.late_stops}) for plan in plans)
         log.warning("Late stops: %d, of which no order could reach %d in time.", late, hopeless)
     if left := sum(len(day.unassigned) for day in days):
         log.warning("Stops that are on no route: %d.", left)
     if hurried := sum(plan.hurried for plan in plans):
-        log.warning("The time budget ran out: %d routes got a quick order, not a learned one.", hurried)
+        log.warning("The time budget ran out: %d routes were ordered in haste.", hurried)

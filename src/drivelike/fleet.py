@@ -61,10 +61,10 @@ def plan(
         out: One file or several to write, in any of the formats of `Plans.write`.
 
     Returns:
-        The plan's table. If only some days cannot be planned, their stops say why in `note`.
+        The plan's table. Stops that do not fit have no `vehicle`, and say why in `note`.
 
     Raises:
-        FleetError: If no day can be planned.
+        FleetError: If no day makes sense, as when its shifts end before the depot opens.
         InputError: If a table cannot be read.
     """
     if date:

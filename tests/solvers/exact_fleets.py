@@ -16,7 +16,7 @@ def optimal_routing(problem: FleetProblem, costs: Matrix) -> Routing:
     """Each vehicle drives one circuit, in which the nodes that it skips loop on themselves."""
     whole, arc_costs = IntegerProblem.of(problem), integer_costs(costs)
     nodes, model = range(len(costs)), cp_model.CpModel()
-    begins = [model.new_int_var(opens, closes, "") for opens, closes in whole.windows.tolist()]
+    begins = [model.new_int_var(opens, closes, "") for ((opens, closes),) in whole.windows]
     circuits = [{(i, j): model.new_bool_var("") for i in nodes for j in nodes} for _ in whole.vehicles]
     for vehicle, arcs in zip(whole.vehicles, circuits, strict=True):
         model.add_circuit([(i, j, driven) for (i, j), driven in arcs.items()])

@@ -82,8 +82,10 @@ def test_days_with_hardly_any_stops(stops):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("demands", [[6, 6, 6], [5, 5, 5, 5.000001]])
 def test_an_infeasible_result_is_never_returned(demands):
-    with pytest.raises(NoRoutingError):
-        FleetSolver(alike(demands, 10, 2), 50).solve(np.ones((len(demands) + 1,) * 2))
+    problem = alike(demands, 10, 2)
+    routing = FleetSolver(problem, 50).solve(np.ones((len(demands) + 1,) * 2))
+    assert len(problem.missing(routing)) == 1
+    assert all(problem.suits(stops, vehicle) for vehicle, stops in enumerate(routing))
 
 
 def test_a_deadline_ends_an_endless_search_with_a_feasible_routing():
@@ -109,7 +111,7 @@ def test_the_forward_problem_is_never_dearer_than_what_was_observed():
 def test_whole_numbers_stay_inside_pyvrps_range():
     route = day([0, 1e12, 1 / 3], times=np.full((3, 3), 1e18), service=np.full(3, 1e18))
     whole = IntegerProblem.of(FleetProblem(route, (Vehicle("a", end=9e6),)))
-    assert max(whole.travel.max(), whole.windows.max(), 5 * DEAREST_ARC + 1) <= MAX_VALUE
+    assert max(whole.travel.max(), np.max(whole.windows), 5 * DEAREST_ARC + 1) <= MAX_VALUE
     worst_violation = int(whole.demands.sum()) + 10_000 * int(whole.travel.max() + whole.service.max())
     assert 10 * DEAREST_ARC * worst_violation < 2**63
 

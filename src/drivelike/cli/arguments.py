@@ -61,7 +61,7 @@ def parser() -> ArgumentParser:
     add("data HISTORY", TABLE_OR_FOLDER)
     add("--model DIR", "where to save the model")
 
-    add = command("apply", "order stops that have their routes", _solving, _vehicles, _tables)
+    add = command("apply", "order stops that have their routes", _price, _solving, _vehicles, _tables)
     add("data STOPS", TABLE_OR_FOLDER)
     add("--model DIR", "the model to use")
     add("--out FILE", f"a table's plan: {_PLAN_FILES}", action="append")
@@ -113,13 +113,12 @@ def _add_fleet_commands(commands: Any) -> None:
     add("--model DIR", "where to save the model", required=True)
     add("--method METHOD", "%(choices)s (default: precedent)", ".fleet.method", str, choices=_FLEET_METHODS)
 
-    add = command("plan", "plan a table of orders", _search, _solving, _tables)
+    add = command("plan", "plan a table of orders", _price, _search, _solving, _tables)
     add("data ORDERS", "a table: date, stop, lat, lon, demand")
     add("--model DIR", "from 'build' or 'fleet build'", required=True)
     add("--vehicles N|TABLE", f"a number, or {_VEHICLES} (default: the latest day's)", type=_number_or_path)
     add("--capacity LOAD", "of vehicles without their own", type=float)
     add("--out FILE", f"the plan: {_PLAN_FILES}", action="append", required=True)
-    add("--beta B", "0: fewest kilometres; 1: most like history", ".fleet.beta", float)
 
     add = command("backtest", "plan the latest days from earlier ones", _search, _solving, _vehicles, _tables)
     add("data HISTORY", _HISTORY)
@@ -158,6 +157,12 @@ def _learning(add: _Command) -> None:
     add.switch("--force", "take routes that look like accidents, such as a date far ahead", "force", True)
     for options in (_solving, _vehicles, _tables):
         options(add)
+
+
+def _price(command: _Command) -> None:
+    add = command.group("the price of likeness")
+    add("--beta B", "0: fewest kilometres; 1: most like history", ".fleet.beta", float)
+    add.switch("--show-price", "also give the shortest plan's hours and kilometres", ".show_price", True)
 
 
 def _search(command: _Command) -> None:

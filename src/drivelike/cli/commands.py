@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,10 +19,15 @@ from drivelike.settings import Settings, read_settings
 _ROAD_SOURCES = ("matrix", "osrm", "valhalla")
 
 
-def run(arguments: Namespace) -> None:
+UNASSIGNED = 3
+"""The exit code of a plan that leaves stops out."""
+
+
+def run(arguments: Namespace) -> int:
+    """Returns the exit code."""
     settings, Pool.show_progress = _settings(arguments), True
     try:
-        _COMMANDS[arguments.command](arguments, settings)
+        return _COMMANDS[arguments.command](arguments, settings) or 0
     finally:
         Pool.show_progress = False
 
@@ -103,12 +109,12 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
         plan_table(model, stops, settings, out=arguments.out, **_vehicles(arguments))
 
 
-def _plan(arguments: Namespace, settings: Settings) -> None:
+def _plan(arguments: Namespace, settings: Settings) -> int:
     from drivelike.dispatch import plan_table
 
-    plan_table(
-        arguments.model, arguments.data, settings, are_orders=True, out=arguments.out, **_vehicles(arguments)
-    )
+    given = {"are_orders": True, "out": arguments.out, **_vehicles(arguments)}
+    plans = plan_table(arguments.model, arguments.data, settings, **given)
+    return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
 
 
 def _score(arguments: Namespace, settings: Settings) -> None:
@@ -164,6 +170,7 @@ def _report(arguments: Namespace, settings: Settings) -> None:
     write_report(*page, settings, driven=arguments.driven, model=arguments.model, tiles=tiles)
 
 
+_COMMANDS: dict[str, Callable[[Namespace, Settings], int | None]]
 _COMMANDS = {job.__name__[1:]: job for job in (_demo, _build, _update, _apply, _score, _compare, _report)}
 _COMMANDS |= {"forget": _forget, "backtest": _backtest}
 _COMMANDS |= {"fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}

@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     stdout = Forgiving(sys.stdout)
     with redirect_stdout(stdout), redirect_stderr(Forgiving(sys.stderr)):
         try:
-            _run(parser().parse_args(argv), stdout)
+            return _run(parser().parse_args(argv), stdout)
         except DrivelikeError as error:
             print(f"drivelike: {error}", file=sys.stderr)
             return 1
@@ -35,21 +35,21 @@ def main(argv: Sequence[str] | None = None) -> int:
             return INTERRUPTED
         finally:
             stdout.flush()
-    return 0
 
 
-def _run(arguments: Namespace, stdout: Forgiving) -> None:
+def _run(arguments: Namespace, stdout: Forgiving) -> int:
     log_to(stdout, logging.INFO)
     logging.captureWarnings(True)
     from drivelike.cli import commands  # Only now, which keeps `--help` quick.
 
-    commands.run(arguments)
+    code = commands.run(arguments)
     stdout.flush()
     if fault := stdout.fault:
         if arguments.command in _ANSWER_ON_STDOUT:
             raise OutputError(f"cannot print the answer: {fault.strerror}")
         if not isinstance(fault, BrokenPipeError):  # After `| head`, nobody misses them.
             print(f"drivelike: the work is done, but notices were lost: {fault.strerror}", file=sys.stderr)
+    return code
 
 
 def _prepare_process() -> None:

@@ -167,8 +167,8 @@ class _Replay:
                 real[jobs] = past.arrivals[past.visits]
         for name, entrant in self.entrants.items():
             plan = _planner(model, entrant, day, roads).plan(day)
-            if plan.failure:
-                return with_options(plan.failure)
+            if left := plan.unassigned:
+                return with_options(plan.failure or f"{day.key}: stop {left[0].id} {left[0].reason}")
             routing = tuple(timed.nodes_of(route.jobs[route.jobs >= 0]) for route in plan.routes)
             vehicles = [route.vehicle for route in plan.routes]
             outcomes[name] = _with_arrivals(fleet_outcome(timed.route, vehicles, routing, driven), plan, real)

@@ -15,6 +15,7 @@ from drivelike.arrays import UNKNOWN
 from drivelike.io.tables.plans import PlanTable, clock
 from drivelike.io.tables.table import as_text
 from drivelike.problem.day import Day, RouteKey
+from drivelike.problem.jobs import alternatives
 from drivelike.problem.plan import WITHOUT_A_ROUTE, Plan
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -38,6 +39,9 @@ class Call(NamedTuple):
     eta: str = ""
     """The range that the arrival can be promised in."""
     reason: str = ""
+    is_pickup: bool = False
+    rest: str = ""
+    """The break that follows it."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,11 @@ class Itinerary:
 
     @property
     def driven_calls(self) -> list[tuple[Call, tuple[float, float]]]:
-        """The calls that can be navigated to, with their places, ending with the return to the depot."""
+        """The calls that can be navigated to, with their places, ending with the way home."""
         calls = [(call, call.place) for call in self.calls if call.place and call.sequence is not None]
-        if len(calls) > 1 and calls[0][0].sequence == 0:
-            calls.append((calls[0][0]._replace(arrival=self.back), calls[0][1]))
+        end = self.plan and self.plan.destination
+        if len(calls) > 1 and calls[0][0].sequence == 0 and end and not isnan(end.lat):
+            calls.append((Call(0, end.id, (end.lat, end.lng), "", {}, self.back), (end.lat, end.lng)))
         return calls
 
 
@@ -64,6 +69,7 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
     """One for each plan, and one for the stops that are on none."""
     given, lines = table.listing.table, table.lines
     shown = [*given.unused, *given.amount_headers("demand").values()]
+    shown += [given.headers[own] for own in ("shipment", "skills", "priority") if own in given]
     others = {header: [*map(as_text, given.frame[header].tolist()), ""] for header in shown}
     rows, flags = lines["row"].tolist(), lines["flag"].tolist()
     lines_of: dict[int, list[int]] = defaultdict(list)
@@ -79,13 +85,23 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
     for plan in table.plans:
         calls, unordered = [], plan.flags
         for stop, visit in zip(plan.stops, visits, strict=False):
-            sequence, name, (lat, lng), window = _stop_of(table.listing.days[visit.day], visit)
+            sequence, name, (lat, lng), window = _stop_of(day := table.listing.days[visit.day], plan, visit)
             # A flagged stop has no place, since its coordinates may be what is wrong with it.
             place = None if stop in unordered or isnan(lat) else (lat, lng)
             flag, details = said(lines_of[visit.Index])
             timing = clock(visit.arrival)[:5], window, visit.wait_minutes, visit.lateness_minutes
-            eta = _window(visit.eta_from, visit.eta_to)
-            calls.append(Call(sequence, name, place, flag, details, *timing, eta, visit.reason))
+            eta, is_pickup = (
+                _window(visit.eta_from, visit.eta_to),
+                bool(sequence and day.jobs.pickups[visit.job]),
+            )
+            rest = (
+                ""
+                if isnan(visit.break_at)
+                else f"{visit.break_minutes:g} minutes from {clock(visit.break_at)[:5]}"
+            )
+            calls.append(
+                Call(sequence, name, place, flag, details, *timing, eta, visit.reason, is_pickup, rest)
+            )
         results.append(Itinerary(plan.key, calls, plan))
     ids, unplanned = given.text("stop_id"), [line for line in lines_of[UNKNOWN] if flags[line]]
     if left := [Call(None, ids[rows[line]], None, *said([line])) for line in unplanned]:
@@ -93,11 +109,12 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
     return results
 
 
-def _stop_of(day: Day, visit: Any) -> tuple[int, str, list[float], str]:
+def _stop_of(day: Day, plan: Plan, visit: Any) -> tuple[int, str, list[float], str]:
     """Its sequence, id, coordinates and window."""
     if (job := visit.job) < 0:
-        return 0, day.depot.id, day.depot.place.tolist(), ""
-    window = _window(*day.clock.local(day.jobs.windows[job]).tolist())
+        return 0, plan.origin.id, plan.origin.place.tolist(), ""
+    windows = alternatives(day.jobs.windows[job], day.jobs.closures[job])
+    window = " or ".join(_window(*map(day.clock.local, own)) for own in windows)
     return visit.sequence, day.jobs.ids[job], day.jobs.coordinates[job].tolist(), window
 
 
@@ -132,7 +149,14 @@ def gpx_bytes(itineraries: Iterable[Itinerary]) -> bytes:
             east = -180 if round(longitude, 6) == 180 else longitude  # GPX stops short of 180.
             point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{east:.6f}")
             _add_text(point, "name", f"{call.sequence}. {call.stop}" if call.sequence else call.stop)
-            notes = (call.arrival, call.window and f"window {call.window}", *call.details.values(), call.flag)
+            asks = "pickup" * call.is_pickup, call.window and f"window {call.window}"
+            notes = (
+                call.arrival,
+                *asks,
+                *call.details.values(),
+                call.flag,
+                call.rest and f"then a break of {call.rest}",
+            )
             _add_text(point, "desc", *notes)
     return tostring(root, encoding="utf-8", xml_declaration=True)
 
@@ -173,6 +197,8 @@ def _features(itinerary: Itinerary) -> Iterator[dict[str, Any]]:
             "lateness_minutes": call.lateness_minutes,
             "flag": call.flag or None,
             "reason": call.reason or None,
+            **({"pickup": True} if call.is_pickup else {}),
+            **({"break": call.rest} if call.rest else {}),
         }
         point = {"type": "Point", "coordinates": call.place[::-1]} if call.place else None
         yield _feature(point, {**call.details, **route, **about})

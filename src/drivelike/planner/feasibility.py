@@ -33,7 +33,8 @@ def check_day(day: Day) -> None:
     check_size(day.key, len(jobs), len(names))
     is_backwards = ~(jobs.windows[:, 0] <= jobs.windows[:, 1]) & (jobs.faults == "")
     problems = {
-        "is locked to a vehicle that the day lacks": [lock not in ("", *names) for lock in jobs.vehicles],
+        "is locked to a vehicle that the day lacks": ~np.isin(jobs.vehicles, ["", *names])
+        & (jobs.faults == ""),
         "needs a demand of 0 or more": ~((jobs.demands >= 0) & (jobs.demands < inf)).all(axis=1),
         "has a window that ends before it starts": is_backwards & (not day.is_route),
         "needs a service time of 0 or more": (jobs.service < 0) | np.isinf(jobs.service),
@@ -65,16 +66,10 @@ def check_day(day: Day) -> None:
 
 
 def on_duty(vehicle: Vehicle, day: Day, settings: FleetSettings) -> Vehicle:
-    """With the overload that is allowed, and within the depot's hours where it starts or ends there."""
-    limits, (opens, closes) = (
-        vehicle.limits(day.jobs.measures) * (1 + settings.overload_percent / 100),
-        day.hours,
-    )
+    """Within the depot's hours, and with the overload that is allowed."""
+    limits = vehicle.limits(day.jobs.measures) * (1 + settings.overload_percent / 100)
     return replace(
-        vehicle,
-        capacity=dict(zip(day.jobs.measures, limits.tolist(), strict=True)),
-        start=vehicle.start if vehicle.start_place else float(np.maximum(vehicle.start, opens)),
-        end=vehicle.end if vehicle.end_place or not vehicle.returns else min(vehicle.end, closes),
+        vehicle.within(day.hours), capacity=dict(zip(day.jobs.measures, limits.tolist(), strict=True))
     )
 
 

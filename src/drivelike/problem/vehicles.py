@@ -1,7 +1,7 @@
 """Vehicles, their shifts and limits, and the places that they start from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, nan
 from typing import NamedTuple
 
@@ -100,6 +100,12 @@ class Vehicle:
     def has_rules(self) -> bool:
         """Whether more than its capacity and its shift limit it."""
         return bool(self.breaks) or self.trips > 1 or min(self.max_stops, self.max_hours, self.max_km) < inf
+
+    def within(self, hours: Window) -> "Vehicle":
+        """With its shift inside the depot's hours, at each end that lies there."""
+        start = self.start if self.start_place else float(np.maximum(self.start, hours[0]))
+        end = self.end if self.end_place or not self.returns else min(self.end, hours[1])
+        return replace(self, start=start, end=end)
 
     def limits(self, measures: Sequence[str]) -> Floats:
         """Its capacity in each of these measures."""

@@ -99,6 +99,9 @@ ORDERS = (
     _column("service_time service service_duration stop_duration dwell_time dwell duration"),
     _column("pin pinned"),
     _column("required_vehicle required_van required_truck required_driver assigned_vehicle assigned_to"),
+    _column("skills skill required_skills required_skill skills_required needs_skills"),
+    _column("priority order_priority"),
+    _column("shipment shipment_id"),
     Column("demand", is_amount=True),
 )
 """Stops that have no vehicle yet."""
@@ -133,15 +136,31 @@ Each layout also gets the other's columns, but those give way to an input's.
 """
 
 _ADDED = re.compile(
-    r"(plan_)*(load(_\w+)?|route_hours|back|eta_from|eta_to|reason)|(input_)+(load|demand|arrival)"
+    r"(plan_)*(load(_\w+)?|route_hours|back|eta_from|eta_to|reason|aboard(_\w+)?|break_at|break_minutes)|(input_)+(load|demand|arrival)"
 )
 
+VEHICLE_RULES = (
+    _column("skills skill capabilities"),
+    _column("start_lat start_latitude"),
+    _column("start_lng start_lon start_long start_longitude"),
+    _column("end_lat end_latitude"),
+    _column("end_lng end_lon end_long end_longitude"),
+    _column("open_end"),
+    _column("trips max_trips"),
+    _column("reload_minutes reload reload_time reload_duration"),
+    _column("max_stops maximum_stops max_tasks max_drops"),
+    _column("max_hours maximum_hours max_duration max_working_hours"),
+    _column("max_km maximum_km max_kilometres max_kilometers max_distance_km"),
+    _column("break_window lunch_window"),
+    _column("break_minutes break_duration break_length lunch_minutes"),
+)
 VEHICLES = (
     replace(VEHICLE, aliases=(*VEHICLE.aliases, "name", "id", "route_id", "route", "tour")),
     DATE,
     DEPOT,
     *_EQUIPMENT,
     _DEPARTURE,
+    *VEHICLE_RULES,
 )
 MATRIX = (
     _column("from from_id from_stop from_stop_id origin origin_id source"),

@@ -37,19 +37,27 @@ _CALLED_OFF = r"cancell?ed|void(ed)?|deleted|on hold|postponed|unavailable|inact
 
 _WINDOW, _SHIFT, _LOAD, _CAPACITY = "a time window", "a shift", "a load", "a capacity"
 _HOW_TO_NAME = {
-    _WINDOW: "--column window_start=HEADER, window_end=HEADER or window=HEADER (one window for each row)",
+    _WINDOW: "--column window_start=HEADER, window_end=HEADER or window=HEADER",
     _SHIFT: "--column shift_start=HEADER or shift_end=HEADER (a column for each end)",
     _LOAD: "--column demand=HEADER, or demand_weight=HEADER and so on for several measures",
     _CAPACITY: "--column capacity=HEADER, or capacity_weight=HEADER and so on for several measures",
 }
-_SKILLS, _BREAK, _LIMIT = "skills", "a break", "a limit"
-_SET_ASIDE = {
-    "a priority": "all stops count alike",
-    "a link between a pickup and its dropoff": "each row is planned on its own",
-    "a number of trips": "a vehicle makes one trip, unless its route passes the depot",
-    "a vehicle's own start or end": "every vehicle starts and ends at its depot",
+_SKILLS, _BREAK, _LIMIT, _TRIPS = "skills", "a break", "a limit", "a number of trips"
+_PRIORITY, _SHIPMENT, _OWN_ENDS = (
+    "a priority",
+    "a link between a pickup and its dropoff",
+    "a vehicle's own start or end",
+)
+_OF_VEHICLES = "in the table of --vehicles"
+_HOW_TO_NAME |= {
+    _SKILLS: "--column skills=HEADER",
+    _PRIORITY: "--column priority=HEADER",
+    _SHIPMENT: "--column shipment=HEADER",
+    _BREAK: f"--column break_minutes=HEADER or break_window=HEADER, {_OF_VEHICLES}",
+    _LIMIT: f"--column max_stops=HEADER, max_hours=HEADER or max_km=HEADER, {_OF_VEHICLES}",
+    _TRIPS: f"--column trips=HEADER or reload_minutes=HEADER, {_OF_VEHICLES}",
+    _OWN_ENDS: f"--column start_lat=HEADER, start_lng=HEADER and likewise for the end, {_OF_VEHICLES}",
 }
-_PRIORITY, _SHIPMENT, _TRIPS, _OWN_ENDS = _SET_ASIDE
 
 
 def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
@@ -75,14 +83,11 @@ def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
         ):
             log.warning("%s: %s, and is not read: give that in --vehicles.", table.name, found)
         elif kind in costly or is_named_window:
-            remedy = f"name it with {_HOW_TO_NAME[kind]}" if kind in _HOW_TO_NAME else ""
-            cause = f"and was not read; {remedy}, or" if remedy else "which plans cannot keep to yet;"
-            refusals.append(f"{found}, {cause} {_how_to_ignore(header)}")
-        elif kind in _HOW_TO_NAME:
+            refusals.append(
+                f"{found}, and was not read; name it with {_HOW_TO_NAME[kind]}, or {_how_to_ignore(header)}"
+            )
+        elif purpose != "history" or kind in (_WINDOW, _SHIFT, _LOAD, _CAPACITY):
             log.warning("%s: %s, and is not read; name it with %s.", table.name, found, _HOW_TO_NAME[kind])
-        elif purpose != "history":
-            outcome = _SET_ASIDE.get(kind, "check that each vehicle has what its stops need")
-            log.warning("%s: %s, which plans cannot keep to yet: %s.", table.name, found, outcome)
     if refusals:
         raise InputError(f"{table.name}: " + ". Also, ".join(refusals))
 

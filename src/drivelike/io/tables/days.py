@@ -13,7 +13,7 @@ from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, STOPS, Column, plain
 from drivelike.io.tables.constraints import Purpose, check_units, check_unread
-from drivelike.io.tables.depots import Depots, depot_rows, heed_types
+from drivelike.io.tables.depots import Depots, break_rows, depot_rows, heed_types
 from drivelike.io.tables.headers import unread, vocabulary, with_recognised
 from drivelike.io.tables.numbers import has_amounts
 from drivelike.io.tables.orders import check_orders, depot_days
@@ -21,13 +21,14 @@ from drivelike.io.tables.outliers import plausible
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.routes import check_required_vehicles, route_days
 from drivelike.io.tables.rows import read_rows
+from drivelike.io.tables.stop_rules import read_stop_rules, settle_windows
 from drivelike.io.tables.table import Faults, Table, as_series
-from drivelike.io.tables.times import around_departure, over_midnight
+from drivelike.io.tables.times import over_midnight
 from drivelike.io.tables.timestamps import has_dates
 from drivelike.io.tables.timezones import on_even_clocks
 from drivelike.io.tables.totals import without_totals
 from drivelike.io.tables.vehicles import Roster, log_unheld, read_amounts
-from drivelike.io.tables.visits import merge_rows
+from drivelike.io.tables.visits import Fleet, merge_rows
 from drivelike.problem.day import Day, check_size
 from drivelike.problem.history import Territory
 from drivelike.problem.plan import WITHOUT_A_ROUTE
@@ -80,8 +81,14 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
         _fill_in_places(rows)
     rows["is_depot"] = depot_rows(table, rows, settings, [own.depot for own in reading.territories])
     rows["number"], rows["fault"], rows["trip"] = table.rows, as_series(np.full(len(table), "", object)), 1
+    if is_fleet_plan(table):
+        rows["is_depot"] |= rows["sequence"] == 0  # It may be a vehicle's own start.
     if columns is ORDERS or columns is STOPS:
         heed_types(table, rows)
+    elif (pauses := break_rows(table) & ~rows["is_depot"].to_numpy()).any():
+        rows.loc[pauses, "route"] = UNKNOWN
+        faults = {row: fault for row, fault in faults.items() if not pauses[row]}
+    read_stop_rules(table, rows, faults, columns is HISTORY)
     for row in rows.index[rows["is_depot"] & (rows["route"] < 0)]:
         faults.pop(row, None)  # A depot row without a route is there for all of them.
     # A plan that guessed at a load could overload a vehicle, so an order's demand must be readable.
@@ -197,13 +204,12 @@ def _with_jobs(
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
     stops, starts = rows[served], [[vehicle.start for vehicle in day.vehicles] for day in days]
     earliest, latest = np.array([(min(own), max(own)) for own in starts])[stops["route"]].T
-    stops[["opens", "closes"]] = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
+    settle_windows(stops, earliest, latest)
     measures, allowance = list(table.amounts("demand")), 1 + reading.settings.fleet.overload_percent / 100
-    fleets = (
-        []
-        if locked
-        else [allowance * np.array([own.limits(measures) for own in day.vehicles]) for day in days]
-    )
+    fleets = [
+        Fleet(day.vehicles, allowance * np.array([own.limits(measures) for own in day.vehicles]))
+        for day in days * (not locked)
+    ]
     jobs, visits = merge_rows(table, stops, demands[served], reading.has_matrix, fleets)
     day_of_job = stops["route"].to_numpy()[visits.first_rows]
     if locked:

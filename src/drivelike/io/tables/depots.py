@@ -1,7 +1,6 @@
 """Which rows are a depot's, and where a route without such a row starts."""
 
 import logging
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf, isfinite, isnan, nan
 
@@ -10,7 +9,6 @@ import pandas as pd
 
 from drivelike.arrays import Bools, Floats
 from drivelike.geography import SAME_PLACE_METRES, nearest
-from drivelike.io.tables.columns import plain
 from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
 from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
@@ -24,8 +22,10 @@ DEPOT_ID = "depot"
 _START_WORDS = ("station", "warehouse", "hub", "base", "start", "origin")
 _RETURN_WORDS = ("end", "return")
 _YES = ("1", "1.0", "true", "yes", "y", "x", "t", "depot", "wahr", "ja", "vrai", "oui")
-_PINNING_WORDS: dict[Pin, tuple[str, ...]] = {"first": ("start",), "last": ("end", "finish")}
-_PICKUP = re.compile("pickup|collect|^pu?$")
+_PINNING_TYPES: dict[Pin, tuple[tuple[str, ...], str]] = {
+    "first": (("start",), "it is pinned first; to start there, give the vehicle a start_lat and a start_lng"),
+    "end": (("end", "finish"), "its route ends there"),
+}
 _SAME_DOOR_METRES = 10.0
 
 
@@ -73,26 +73,18 @@ def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS, column: str =
 
 
 def heed_types(table: Table, rows: pd.DataFrame) -> None:
-    """Away from the depot, a stop's type may pin it, or ask for what plans cannot do."""
+    """Away from the depot, a stop's type may make it a route's first stop, or its end."""
+    is_free = ~rows["is_depot"].to_numpy() & (rows["pin"].to_numpy() == 0)
+    for pin, (words, outcome) in _PINNING_TYPES.items():
+        if (pinned := is_typed(table, words) & is_free).any():
+            rows.loc[pinned, "pin"] = PINS.index(pin)
+            others = f" ({pinned.sum():,} rows are like this)" * int(pinned.sum() > 1)
+            said = table.describe(int(pinned.argmax()), "type", f"is away from the depot, so {outcome}")
+            log.warning("%s, %s%s.", table.name, said, others)
 
-    def notify(which: Bools, outcome: str) -> None:
-        if which.any():
-            others = f" ({which.sum():,} rows are like this)" * int(which.sum() > 1)
-            log.warning("%s, %s%s.", table.name, table.describe(int(which.argmax()), "type", outcome), others)
 
-    is_stop = ~rows["is_depot"].to_numpy()
-    for pin, words in _PINNING_WORDS.items():
-        pinned = is_typed(table, words) & is_stop & (rows["pin"].to_numpy() == 0)
-        rows.loc[pinned, "pin"] = PINS.index(pin)
-        notify(
-            pinned,
-            f"is away from the depot, so it is pinned {pin}; the route still has the depot at both ends",
-        )
-    is_pickup = table.parsed("type", lambda text: bool(_PICKUP.search(plain(text))), bool)
-    notify(
-        is_pickup & is_stop,
-        "is planned as a delivery: its load counts from the depot, and no dropoff waits for it",
-    )
+def break_rows(table: Table) -> Bools:
+    return is_typed(table, ("break", "lunch", "pause", "rest", "lunch break"))
 
 
 def _common_start(rows: pd.DataFrame) -> Bools:

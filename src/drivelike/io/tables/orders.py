@@ -1,5 +1,6 @@
 """The depot and the vehicles of each day in a table of orders, which have no vehicles yet."""
 
+import datetime
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,17 +13,22 @@ import pandas as pd
 
 from drivelike.arrays import UNKNOWN, Floats
 from drivelike.errors import InputError
-from drivelike.io.tables.depots import Depots
+from drivelike.geography import nearest
+from drivelike.io.tables.depots import DEPOT_ID, Depots
 from drivelike.io.tables.stamps import as_date
 from drivelike.io.tables.table import Faults, Table, as_clock
 from drivelike.io.tables.times import default_departure, first_given
 from drivelike.io.tables.timestamps import default_day
+from drivelike.io.tables.vehicle_rules import with_breaks_placed
 from drivelike.io.tables.vehicles import Listed, Roster, read_amounts
 from drivelike.problem.day import Day, usual_start
-from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory
+from drivelike.problem.history import Territory, in_counting_order, name_key, nearest_territory, same_place
+from drivelike.problem.jobs import skill_set
 from drivelike.problem.vehicles import Depot, Vehicle
 
 log = logging.getLogger(__name__)
+
+_NEARBY_METRES = 50_000.0
 
 
 def check_orders(table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, faults: Faults) -> None:
@@ -49,14 +55,11 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
         listed, when = roster.on(date), date or "stops without a date"
         if roster.by_date and not listed:
             raise InputError(f"no vehicle is listed for {when}; add some to the vehicles")
-        homes = _homes(own, depots, listed)
-        for depot, orders in homes.items():
+        homes, days = _homes(own, depots, listed), []
+        for depot in homes:
             if roster.at_every_depot:
-                usual = (
-                    {}
-                    if roster.capacity or not table.amounts("demand")
-                    else _usual_capacity(depots.known_at(depot))
-                )
+                is_known = roster.capacity or not table.amounts("demand")
+                usual = {} if is_known else _usual_capacity(depots.known_at(depot))
                 vehicles = [replace(each.vehicle, capacity=usual) for each in listed]
             elif listed:
                 vehicles = _based_at(depot, listed, depots, is_only_depot=len(homes) == 1)
@@ -64,49 +67,107 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
                 vehicles = _as_lately(depots.known_at(depot))
             limits = hours[hours["depot"].isin(("", depot.name))]
             vehicles = [_equipped(vehicle, table, roster, limits, departure) for vehicle in vehicles]
+            opening = first_given(limits["opens"].max(), -inf), first_given(limits["closes"].min(), inf)
+            days.append(_from_own_starts(Day(depot, (), vehicles, date, hours=opening), own, depots))
+        shares = list(homes.values())
+        if days[1:] and not roster.at_every_depot and _may_pool(days, own, depots):
+            days, shares = [_pooled(days, date)], [own.index.tolist()]
+        for day, orders in zip(days, shares, strict=True):
             rows.loc[orders, "route"] = len(found)
-            if "required_vehicle" in table:
-                rows.loc[orders, "lock"] = _locks(table, rows["lock"][orders], vehicles)
-            found.append(Day(depot, (), vehicles, date))
+            _lock(table, rows, orders, day.vehicles)
+            found += [day] * bool(orders)
     return found
 
 
-def _locks(table: Table, wanted: "pd.Series[str]", vehicles: Sequence[Vehicle]) -> list[str]:
-    """The vehicle that each order asks for, by its name or its driver's."""
-    names = (
-        {name_key(own.driver): own.name for own in vehicles}
-        | {name_key(own.name): own.name for own in vehicles}
-        | {"": ""}
-    )
-    for row, name in zip(wanted.index, wanted, strict=True):
-        if name_key(name) not in names:
-            listed = ", ".join(own.name for own in vehicles[:20])
-            raise table.error(
-                row, "required_vehicle", f"is none of its day's and depot's vehicles ({listed}); correct it"
-            )
+def _may_pool(days: Sequence[Day], orders: pd.DataFrame, depots: Depots) -> bool:
+    """Whether any vehicle may take any order. Depots with habits of their own are planned apart."""
+    reloads = any(vehicle.trips > 1 for day in days for vehicle in day.vehicles)
+    return not (reloads or (orders["depot"] != "").any() or any(depots.known_at(day.depot) for day in days))
+
+
+def _pooled(days: Sequence[Day], date: datetime.date | None) -> Day:
+    """Several depots' vehicles as one fleet."""
+    vehicles = []
+    for day in days:
+        for own in (own.within(day.hours) for own in day.vehicles):
+            home = None if day is days[0] else day.depot
+            end = own.end_place or (home if own.returns else None)
+            vehicles.append(replace(own, start_place=own.start_place or home, end_place=end))
+    return Day(days[0].depot, (), vehicles, date)
+
+
+def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
+    """Vehicles that all start elsewhere need no depot, if none is given or known nearby. They then go back there."""
+    starts = [own.start_place for own in day.vehicles if own.start_place]
+    is_near = nearest(day.depot.place[None], orders[["lat", "lng"]].to_numpy())[1][0] < _NEARBY_METRES
+    if len(starts) < len(day.vehicles) or is_near or depots.listed:
+        return day
+    if any(own.trips > 1 for own in day.vehicles) and not all(same_place(own, starts[0]) for own in starts):
+        raise InputError(
+            "vehicles reload at the depot, and the orders have none; add its row, or give --depot LAT,LNG"
+        )
+    vehicles = [
+        replace(own, end_place=own.end_place or (own.start_place if own.returns else None))
+        for own in day.vehicles
+    ]
+    return replace(day, depot=starts[0]._replace(id=DEPOT_ID), vehicles=tuple(vehicles))
+
+
+def _lock(table: Table, rows: pd.DataFrame, orders: list[int], vehicles: Sequence[Vehicle]) -> None:
+    """To the vehicle that each order asks for, by its name or its driver's. If that is not out, it stays behind."""
+    if "required_vehicle" not in table:
+        return
+    names = {name_key(own.driver): own.name for own in vehicles} | {
+        name_key(own.name): own.name for own in vehicles
+    }
+    wanted = rows["lock"][orders]
+    locks = wanted.map(lambda name: names.get(name_key(name)) if name else "")
+    listed = ", ".join(list(dict.fromkeys(own.name for own in vehicles))[:20])
+    problem = f"is none of its day's and depot's vehicles ({listed}); correct it"
+    table.reject(rows.index.isin(locks.index[locks.isna()]), "required_vehicle", problem, {})
+    for row in locks.index[locks.isna()]:
+        rows.loc[row, "fault"] = f"requires {wanted[row]!r}, which {problem}, or add that vehicle"
     # An only vehicle needs no lock, and a day that is all locked to it would pass for a route.
-    return [names[name_key(name)] if len(vehicles) > 1 else "" for name in wanted]
+    rows.loc[orders, "lock"] = (locks if vehicles[1:] else locks.where(locks.isna(), "")).fillna(wanted)
 
 
 def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> dict[Depot, list[int]]:
-    """Each depot's rows. An order that names none goes to the one that has delivered nearest to it."""
+    """Each depot's rows. An order that names none goes to the one that can take it and has delivered nearest."""
 
-    def is_staffed(depot: Depot) -> bool:
-        return any(_is_based(listed, depot, depots) is not False for listed in vehicles)
+    def can_take(depot: Depot, lock: str = "", skills: str = "") -> bool:
+        crew = (own.vehicle for own in vehicles if _is_based(own, depot, depots) is not False)
+        return any(
+            name_key(lock) in ("", name_key(own.name), name_key(own.driver))
+            and skill_set(skills).issubset(own.skills)
+            for own in crew
+        )
 
     def territory(depot: Depot) -> Territory:
         served = np.vstack([depot.place, *(known.stops for known in depots.known_at(depot))])
         return Territory(depot, served, (), frozenset())
 
+    # A shipment's dropoff goes where its pickup does.
+    leaders = (
+        stops[stops["pickup"] & (stops["shipment"] != "")].drop_duplicates("shipment").set_index("shipment")
+    )
+    asks = stops[["depot", "lock", "skills", "lat", "lng"]].copy()
+    follows = stops["shipment"].isin(leaders.index)
+    asks.loc[follows] = leaders.loc[stops["shipment"][follows], asks.columns].set_axis(asks.index[follows])
     homes: dict[str, tuple[Depot, list[int]]] = {}  # By `repr`, as an unknown place equals no other.
-    for name, own in stops.groupby("depot"):
-        places = own[["lat", "lng"]].to_numpy()
-        options = depots.options(str(name), places)
-        options = list(filter(is_staffed, options)) or options
-        chosen = nearest_territory(list(map(territory, options)), places) if options[1:] else [0] * len(own)
-        for number in np.unique(chosen):
-            _, orders = homes.setdefault(repr(options[number]), (options[number], []))
-            orders += own.index[chosen == number].tolist()
+    for name, group in asks.groupby("depot"):
+        staffed = depots.options(str(name), group[["lat", "lng"]].to_numpy())
+        staffed = list(filter(can_take, staffed)) or staffed
+        for depot in (own for own in staffed if staffed[1:] and vehicles and not depots.known_at(own)):
+            homes.setdefault(repr(depot), (depot, []))  # Its vehicles may help out.
+        for (lock, skills), own in group.groupby(["lock", "skills"]):
+            options = [depot for depot in staffed if can_take(depot, str(lock), str(skills))] or staffed
+            places = own[["lat", "lng"]].to_numpy()
+            chosen = (
+                nearest_territory(list(map(territory, options)), places) if options[1:] else [0] * len(own)
+            )
+            for number in np.unique(chosen):
+                _, orders = homes.setdefault(repr(options[number]), (options[number], []))
+                orders += own.index[chosen == number].tolist()
     return dict(sorted(homes.values(), key=lambda home: home[0].name))
 
 
@@ -164,7 +225,7 @@ def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
 def _equipped(
     vehicle: Vehicle, table: Table, roster: Roster, hours: pd.DataFrame, departure: Callable[[], float]
 ) -> Vehicle:
-    """With its capacity in the stops' measures, and its shift within the depot's hours."""
+    """With its capacity in the stops' measures, and what the depot's rows, its `hours`, say of its times."""
     capacity, has_demand = roster.capacity_for(vehicle, table), bool(table.amounts("demand"))
     if not has_demand and (vehicle.capacity or (roster.capacity or inf) < inf):
         raise InputError(
@@ -178,8 +239,9 @@ def _equipped(
         )
     given = default_departure(table)
     start = first_given(vehicle.start, given) if roster.by_date else first_given(given, vehicle.start)
-    start, end = float(np.fmax(start, hours["opens"].max())), np.fmin(vehicle.end, hours["closes"].min())
-    return replace(vehicle, capacity=capacity, start=departure() if isnan(start) else start, end=float(end))
+    start, reload = first_given(start, hours["opens"].max()), first_given(hours["service"].max(), 0.0)
+    vehicle = replace(vehicle, capacity=capacity, start=departure() if isnan(start) else start)
+    return with_breaks_placed(replace(vehicle, reload_seconds=vehicle.reload_seconds or reload))
 
 
 def _usual_departure(rows: pd.DataFrame) -> float:

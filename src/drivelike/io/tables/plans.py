@@ -1,6 +1,7 @@
 """A plan as a table: the input's rows in driving order, with the plan's columns beside them."""
 
 from collections.abc import Callable, Container, Sequence
+from itertools import repeat
 from math import isfinite, nan
 from typing import Any
 
@@ -14,6 +15,7 @@ from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import as_clock, as_series
 from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
+from drivelike.problem.vehicles import Depot
 
 
 class PlanTable:
@@ -28,17 +30,19 @@ class PlanTable:
 
     def _visits(self) -> pd.DataFrame:
         """A row for each stop of each plan. Times go by the day's wall clock, and are NaN if unknown."""
-        sizes = [len(plan.stops) for plan in self.plans]
+        sizes = np.array([len(plan.stops) for plan in self.plans], np.int64)
         day_of_plan = np.repeat(np.arange(len(self.days)), [len(day.routes) for day in self.days])
 
         def joined(values: Callable[[Plan], Any]) -> Any:
-            return np.concatenate(list(map(values, self.plans)))
+            return np.concatenate(list(map(values, self.plans))) if self.plans else np.empty(0)
 
         columns = {
             "plan": np.repeat(np.arange(len(sizes)), sizes),
             "day": np.repeat(day_of_plan, sizes),
-            "trip": np.repeat([plan.trip for plan in self.plans], sizes),
-            "job": joined(lambda plan: plan.jobs),
+            "trip": np.repeat(list(map(self._given_trip, self.plans, day_of_plan)), sizes),
+            "job": joined(lambda plan: plan.jobs).astype(np.int64),
+            "break_at": joined(lambda plan: _rests(plan)[0]),
+            "break_minutes": joined(lambda plan: _rests(plan)[1]),
             "arrival": joined(lambda plan: plan.clock.local((plan.departure + plan.arrivals).round())),
             "eta_from": joined(lambda plan: _range_end(plan, 0)),
             "eta_to": joined(lambda plan: _range_end(plan, 1)),
@@ -52,8 +56,13 @@ class PlanTable:
         }
         visits = pd.DataFrame(columns)
         visits.loc[visits["arrival"].isna(), ["wait_minutes", "lateness_minutes"]] = nan
-        steps = visits.groupby("plan" if self.is_fleet else "day")
+        steps = visits.groupby(["day", np.repeat([plan.vehicle.name for plan in self.plans], sizes)])
         return visits.assign(sequence=steps.cumcount() + (steps["job"].transform("first") >= 0))
+
+    def _given_trip(self, plan: Plan, day: int) -> int:
+        """The one that the table's rows put it on. The planner may have made several of that."""
+        trips = self.listing.days[day].jobs.trips[plan.jobs[plan.jobs >= 0]]
+        return int(trips[0]) if len(trips) else plan.trip
 
     def _lines(self) -> pd.DataFrame:
         """The table's lines in order, each with its `row` in the input and its `visit`; -1 for none."""
@@ -108,7 +117,8 @@ class PlanTable:
             return np.array([*map(values, self.plans), nan], float)[lines["plan"]]
 
         demands = np.vstack((listing.demands, np.zeros(listing.demands.shape[1])))[row]
-        carried = pd.DataFrame(np.nan_to_num(demands) * (lines["job"] >= 0).to_numpy()[:, None])
+        is_delivered = (lines["job"] >= 0).to_numpy() & ~listing.rows["pickup"].to_numpy()[row]
+        carried = pd.DataFrame(np.nan_to_num(demands) * is_delivered[:, None])
         loads = carried.groupby(lines["plan"]).cumsum().round(9).where(lines["plan"] >= 0, axis=0)
         columns = {
             "sequence": lines["sequence"].astype("Int64"),
@@ -127,20 +137,39 @@ class PlanTable:
         }
         if lines["eta_from"].notna().any():
             columns |= {name: self._times(lines[name].to_numpy()) for name in ("eta_from", "eta_to")}
+        if lines["break_at"].notna().any():
+            columns |= {
+                "break_at": self._times(lines["break_at"].to_numpy()),
+                "break_minutes": lines["break_minutes"],
+            }
+        if measures and any(plan.aboard is not None for plan in self.plans):
+            aboard = np.vstack(
+                [*map(_aboard, self.plans, repeat(len(measures))), np.full(len(measures), nan)]
+            ).round(9)
+            names = (f"aboard_{measure}" if k and measure else "aboard" for k, measure in enumerate(measures))
+            columns |= dict(zip(names, aboard[lines["visit"]].T + 0.0, strict=True))
         columns["reason"] = lines["reason"].fillna("")
         if not self.is_fleet:
             return columns
-        depots, given = [own.depot for own in listing.days], listing.rows.iloc[row]
-        homes, written = np.array([own.place for own in depots])[day], listing.table.text("stop_id")
+        origins, given = [*(own.origin for own in self.plans), Depot()], listing.rows.iloc[row]
+        homes, written = (
+            np.array([own.place for own in origins])[lines["plan"]],
+            listing.table.text("stop_id"),
+        )
+        names = np.array([own.name for own in origins], object)[lines["plan"]]
         places = np.where((row < 0)[:, None], homes, given[["lat", "lng"]])
         drivers = np.array([*(plan.vehicle.driver for plan in self.plans), ""], object)
         return columns | {
             "date": np.array([*(own.date for own in listing.days), None], object)[day],
-            "stop": np.where(row < 0, np.array([own.id for own in depots], object)[day], written[row]),
+            "stop": np.where(
+                row < 0, np.array([own.id for own in origins], object)[lines["plan"]], written[row]
+            ),
             "lat": places[:, 0],
             "lon": places[:, 1],
             "demand": demands[:, 0] if demands.size else np.where(row < 0, 0.0, nan),
-            "depot": np.array([*(own.name for own in depots), ""], object)[day],
+            "depot": np.where(
+                names != "", names, np.array([*(own.depot.name for own in listing.days), ""], object)[day]
+            ),
             **({"driver": drivers[lines["plan"]]} if drivers.any() else {}),
         }
 
@@ -153,6 +182,21 @@ class PlanTable:
             return np.array(texts, dtype=object)[which]
         days = np.array([(date - EPOCH).days for date in dates])[self.lines["day"]]
         return (days * DAY + seconds).astype("datetime64[s]")
+
+
+def _rests(plan: Plan) -> Floats:
+    """For each stop, when the break after it starts, and its minutes; NaN for none."""
+    rests = np.full((2, len(plan.stops)), nan)
+    for step, start, seconds in reversed(plan.schedule.rests):
+        rests[:, step] = (
+            plan.clock.local(round(start)),
+            np.nan_to_num(rests[1, step]) + round(seconds / 60, 1),
+        )
+    return rests
+
+
+def _aboard(plan: Plan, measures: int) -> Floats:
+    return np.full((len(plan.stops), measures), nan) if plan.aboard is None else plan.aboard
 
 
 def _range_end(plan: Plan, side: int) -> Floats:

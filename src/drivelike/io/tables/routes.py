@@ -17,6 +17,7 @@ from drivelike.io.tables.names import names_in
 from drivelike.io.tables.stamps import as_date
 from drivelike.io.tables.table import Faults, Table
 from drivelike.io.tables.times import closing_time, default_departure, first_given, over_midnight
+from drivelike.io.tables.vehicle_rules import with_breaks_placed
 from drivelike.io.tables.vehicles import Roster, given_capacity, held_against, read_capacities
 from drivelike.io.tables.visits import Groups
 from drivelike.problem.day import Day
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 _Row: TypeAlias = Any
 """One of `read_rows`, as a named tuple. Its `Index` is its position."""
 
-_SECOND_DEPOT = "is a second depot; to end there, make it a stop and pin it last"
+_SECOND_DEPOT = "is a second depot; to end there, give it the type 'end'"
 
 
 def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster, faults: Faults) -> list[Day]:
@@ -149,7 +150,8 @@ def _vehicle(table: Table, roster: Roster, route: _Row, capacities: Floats) -> V
     capacity = held_against(given, headers, table) if given else roster.capacity_for(listed, table)
     shift = first_given(route.shift_start, listed.start), first_given(route.shift_end, listed.end)
     may_leave_later = listed.may_leave_later and not isnan(shift[0])
-    return Vehicle(name, capacity, *shift, route.driver or listed.driver, may_leave_later, route.id)
+    vehicle = replace(listed, name=name, capacity=capacity, start=shift[0], end=shift[1], route_id=route.id)
+    return replace(vehicle, driver=route.driver or listed.driver, may_leave_later=may_leave_later)
 
 
 def _on_duty(vehicle: Vehicle, departure: float, usual: float, calls: Sequence[_Row]) -> Vehicle:
@@ -157,7 +159,7 @@ def _on_duty(vehicle: Vehicle, departure: float, usual: float, calls: Sequence[_
     start = first_given(departure, vehicle.start, usual, *(call.opens for call in calls))
     end = closing_time([vehicle.end, *(call.closes for call in calls)], start)
     is_free = vehicle.may_leave_later and isnan(departure)
-    return replace(vehicle, start=start, end=end, may_leave_later=is_free)
+    return with_breaks_placed(replace(vehicle, start=start, end=end, may_leave_later=is_free))
 
 
 def _reload(call: _Row, first_departure: float) -> Reload:

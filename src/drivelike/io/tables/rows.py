@@ -20,7 +20,7 @@ from drivelike.problem.route import Rating
 
 _ASK_FOR_DATES = "add a column 'date', or give the day with --date 2025-03-17 (tables.date)"
 RATINGS: tuple[Rating | None, ...] = (None, "High", "Medium", "Low")
-PINS: tuple[Pin, ...] = ("", "first", "last")
+PINS: tuple[Pin, ...] = ("", "first", "last", "end")
 _PINS = {"": 0, "no": 0, "false": 0, "0": 0, "first": 1, "start": 1, "last": 2, "end": 2}
 _RATINGS = {(rating or "").lower(): number for number, rating in enumerate(RATINGS)}
 _REST_SECONDS = 8 * 3600

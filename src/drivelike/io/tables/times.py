@@ -11,7 +11,7 @@ import pandas as pd
 
 from drivelike.arrays import Bools, Floats, Ints
 from drivelike.errors import InputError
-from drivelike.io.tables.stamps import split_stamp
+from drivelike.io.tables.stamps import ranges, split_stamp
 from drivelike.io.tables.table import Faults, Table
 from drivelike.io.tables.timestamps import (
     TIME_COLUMNS,
@@ -107,6 +107,19 @@ def windows(table: Table, ends: dict[str, Timestamps], days: Floats, faults: Fau
     table.reject(backwards, source_of(table, "window_end"), problem, faults)
     unread = unset | backwards | _may_be_afternoon(table, opens, faults)
     return np.where(unread[:, None], nan, np.column_stack((opens, closes + DAY * overnight)))
+
+
+def window_choices(table: Table, column: str, days: Floats, faults: Faults | None) -> Floats:
+    """By row, each of the windows that its cell lists; NaN for those that it lacks."""
+    most = max(1, *(len(ranges(text)) for text in table.distinct(column)[1]))
+    alone = replace(table, headers={"window": table.headers[column], **_dates(table)})
+    choices = (window_ends(alone, faults, choice=choice) for choice in range(most))
+    ends = (dict(zip(("window_start", "window_end"), own, strict=True)) for own in choices)
+    return np.stack([windows(alone, own, days, faults) for own in ends], axis=1)
+
+
+def _dates(table: Table) -> dict[str, str]:
+    return {"date": table.headers["date"]} if "date" in table else {}
 
 
 def _may_be_afternoon(table: Table, opens: Floats, faults: Faults | None) -> Bools:

@@ -60,13 +60,10 @@ def timestamps(table: Table, column: str, faults: Faults | None = None) -> Times
     return _checked(table, column, read, "is not a time; write it like 14:30 or 2025-03-17 14:30", faults)
 
 
-def window_ends(table: Table, faults: Faults | None = None) -> tuple[Timestamps, Timestamps]:
-    """From a column of ranges. An end that lacks its date or offset has the other's."""
+def window_ends(table: Table, faults: Faults | None = None, choice: int = 0) -> tuple[Timestamps, Timestamps]:
+    """From a column of ranges; of several in a cell, that `choice`. An end lacking a date has the other's."""
     codes, texts = table.distinct("window")
-    several = np.array([len(ranges(text)) > 1 for text in texts])[codes]
-    problem = "holds several windows, and only the first can be planned for; keep the one that is meant"
-    table.reject(several, "window", problem, faults)
-    opens, closes = (_read(table, "window", codes, own, dated=False) for own in _ends(texts))
+    opens, closes = (_read(table, "window", codes, own, dated=False) for own in _ends(texts, choice))
     days = np.where(np.isnan(closes.days), opens.days, closes.days)
 
     def checked(own: Timestamps, days: Floats, other: Timestamps) -> Timestamps:
@@ -76,8 +73,9 @@ def window_ends(table: Table, faults: Faults | None = None) -> tuple[Timestamps,
     return checked(opens, opens.days, closes), checked(closes, days, opens)
 
 
-def _ends(texts: list[str]) -> tuple[list[str], list[str]]:
-    pairs = [("", "") if text.lower() in BLANK else (*ranges(text), ("?!", "?!"))[0] for text in texts]
+def _ends(texts: list[str], choice: int = 0) -> tuple[list[str], list[str]]:
+    listed = (() if text.lower() in BLANK else ranges(text) or (("?!", "?!"),) for text in texts)
+    pairs = [own[choice] if choice < len(own) else ("", "") for own in listed]
     return [start for start, _ in pairs], [end for _, end in pairs]
 
 

@@ -92,7 +92,8 @@ def _evened(table: Table, day: Day, arrivals: Floats, change: _Change) -> tuple[
         reloads = tuple(
             own._replace(departure=float(even(np.array(own.departure)))) for own in vehicle.reloads
         )
-        return replace(vehicle, start=start, end=end, reloads=reloads)
+        breaks = [own._replace(window=tuple(even(np.array(own.window)).tolist())) for own in vehicle.breaks]
+        return replace(vehicle, start=start, end=end, reloads=reloads, breaks=breaks)
 
     given = np.concatenate((starts, [own.end for own in day.vehicles], day.jobs.windows.ravel(), arrivals))
     if (twice := (given >= change.at + change.jump) & (given < change.at) & ~_is_repeated(given)).any():
@@ -101,7 +102,8 @@ def _evened(table: Table, day: Day, arrivals: Floats, change: _Change) -> tuple[
     clock = ClockChange(change.at + lead, -lead, change.jump - lead)
     windows = even(day.jobs.windows)
     windows[windows[:, 1] < windows[:, 0], 1] -= change.jump  # It opens in the second pass, so closes in it.
-    jobs = replace(day.jobs, windows=windows)
+    jobs = replace(day.jobs, windows=windows, closures=even(day.jobs.closures))
+    day = replace(day, hours=tuple(even(np.array(day.hours)).tolist()))
     return replace(day, jobs=jobs, vehicles=tuple(map(evened, day.vehicles)), clock=clock), even(arrivals)
 
 

@@ -3,7 +3,8 @@
 import datetime
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from math import inf, isnan, nan
 from typing import NamedTuple
 
@@ -21,9 +22,10 @@ from drivelike.io.tables.table import Faults, Table
 from drivelike.io.tables.times import first_given, read_times, shifts
 from drivelike.io.tables.timestamps import day_numbers
 from drivelike.io.tables.totals import without_totals
+from drivelike.io.tables.vehicle_rules import read_vehicle_rules, with_breaks_placed
 from drivelike.problem.day import MAX_VEHICLES
 from drivelike.problem.history import in_counting_order, name_key
-from drivelike.problem.vehicles import Vehicle
+from drivelike.problem.vehicles import Break, Vehicle
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -39,8 +41,8 @@ class Listed(NamedTuple):
 class Roster:
     capacity: float | None = None
     """Of a vehicle that has none of its own."""
-    by_date: dict[datetime.date | None, dict[str, Listed]] = field(default_factory=dict)
-    """By `name_key`. A vehicle without a date is there every day."""
+    by_date: dict[datetime.date | None, dict[str, list[Listed]]] = field(default_factory=dict)
+    """Each one's shifts, by `name_key`. A vehicle without a date is there every day."""
     headers: Mapping[str, str] = field(default_factory=dict)
     """Of the capacities, by measure."""
     at_every_depot: bool = False
@@ -49,12 +51,18 @@ class Roster:
 
     def on(self, date: datetime.date | None) -> list[Listed]:
         listed = self.by_date.get(None, {}) | self.by_date.get(date, {})
-        return sorted(listed.values(), key=lambda own: in_counting_order(name_key(own.vehicle.name)))
+        return [shift for name in sorted(listed, key=in_counting_order) for shift in listed[name]]
 
     def named(self, name: str, date: datetime.date | None) -> Vehicle | None:
+        """For a route that is already its own. The pause in a split shift is then a break."""
         key = name_key(name)
         listed = self.by_date.get(date, {}).get(key) or self.by_date.get(None, {}).get(key)
-        return listed.vehicle if listed else None
+        if not listed:
+            return None
+        shifts = [own.vehicle for own in listed]
+        pauses = [Break(late.start - early.end, (early.end, early.end)) for early, late in pairwise(shifts)]
+        breaks = [*pauses, *(own for shift in shifts for own in with_breaks_placed(shift).breaks)]
+        return replace(shifts[0], end=shifts[-1].end, breaks=breaks) if pauses else shifts[0]
 
     def capacity_for(self, vehicle: Vehicle, stops: Table) -> dict[str, float]:
         if isinstance(vehicle.capacity, Mapping) and vehicle.capacity:
@@ -73,7 +81,7 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
     if isinstance(source, int | np.integer):
         if not 1 <= source <= MAX_VEHICLES:
             raise InputError(f"the number of vehicles must be from 1 to {MAX_VEHICLES:,}, not {source:,}")
-        numbered = {name: Listed(Vehicle(name, {}, nan)) for name in map(str, range(1, source + 1))}
+        numbered = {name: [Listed(Vehicle(name, {}, nan))] for name in map(str, range(1, source + 1))}
         return Roster(capacity, {None: numbered}, at_every_depot=True)
     table = with_recognised(
         read_table(source, VEHICLES, settings, "the vehicles", holds_stops=False), VEHICLES
@@ -88,20 +96,28 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
     )
 
 
-def _listed_by_date(table: Table, name_column: str) -> dict[datetime.date | None, dict[str, Listed]]:
+def _listed_by_date(table: Table, name_column: str) -> dict[datetime.date | None, dict[str, list[Listed]]]:
     days, names, capacities = day_numbers(table, "date"), table.text(name_column), read_capacities(table)
     table.reject(names == "", name_column, "is blank; give each vehicle a name")
     times = read_times(table)
     departures, hours = times["departure"].since(days).tolist(), shifts(table, times, days).tolist()
+    rules = read_vehicle_rules(table, days)
     drivers, depots = names_in(table, "driver"), names_in(table, "depot")
-    by_date: dict[datetime.date | None, dict[str, Listed]] = {}
+    by_date: dict[datetime.date | None, dict[str, list[Listed]]] = {}
     for row, (name, leaves, (start, end)) in enumerate(zip(names, departures, hours, strict=True)):
-        if name_key(name) in (listed := by_date.setdefault(as_date(days[row]), {})):
-            raise table.error(row, name_column, "is in the table twice; remove or rename one")
         shift = first_given(leaves, start), first_given(end, inf)
+        others = by_date.setdefault(as_date(days[row]), {}).setdefault(name_key(name), [])
+        if not all(own.vehicle.end <= shift[0] or shift[1] <= own.vehicle.start for own in others):
+            problem = "is in the table twice; remove or rename one, or give them shifts that do not overlap"
+            raise table.error(row, name_column, problem)
         capacity = given_capacity(table.amounts("capacity"), capacities[row])
-        vehicle = Vehicle(name, capacity, *shift, driver=drivers[row], may_leave_later=isnan(leaves))
-        listed[name_key(name)] = Listed(vehicle, depots[row])
+        vehicle = Vehicle(
+            name, capacity, *shift, driver=drivers[row], may_leave_later=isnan(leaves), **rules[row]
+        )
+        others.append(
+            Listed(replace(vehicle, name=others[0].vehicle.name) if others else vehicle, depots[row])
+        )
+        others.sort(key=lambda own: own.vehicle.start)
     return by_date
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from math import inf, isnan, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,8 @@ from drivelike.io.tables.names import addresses, names_customers, names_orders
 from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
 from drivelike.problem.day import ROUNDING
-from drivelike.problem.jobs import Jobs
+from drivelike.problem.jobs import Jobs, skill_set, window_columns
+from drivelike.problem.vehicles import Vehicle
 
 log = logging.getLogger(__name__)
 
@@ -42,18 +43,27 @@ class Groups:
         return how.reduceat(np.asarray(values)[self._order], self._starts)
 
 
+class Fleet(NamedTuple):
+    """A day's vehicles, which decide how far a door's orders can go together."""
+
+    vehicles: Sequence[Vehicle]
+    capacities: Floats
+    """By vehicle and measure."""
+
+
 def merge_rows(
-    table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, fleets: Sequence[Floats] = ()
+    table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, fleets: Sequence[Fleet] = ()
 ) -> tuple[Jobs, Groups]:
     """The jobs, by route and then by id so that the rows' order counts for nothing, and each one's rows.
 
-    `rows` are some of the table's. For orders, `fleets` has each day's capacities, by vehicle and measure.
+    `rows` are some of the table's. For orders, `fleets` has each day's.
     """
     place, stop = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(copy=True)
     for row in np.flatnonzero(stop == "").tolist():
         lat, lng = place[row]
         stop[row] = f"(row {rows['number'].iat[row]})" if isnan(lat) else f"({lat:.5f}, {lng:.5f})"
     ids, address, demands = _ranks(stop), addresses(table)[rows.index], np.nan_to_num(demands)
+    rows = rows.assign(task=_tasks(rows))
     stops = _stops(rows, ids, place, address)
     is_one_door = (address >= 0) | names_orders(table)
     # Equal coordinates alone may be a postcode's. Such stops share a vehicle, but each takes its own time.
@@ -64,6 +74,8 @@ def merge_rows(
         visits = _within_capacity(
             visits, _visits(rows, stops.of_row), rows["route"].to_numpy(), demands, fleets
         )
+    if fleets and (rows["skills"] != "").any():
+        visits = _within_skills(visits, rows, fleets)
     least_id = visits.reduce(np.minimum, ids)
     visits = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), least_id[visits.of_row], visits.of_row)
     takes_own_time = ~is_one_door | names_customers(table)
@@ -80,14 +92,58 @@ def merge_rows(
         trips=rows["trip"].to_numpy()[visits.first_rows],
         faults=rows["fault"].to_numpy()[visits.first_rows],
         demands=visits.reduce(np.add, demands),
+        **_rules(rows, visits),
     )
     _log_merged(table, rows["number"].to_numpy(), visits, jobs)
+    if len(
+        again := np.flatnonzero(stops.reduce(np.fmax, rows["opens"]) > stops.reduce(np.fmin, rows["closes"]))
+    ):
+        notice = "%s: %r is visited once in each of its rows' windows. For a choice, put them in one cell, as in %s."
+        log.info(notice, table.name, stop[stops.first_rows[again[0]]], "08:00-10:00, 18:00-20:00")
     return jobs, visits
+
+
+def _tasks(rows: pd.DataFrame) -> Ints:
+    """Rows can only be one visit if they are alike in being pickups, in their shipment and in their choices."""
+    if not (rows["pickup"].any() or rows["choices"].notna().any()):
+        return np.zeros(len(rows), np.int64)
+    kinds = zip(rows["pickup"], rows["shipment"], rows["choices"], strict=True)
+    return _ranks(np.array(list(map(repr, kinds)), object))
+
+
+def _rules(rows: pd.DataFrame, visits: Groups) -> dict[str, Any]:
+    """Those of the columns of `Jobs` that any row asks for."""
+    firsts, rules = rows.iloc[visits.first_rows], dict[str, Any]()
+    if rows["pickup"].any():
+        rules |= {"pickups": firsts["pickup"].to_numpy(), "shipments": firsts["shipment"].to_numpy(object)}
+    if rows["priority"].any():
+        rules["priorities"] = visits.reduce(np.maximum, rows["priority"])
+    if (rows["skills"] != "").any():
+        rules["skills"] = _skills(rows, visits)
+    if firsts["choices"].notna().any():
+        rules["closures"] = window_columns([own or [(nan, nan)] for own in firsts["choices"]])["closures"]
+    return rules
+
+
+def _skills(rows: pd.DataFrame, visits: Groups) -> Texts:
+    return np.array(
+        list(map(skill_set, visits.reduce(np.add, rows["skills"].to_numpy(object) + ","))), object
+    )
+
+
+def _within_skills(visits: Groups, rows: pd.DataFrame, fleets: Sequence[Fleet]) -> Groups:
+    """A door's orders go apart if no vehicle that may take them all has all of their skills."""
+    days, locks = rows["route"].to_numpy()[visits.first_rows], _given(visits, rows["lock"].to_numpy())
+    is_met = [
+        any(needed.issubset(own.skills) and lock in ("", own.name) for own in fleets[day].vehicles)
+        for day, lock, needed in zip(days, locks, _skills(rows, visits), strict=True)
+    ]
+    return Groups(visits.of_row, _ranks(rows["skills"].to_numpy(object)) * ~np.array(is_met)[visits.of_row])
 
 
 def _stops(rows: pd.DataFrame, ids: Ints, place: Floats, address: Ints) -> Groups:
     """A route's rows with one id, unless they are at two addresses, as a customer's two shops are."""
-    groups = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), ids)
+    groups = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), ids, rows["task"].to_numpy())
     if len(groups.first_rows) == len(rows):
         return groups
     known = np.where(address < 0, groups.reduce(np.maximum, address)[groups.of_row], address)
@@ -103,10 +159,8 @@ def _doors(rows: pd.DataFrame, stops: Groups, place: Floats, address: Ints, may_
         return stops.of_row
     numbers = np.arange(len(place))
     alone = np.where(may_join & ~np.isnan(place[:, 0]), -1, numbers)
-    route, trip = (rows[key].to_numpy()[stops.first_rows] for key in ("route", "trip"))
-    doors = _split(
-        Groups(route, trip, alone, address), place, np.where(address < 0, 0, _SAME_BUILDING_METRES)
-    )
+    keys = (rows[key].to_numpy()[stops.first_rows] for key in ("route", "trip", "task"))
+    doors = _split(Groups(*keys, alone, address), place, np.where(address < 0, 0, _SAME_BUILDING_METRES))
     firsts: Ints = doors.reduce(np.minimum, numbers)[doors.of_row][stops.of_row]
     return firsts
 
@@ -132,14 +186,14 @@ def _visits(rows: pd.DataFrame, doors: Ints) -> Groups:
 
 
 def _within_capacity(
-    visits: Groups, orders: Groups, days: Ints, demands: Floats, fleets: Sequence[Floats]
+    visits: Groups, orders: Groups, days: Ints, demands: Floats, fleets: Sequence[Fleet]
 ) -> Groups:
     """A door's orders go together only as far as the day's vehicles can then still be loaded."""
     own = Groups(visits.of_row, orders.of_row)
     loads, visit_of = own.reduce(np.add, demands), visits.of_row[own.first_rows]
     part_of = np.zeros(len(loads), np.int64)
     for day in np.unique(days[own.first_rows][np.bincount(visit_of)[visit_of] > 1]).tolist():
-        todays, room = np.flatnonzero(days[own.first_rows] == day), fleets[day] * (1 + ROUNDING)
+        todays, room = np.flatnonzero(days[own.first_rows] == day), fleets[day].capacities * (1 + ROUNDING)
         totals: list[Floats] = []
         for order, is_new in zip(todays, np.diff(visit_of[todays], prepend=-1) != 0, strict=True):
             if is_new or not (totals[-1] + loads[order] <= room).all(axis=1).any():

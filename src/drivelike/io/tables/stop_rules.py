@@ -1,0 +1,88 @@
+"""What a row asks beyond a delivery in one window: skills, a priority, a pickup, a shipment, other windows."""
+
+import logging
+import re
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from drivelike.arrays import Floats
+from drivelike.io.tables.columns import plain
+from drivelike.io.tables.names import names_in
+from drivelike.io.tables.numbers import numbers
+from drivelike.io.tables.stamps import ranges
+from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
+from drivelike.io.tables.times import around_departure, window_choices
+from drivelike.problem.history import name_key
+from drivelike.problem.jobs import merged, skill_set
+
+log = logging.getLogger(__name__)
+
+_PICKUP = re.compile("pickup|collect|^pu?$")
+_PRIORITIES = {"low": -1, "high": 1, "yes": 1, "y": 1, "true": 1, "x": 1, "urgent": 2}
+_PRIORITIES |= dict.fromkeys((*NOTHING, "normal", "medium", "standard", "no", "n", "false"), 0)
+
+
+def skills_in(table: Table) -> "pd.Series[str]":
+    """Each row's, in order and joined by commas."""
+
+    def listed(text: str) -> str:
+        return ",".join(sorted(skill_set(re.sub(r"[\r\n]", ",", text)) - NOTHING))
+
+    return as_series(table.parsed("skills", listed, object))
+
+
+def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool) -> None:
+    """Gives the rows `skills`, `priority`, `pickup`, `shipment` and `choices` of window. History has few."""
+    is_stop, asking = ~rows["is_depot"].to_numpy(), table.without(["skills", "priority"] * is_past)
+    is_pickup = table.parsed("type", lambda text: bool(_PICKUP.search(plain(text))), bool)
+    rows["pickup"], rows["skills"] = is_pickup & is_stop, skills_in(asking)
+    rows["priority"] = _priorities(asking.without(["priority"] * bool(table.route_column)), faults)
+    rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
+    choices: list[Floats | None] = [None] * len(rows)
+    if "window_start" not in table and any(ranges(text)[1:] for text in table.distinct("window")[1]):
+        read = window_choices(table, "window", rows["day"].to_numpy(), faults)
+        is_given = ~np.isnan(read).all(axis=2)
+        for row in np.flatnonzero(is_given.sum(axis=1) > 1).tolist():
+            choices[row] = read[row, is_given[row]]
+    rows["choices"] = pd.Series(choices, dtype=object)
+
+
+def _priorities(table: Table, faults: Faults) -> Floats:
+    worded = table.parsed("priority", lambda text: _PRIORITIES.get(text.lower(), nan))
+    if "priority" not in table or not np.isnan(worded).any():
+        return worded
+    return np.nan_to_num(numbers(table, "priority", faults))
+
+
+def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> "pd.Series[str]":
+    """The names that join a pickup to a dropoff on one day. Any other is just a reference."""
+    names = as_series(
+        np.array(
+            ["" if own.lower() in NOTHING else name_key(own) for own in names_in(table, "shipment")], object
+        )
+    )
+    if not rows["pickup"].any() or "shipment" not in table:
+        return as_series(np.full(len(rows), "", object))
+    names = names.where(~rows["is_depot"], "")
+    kinds = rows["pickup"].groupby([rows["day"].fillna(0), names]).transform("nunique")
+    names = names.where(kinds > 1, "")
+    if table.route_column:
+        together = rows["pickup"].groupby([rows["route"], names]).transform("nunique") > 1
+        for row in np.flatnonzero((names != "") & ~together).tolist():
+            faults.setdefault(
+                row, table.describe(row, "shipment", "has its pickup and its dropoff on different routes")
+            )
+    return names
+
+
+def settle_windows(stops: pd.DataFrame, earliest: Floats, latest: Floats) -> None:
+    """Puts each row's windows on the day of its vehicles, which leave between these times."""
+    spans = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
+    choices = stops["choices"].to_numpy(copy=True)
+    for row in np.flatnonzero(stops["choices"].notna()).tolist():
+        own = around_departure(choices[row], earliest[row], latest[row])
+        windows = merged(map(tuple, np.where(np.isnan(own), [-np.inf, np.inf], own).tolist()))
+        spans[row], choices[row] = (windows[0][0], windows[-1][1]), tuple(windows) if windows[1:] else None
+    stops[["opens", "closes"]], stops["choices"] = spans, choices
