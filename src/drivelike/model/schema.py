@@ -25,6 +25,7 @@ PARTS: dict[str, tuple[int, Any]] = {
     "weights": (1, dict[str, DepotWeights]),
     "context": (1, ContextModel),
     "stop_network": (1, StopNetwork),
+    "neighbour_network": (1, StopNetwork),
     "stop_weights": (1, dict[str, StopWeights]),
     "pace": (1, Pace),
     "stays": (1, dict[str, Stays]),

@@ -86,7 +86,7 @@ class ContextModel:
 
 @dataclass(frozen=True, eq=False)
 class StopNetwork:
-    """The network of the method 'context' for habits between stops."""
+    """A network of the method 'context' that reads one pair of stops at a time."""
 
     parameters: dict[str, Floats]
     features: tuple[str, ...]
@@ -117,6 +117,7 @@ class Snapshot:
     weights: dict[str, DepotWeights] = field(default_factory=dict, repr=False)
     context: ContextModel | None = field(default=None, repr=False)
     stop_network: StopNetwork | None = field(default=None, repr=False)
+    neighbour_network: StopNetwork | None = field(default=None, repr=False)
     stop_weights: dict[str, StopWeights] = field(default_factory=dict, repr=False)
     pace: Pace | None = None
     """Learned from arrival times, where the history had them."""

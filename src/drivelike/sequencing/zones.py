@@ -19,13 +19,18 @@ def zoning_of(route: Route) -> Zoning:
     zones, times = route.zones[1:], route.times[1:, 1:]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(filter(None, zones)))}
     if not 0 < len(numbers) <= MAX_ZONES:
-        zone_of = _draw_zones(times)
-        return Zoning((UNNAMED,) * (zone_of.max(initial=-1) + 1), zone_of, route.coordinates[1:])
+        return drawn_zoning(route, times)
     zone_of = np.array([numbers.get(zone or UNNAMED, -1) for zone in zones])
     blank, named = np.flatnonzero(zone_of < 0), np.flatnonzero(zone_of >= 0)
     there_and_back = times[blank][:, named] + times[:, blank][named].T
     zone_of[blank] = zone_of[named[there_and_back.argmin(axis=1)]]
     return Zoning(tuple(numbers), zone_of, route.coordinates[1:])
+
+
+def drawn_zoning(route: Route, apart: Matrix) -> Zoning:
+    """Ward's clusters, given how far apart the drop-offs are."""
+    zone_of = _draw_zones(apart)
+    return Zoning((UNNAMED,) * (zone_of.max(initial=-1) + 1), zone_of, route.coordinates[1:])
 
 
 def _draw_zones(times: Matrix) -> Ints:
@@ -52,8 +57,8 @@ class ZoneTimes:
     """Its coordinates."""
 
     @classmethod
-    def of(cls, route: Route) -> "ZoneTimes":
-        zoning = zoning_of(route)
+    def of(cls, route: Route, zoning: Zoning | None = None) -> "ZoneTimes":
+        zoning = zoning or zoning_of(route)
         members, sizes = np.argsort(zoning.nodes, kind="stable"), np.bincount(zoning.nodes)
         starts, times = np.cumsum(sizes) - sizes, route.times[members][:, members]
         to_zone = np.minimum.reduceat(times, starts, axis=1)
@@ -93,6 +98,15 @@ def order_stops_strictly(solver: TourSolver, costs: Matrix, zoning: Zoning, zone
     turns = _turns(zoning, zone_order)
     prohibitive = len(costs) * (costs.max() + 1)
     return solver.solve(costs + prohibitive * _out_of_turn(turns), np.argsort(turns, kind="stable")).tour
+
+
+def order_stops_softly(
+    solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints, zone_costs: Matrix
+) -> Tour:
+    """A round trip that may leave a zone unfinished, since each leg between zones only has a price."""
+    between_zones = zone_costs * (1 - np.eye(len(zone_costs)))
+    start = np.argsort(_turns(zoning, zone_order), kind="stable")
+    return solver.solve(costs + between_zones[np.ix_(zoning.nodes, zoning.nodes)], start).tour
 
 
 def _turns(zoning: Zoning, zone_order: Ints) -> Ints:

@@ -81,6 +81,8 @@ class Memory:
             not precedents.names or sum(zone in precedents.names for zone in own) > len(own) / 4
         ):
             return route
+        if not precedents.names and not any(own):
+            return route
         past = precedents.zones_at(route.coordinates[1:], route.key.day)
         zones = past if is_zoned else [ours or theirs for ours, theirs in zip(own, past, strict=True)]
         is_covered = zones.count(None) < len(zones) * _UNKNOWN_SHARE

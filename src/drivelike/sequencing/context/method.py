@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import cast
 
@@ -21,14 +21,27 @@ from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
 from drivelike.sequencing.context.features import FOLDS, Features, Memory, OtherDays, day_of
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
+from drivelike.sequencing.context.neighbour_network import (
+    Closeness,
+    fit_neighbour_network,
+    sampled_neighbours,
+)
+from drivelike.sequencing.context.neighbours import Neighbours, has_neighbourhoods
 from drivelike.sequencing.context.network import Prediction, predict_mean, probability
+from drivelike.sequencing.context.past_rounds import PastRounds
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.context.stop_training import fit_stop_network
 from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
-from drivelike.sequencing.zones import DrivenZones, ZoneTimes, order_stops_strictly
+from drivelike.sequencing.zones import (
+    DrivenZones,
+    ZoneTimes,
+    drawn_zoning,
+    order_stops_softly,
+    order_stops_strictly,
+)
 from drivelike.settings import Settings
 from drivelike.solvers.compiled import CompiledSolver
 
@@ -39,8 +52,15 @@ THETA_EPOCHS = 10
 """At most, since θ is learned four times over and is one feature among many."""
 GAP_COST = 64.0
 TIME_COST = 0.01
+BORDER_GAP_COST, BACKWARDS_COST = 24.0, 4.0
 TRUSTED_ROUTES = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Example(TrainingExample):
+    neighbours: Neighbours | None = None
+    """Of a route without zones."""
 
 
 class Context(Sequencer):
@@ -49,19 +69,28 @@ class Context(Sequencer):
         self._model = _context_of(model)
         self._memory = Memory(self._model.scheme, self._model.id_counts, model.weights, by_depot(model.zoned))
         self._habits = model.stop_network and StopHabits(model.stop_network, model)
+        self._neighbours = model.neighbour_network and (model.neighbour_network, PastRounds(model))
 
     def follows_stops(self, route: Route) -> bool:
         return bool(self._habits and self._habits.matches(route))
 
     def propose(self, route: Route) -> Proposal:
-        model, times = self._model, ZoneTimes.of(self._memory.with_past_zones(route))
+        model, zoned = self._model, self._memory.with_past_zones(route)
+        matches, closeness = self._habits and self._habits.matches(route), None
+        if self._neighbours and not matches and has_neighbourhoods(zoned):
+            closeness = Closeness.of(route, *self._neighbours)
+        times = ZoneTimes.of(zoned, closeness and drawn_zoning(route, closeness.apart))
         features = self._memory.features(route.key, times).stacked(model.pair_features, model.node_features)
         prediction = predict_mean(model.networks, *features)
         order = self.solver.solve(_zone_costs(prediction, times, model.lessons)).tour
-        if self._habits and (matches := self._habits.matches(route)):
+        if self._habits and matches:
             view = ZoneView.of(prediction, order, times.zoning.nodes)
             return self._habits.propose(route, matches, view, self.solver)
-        tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
+        if closeness:
+            borders = _border_costs(prediction)
+            tour = order_stops_softly(self.solver, closeness.costs, times.zoning, order[1:] - 1, borders)
+        else:
+            tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
         # Networks that have seen few routes know them by heart, and are surer than they should be.
         trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
         return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, times.zoning.shares) - 0.5))
@@ -70,7 +99,8 @@ class Context(Sequencer):
     def example(driven: DrivenRoute) -> TrainingExample:
         times = ZoneTimes.of(driven.route)
         order = np.append(0, times.zoning.order_in(driven.tour) + 1)
-        return TrainingExample(ZonedRoute.of(driven, times.zoning), DrivenZones(times, order))
+        neighbours = sampled_neighbours(driven) if has_neighbourhoods(driven.route) else None
+        return _Example(ZonedRoute.of(driven, times.zoning), DrivenZones(times, order), neighbours)
 
     @staticmethod
     def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:
@@ -97,7 +127,12 @@ class Context(Sequencer):
                 row, driven = rows[past.key]
                 return _zone_view(model, past, driven, features[row])
 
-            return replace(model, stop_network=fit_stop_network(model, view, pool))
+            model = replace(model, stop_network=fit_stop_network(model, view, pool))
+        samples = [
+            (own.zoned, own.neighbours) for own in cast(Sequence[_Example], examples) if own.neighbours
+        ]
+        network = fit_neighbour_network(samples, PastRounds(model), settings.seed)
+        return replace(model, neighbour_network=network)
 
     @staticmethod
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
@@ -122,6 +157,13 @@ def _zone_costs(prediction: Prediction, times: ZoneTimes, lessons: int) -> Matri
     gaps[0] = gaps[:, 0] = 0.0
     seconds = times.least + times.reach + times.reach.T
     return surprise + GAP_COST * gaps + TIME_COST * seconds + TRUSTED_ROUTES / lessons * log_seconds(seconds)
+
+
+def _border_costs(prediction: Prediction) -> Matrix:
+    """The networks' say in a leg between two drawn zones, whose stops have costs of their own."""
+    costs = BORDER_GAP_COST * probability(prediction.gap) + BACKWARDS_COST * probability(-prediction.earlier)
+    costs[0] = costs[:, 0] = 0.0
+    return costs - prediction.successor - prediction.predecessor
 
 
 def _zone_view(model: Snapshot, past: ZonedRoute, driven: DrivenZones, features: Features) -> ZoneView:

@@ -1,20 +1,19 @@
 """Training the network for stops, and letting held-out routes say whether it is worth having."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from zlib import crc32
 
 import numpy as np
 
-from drivelike.arrays import Floats
 from drivelike.model.snapshot import Snapshot, StopNetwork
-from drivelike.model.zones import ZonedRoute, Zoning, by_depot
+from drivelike.model.zones import ZonedRoute, Zoning
 from drivelike.parallel.pool import Pool
 from drivelike.sequencing.context.block import nearness
-from drivelike.sequencing.context.features import day_of
 from drivelike.sequencing.context.network import PairExamples, Parameters
-from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, Rounds, pair_features
+from drivelike.sequencing.context.past_rounds import PastRounds
+from drivelike.sequencing.context.rounds import MAX_STOPS, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
-from drivelike.sequencing.context.stop_network import StopHabits, ZoneView, drivers_of
+from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.zones import order_stops_strictly
 from drivelike.solvers.compiled import CompiledSolver
 from drivelike.travel.roads import Roads
@@ -44,36 +43,37 @@ def fit_stop_network(
     shown = [describe.matches(past, past.zoning.coordinates).show_habits for past in sample]
     if not sample or np.mean(shown) < _LEAST_USE:
         return None
-    from drivelike.sequencing.context.gradient_steps import fit_pairs
-
     viewed = [(past, view(past)) for past in latest]
     held_out, viewed = viewed[::_HELD_OUT], [own for row, own in enumerate(viewed) if row % _HELD_OUT]
     described = list(pool.map(describe.examples, viewed, "Describing stops", batch=32))
-    if sum(len(own.targets) for _, own in described) < _LEAST_EXAMPLES:
+    names, examples = described[0][0] if described else (), [own for _, own in described]
+    if not (network := fit_pair_network(names, examples, _WIDTH, rng)):
         return None
-    names, examples = described[0][0], [own for _, own in described]
-    pairs = PairExamples(*map(np.concatenate, zip(*examples, strict=True)))
-    steps = min(_STEPS, _PASSES * len(pairs.targets) // _BATCH)
-    drawn = rng.integers(len(pairs.targets), size=(steps, _BATCH))
-    batches = (PairExamples(*(own[rows] for own in pairs)) for rows in drawn)
-    network = StopNetwork(fit_pairs(_untrained(len(names), rng), batches, steps), names)
     habits, roads = StopHabits(network, model), Roads(model.settings, model.pace)
     gains = np.concatenate([describe.gain(own, habits, roads) for own in held_out])
     # The networks for zones have seen these routes, so a tie speaks for the stops.
     return network if len(gains) and gains.mean() + gains.std() / np.sqrt(len(gains)) >= 0 else None
 
 
+def fit_pair_network(
+    names: tuple[str, ...], examples: Sequence[PairExamples], width: int, rng: np.random.Generator
+) -> StopNetwork | None:
+    """None if the examples are too few."""
+    if sum(len(own.targets) for own in examples) < _LEAST_EXAMPLES:
+        return None
+    from drivelike.sequencing.context.gradient_steps import fit_pairs
+
+    pairs = PairExamples(*map(np.concatenate, zip(*examples, strict=True)))
+    steps = min(_STEPS, _PASSES * len(pairs.targets) // _BATCH)
+    drawn = rng.integers(len(pairs.targets), size=(steps, _BATCH))
+    batches = (PairExamples(*(own[rows] for own in pairs)) for rows in drawn)
+    return StopNetwork(fit_pairs(_untrained(len(names), width, rng), batches, steps), names)
+
+
 class _OtherDays:
     def __init__(self, model: Snapshot) -> None:
         self._routes, self._seed = {past.key: past for past in model.history}, model.settings.seed
-        depots, drivers = by_depot(model.zoned), drivers_of(model)
-        self._rounds = {depot: Rounds(history, drivers) for depot, history in depots.items()}
-        self._days = {depot: np.array(list(map(day_of, history))) for depot, history in depots.items()}
-
-    def matches(self, past: ZonedRoute, coordinates: Floats) -> Matches:
-        key, hidden = past.key, self._days[past.key.depot] == day_of(past)
-        driver = self._routes[key].vehicle.driver
-        return self._rounds[key.depot].matches(coordinates, key.day, driver, hidden)
+        self.matches = PastRounds(model).on_other_days
 
     def examples(self, viewed: tuple[ZonedRoute, ZoneView]) -> tuple[tuple[str, ...], PairExamples]:
         """Its stops are shuffled first, or ties between them would betray the answer."""
@@ -117,9 +117,9 @@ class _OtherDays:
         return [(skipped[0] - skipped[1]) / len(turns) ** 2]
 
 
-def _untrained(inputs: int, rng: np.random.Generator) -> Parameters:
+def _untrained(inputs: int, width: int, rng: np.random.Generator) -> Parameters:
     parameters = {}
-    for name, shape in {"first": (inputs, _WIDTH), "second": (_WIDTH, _WIDTH), "heads": (_WIDTH, 3)}.items():
+    for name, shape in {"first": (inputs, width), "second": (width, width), "heads": (width, 3)}.items():
         parameters[name] = (rng.standard_normal(shape) / np.sqrt(shape[0])).astype(np.float32)
         parameters[f"{name}_bias"] = np.zeros(shape[1], np.float32)
     return parameters
