@@ -8,7 +8,7 @@ from drivelike.arrays import positions
 from drivelike.model.storage import load, save
 from drivelike.sequencing.context import neighbour_network
 from drivelike.sequencing.context.neighbours import Neighbours, log_gap
-from drivelike.sequencing.context.past_rounds import PastRounds
+from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.zones import DRAWN_ZONES, drawn_zoning, zoning_of
 from drivelike.synthetic.city import City
@@ -31,7 +31,9 @@ def test_its_zones_hold_stops_that_drivers_take_together():
 
     model, learned, by_time = unzoned_model(), [], []
     for driven in NEW:
-        closeness = neighbour_network.Closeness.of(driven.route, model.neighbour_network, PastRounds(model))
+        closeness = neighbour_network.Closeness.of(
+            driven.route, model.neighbour_network, RoundsByDepot(model)
+        )
         learned.append(spread(driven, drawn_zoning(driven.route, closeness.apart)))
         by_time.append(spread(driven, zoning_of(driven.route)))
     assert np.mean(learned) < 0.9 * np.mean(by_time)
@@ -73,7 +75,10 @@ def test_it_orders_odd_routes_in_places_that_it_never_saw(depot, scale, at_one_p
 
 def test_the_tallies_agree_with_a_slow_twin():
     route = NEW[0].route
-    pairs, matches = Neighbours.of(route, perceived_costs(route)), PastRounds(unzoned_model()).matches(route)
+    pairs, matches = (
+        Neighbours.of(route, perceived_costs(route)),
+        RoundsByDepot(unzoned_model()).matches(route),
+    )
     tails, heads, strengths = pairs.tails + 1, pairs.heads + 1, matches.strengths[1]
     weights = 3 * matches.weights[0][:, None] * strengths[:, tails] * strengths[:, heads]
     weights *= weights > 1e-3
@@ -90,7 +95,7 @@ def test_a_training_pairs_features_know_nothing_of_its_own_day(monkeypatch):
         model = train(history, settings_for("shortest"))
         past = next(past for past in model.zoned if past.key == history[0].route.key)
         samples = [(past, neighbour_network.sampled_neighbours(history[0]))]
-        return neighbour_network.fit_neighbour_network(samples, PastRounds(model), 0)
+        return neighbour_network.fit_neighbour_network(model, samples)
 
     def turned(count):
         return [replace(d, tour=np.append(0, d.tour[:0:-1])) for d in HISTORY[:count]] + HISTORY[count:]

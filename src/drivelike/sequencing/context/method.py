@@ -28,7 +28,7 @@ from drivelike.sequencing.context.neighbour_network import (
 )
 from drivelike.sequencing.context.neighbours import Neighbours, has_neighbourhoods
 from drivelike.sequencing.context.network import Prediction, predict_mean, probability
-from drivelike.sequencing.context.past_rounds import PastRounds
+from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.context.stop_training import fit_stop_network
@@ -69,7 +69,7 @@ class Context(Sequencer):
         self._model = _context_of(model)
         self._memory = Memory(self._model.scheme, self._model.id_counts, model.weights, by_depot(model.zoned))
         self._habits = model.stop_network and StopHabits(model.stop_network, model)
-        self._neighbours = model.neighbour_network and (model.neighbour_network, PastRounds(model))
+        self._neighbours = model.neighbour_network and (model.neighbour_network, RoundsByDepot(model))
 
     def follows_stops(self, route: Route) -> bool:
         return bool(self._habits and self._habits.matches(route))
@@ -128,11 +128,9 @@ class Context(Sequencer):
                 return _zone_view(model, past, driven, features[row])
 
             model = replace(model, stop_network=fit_stop_network(model, view, pool))
-        samples = [
-            (own.zoned, own.neighbours) for own in cast(Sequence[_Example], examples) if own.neighbours
-        ]
-        network = fit_neighbour_network(samples, PastRounds(model), settings.seed)
-        return replace(model, neighbour_network=network)
+        kept = cast(Sequence[_Example], examples)
+        samples = [(own.zoned, own.neighbours) for own in kept if own.neighbours]
+        return replace(model, neighbour_network=fit_neighbour_network(model, samples))
 
     @staticmethod
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:

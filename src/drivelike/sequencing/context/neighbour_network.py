@@ -7,14 +7,14 @@ from zlib import crc32
 import numpy as np
 
 from drivelike.arrays import Matrix, positions
-from drivelike.model.snapshot import StopNetwork
+from drivelike.model.snapshot import Snapshot, StopNetwork
 from drivelike.model.zones import ZonedRoute
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.context.neighbours import Neighbours, likeness, log_gap
 from drivelike.sequencing.context.network import PairExamples, answers, probability
-from drivelike.sequencing.context.past_rounds import PastRounds
+from drivelike.sequencing.context.rounds import Rounds, RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
-from drivelike.sequencing.context.stop_training import fit_pair_network
+from drivelike.sequencing.context.stop_training import OtherDayRounds, fit_pair_network
 
 GAP_COST, PERCEIVED_COST = 8.0, 0.01
 """In nats, for a leg whose ends the driver would put far apart, and for each second that it seems to take."""
@@ -34,10 +34,11 @@ class Closeness(NamedTuple):
     """Of each leg, in nats."""
 
     @classmethod
-    def of(cls, route: Route, network: StopNetwork, rounds: PastRounds) -> "Closeness":
+    def of(cls, route: Route, network: StopNetwork, rounds: RoundsByDepot) -> "Closeness":
         perceived = perceived_costs(route)
         pairs = Neighbours.of(route, perceived)
-        features = pairs.with_history(rounds.matches(route))
+        matches = rounds.matches(route) or Rounds((), {}).matches(route.coordinates[1:], route.key.day, "")
+        features = pairs.with_history(matches)
         stacked = np.array([features[name] for name in network.features], np.float32)
         size = len(route.stops) - 1
         logits = np.tile(_STRANGERS[:, None, None], (1, size, size))
@@ -65,14 +66,14 @@ def sampled_neighbours(driven: DrivenRoute) -> Neighbours:
 
 
 def fit_neighbour_network(
-    samples: Sequence[tuple[ZonedRoute, Neighbours]], rounds: PastRounds, seed: int
+    model: Snapshot, samples: Sequence[tuple[ZonedRoute, Neighbours]]
 ) -> StopNetwork | None:
     """From the latest of these routes, each described by the other days. None if they are too few."""
-    names, examples = tuple[str, ...](), []
+    rounds, names, examples = OtherDayRounds(model), tuple[str, ...](), []
     for past, pairs in samples[-_TRAINING_ROUTES:]:
-        features = pairs.with_history(rounds.on_other_days(past, past.zoning.coordinates))
+        features = pairs.with_history(rounds.matches(past, past.zoning.coordinates))
         ahead, names = pairs.heads - pairs.tails, tuple(features)
         targets = ahead == 1, np.exp((1 - abs(ahead)) / _TOGETHER_TURNS), log_gap(ahead)
         rows, weights = np.array(list(features.values()), np.float16).T, np.ones((len(ahead), 2), np.float32)
         examples.append(PairExamples(rows, np.array(targets, np.float32).T, weights))
-    return fit_pair_network(names, examples, _WIDTH, np.random.default_rng(seed))
+    return fit_pair_network(names, examples, _WIDTH, np.random.default_rng(model.settings.seed))

@@ -5,13 +5,14 @@ from zlib import crc32
 
 import numpy as np
 
+from drivelike.arrays import Floats
 from drivelike.model.snapshot import Snapshot, StopNetwork
-from drivelike.model.zones import ZonedRoute, Zoning
+from drivelike.model.zones import ZonedRoute, Zoning, by_depot
 from drivelike.parallel.pool import Pool
 from drivelike.sequencing.context.block import nearness
+from drivelike.sequencing.context.features import day_of
 from drivelike.sequencing.context.network import PairExamples, Parameters
-from drivelike.sequencing.context.past_rounds import PastRounds
-from drivelike.sequencing.context.rounds import MAX_STOPS, pair_features
+from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.zones import order_stops_strictly
@@ -70,10 +71,23 @@ def fit_pair_network(
     return StopNetwork(fit_pairs(_untrained(len(names), width, rng), batches, steps), names)
 
 
+class OtherDayRounds:
+    """Matches a route of the history with those of the other days, as if it were new."""
+
+    def __init__(self, model: Snapshot) -> None:
+        self._drivers = {past.key: past.vehicle.driver for past in model.history}
+        depots, self._rounds = by_depot(model.zoned), RoundsByDepot(model)
+        self._days = {depot: np.array(list(map(day_of, history))) for depot, history in depots.items()}
+
+    def matches(self, past: ZonedRoute, coordinates: Floats) -> Matches:
+        key, hidden = past.key, self._days[past.key.depot] == day_of(past)
+        return self._rounds.of(key.depot).matches(coordinates, key.day, self._drivers[key], hidden)
+
+
 class _OtherDays:
     def __init__(self, model: Snapshot) -> None:
         self._routes, self._seed = {past.key: past for past in model.history}, model.settings.seed
-        self.matches = PastRounds(model).on_other_days
+        self.matches = OtherDayRounds(model).matches
 
     def examples(self, viewed: tuple[ZonedRoute, ZoneView]) -> tuple[tuple[str, ...], PairExamples]:
         """Its stops are shuffled first, or ties between them would betray the answer."""
