@@ -34,6 +34,7 @@ PARTS: dict[str, tuple[int, Any]] = {
     "weights": (1, dict[str, DepotWeights]),
     "context": (1, ContextModel),
     "stop_network": (1, StopNetwork),
+    "neighbour_network": (1, StopNetwork),
     "stop_weights": (1, dict[str, StopWeights]),
     "areas": (1, dict[str, AreaHabits]),
     "pace": (1, Pace),
