@@ -50,6 +50,12 @@ def run_everything(city: City, method: str) -> None:
             sys.exit(f"'drivelike {command}' failed")
 
 
+def plan_too_full_a_day(model: str) -> None:
+    jobs = [drivelike.Job(str(number), 52 + number / 100, 5, demand=1) for number in range(3)]
+    day = drivelike.Day(drivelike.Depot(52, 5), jobs, [drivelike.Vehicle("Van", capacity=2)])
+    drivelike.Planner(model).plan(day)
+
+
 def train_on_every_size(model: str) -> None:
     network = drivelike.load(model).context.networks[0]
     pairs, nodes = len(network["pair"]), len(network["tail"]) - 1
@@ -75,6 +81,7 @@ def warm_both() -> None:
                 run_everything(city, method)
                 if (city, method) == (ZONED, "context"):
                     train_on_every_size("model")
+                    plan_too_full_a_day("model")
     if cold := cold_kernels():
         sys.exit(f"Nothing in {Path(__file__).name} reaches these kernels: {', '.join(cold)}")
 

@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -50,7 +51,6 @@ def test_options_reach_the_plan():
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("plan stops.csv --model model --vehicles 1 --capacity 5 --out plan.csv", "short"),
         ("plan stops.csv --model model --vehicles vehicles.csv --out stops.csv", "also an input"),
         (PLAN.replace("model model", "model nowhere"), "holds no model"),
         (f"{PLAN} --beta 2", "beta"),
@@ -81,3 +81,20 @@ def test_two_builds_cannot_share_a_folder(capsys):
     with exclusive(Path("model")):
         assert run("build history.csv --model model") == 1
     assert "another run" in capsys.readouterr().err
+
+
+def test_a_plan_that_leaves_stops_out_is_written_in_full_and_exits_with_3(capsys):
+    assert run("plan stops.csv --model model --vehicles 1 --capacity 5 --out part.csv --out part.html") == 3
+    plan, said = pd.read_csv("part.csv"), capsys.readouterr()
+    assert set(plan["stop"]) == {"depot", *pd.read_csv("stops.csv")["stop"]}
+    assert plan["note"].notna().equals(plan["vehicle"].isna()) and plan["load"].max() <= 5
+    assert "short" in said.out and not said.err
+
+
+def test_the_price_of_likeness_is_given_on_request(capsys):
+    assert run(f"{PLAN} --show-price") == run(f"{PLAN} --beta 0") == 0
+    said = capsys.readouterr().out
+    (shortest,), (familiar, least) = (
+        re.findall(rf"{line}.* ([\d.]+) km", said) for line in ("The shortest", "Planned")
+    )
+    assert float(shortest) == float(least) < float(familiar)

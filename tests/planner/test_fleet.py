@@ -106,26 +106,28 @@ def test_plans_keep_to_capacity_unless_an_overload_is_allowed():
 
 
 @pytest.mark.parametrize(
-    ("demands", "message"),
+    ("demands", "left", "note", "notice"),
     [
-        ([2, 2, 2, 2, 1, 1], "need 10 and the 2 vehicles carry 8, which is 2 short"),
-        ([5, 1, 1, 0, 0, 0], "stop a needs 5 and the largest vehicle carries 4"),
-        ([2.5, 2.5, 2.5, 0, 0, 0], r"no plan for 6 stops and 2 vehicles.*loads vehicle \w+ with 5 of 4"),
+        ([2, 2, 2, 2, 1, 1], 1, "at best.* carries 6 of 4.*--overload", "need 10 and the vehicles carry 8"),
+        ([5, 1, 1, 0, 0, 0], 1, "even alone.* carries 5 of 4; split the order", ""),
+        ([2.5, 2.5, 2.5, 0, 0, 0], 1, "at best.* carries 5 of 4.*add a vehicle", ""),
     ],
 )
-def test_demand_that_the_fleet_cannot_carry_is_refused_with_the_numbers(model, demands, message):
-    with pytest.raises(fleet.FleetError, match=message):
-        plan(model, stops(demand=demands))
+def test_what_the_fleet_cannot_carry_is_listed_with_the_numbers(model, demands, left, note, notice, caplog):
+    with caplog.at_level("INFO"):
+        planned = plan(model, stops(demand=demands))
+    assert planned["vehicle"].isna().sum() == planned["note"].str.contains(note).sum() == left
+    assert notice in caplog.text
 
 
-def test_a_day_that_cannot_be_planned_costs_no_other_day(model):
+def test_a_day_that_is_too_full_costs_no_other_day(model):
     planned = plan(
         model, pd.concat([stops(date="2025-04-07"), stops(date="2025-04-08", demand=3)]), date=None
     )
     fine, overfull = (rows for _, rows in planned.groupby("date"))
     assert routes(fine) == CROSSWISE
-    assert sorted(overfull["stop"]) == list("abcdef")
-    assert overfull["note"].str.contains("10 short").all()
+    assert sorted(overfull["stop"]) == sorted([*"abcdef", "depot", "depot"])
+    assert overfull["vehicle"].isna().sum() == 4
 
 
 def test_windows_shifts_and_service_times_are_kept(model):
@@ -137,7 +139,7 @@ def test_windows_shifts_and_service_times_are_kept(model):
     assert planned.loc["a", ["vehicle", "arrival"]].tolist() == ["Bob", "07:00:00"]
     assert planned.loc["b", "vehicle"] == "Ann"
     assert "14:00:00" <= planned.loc["b", "arrival"] <= "15:00:00"
-    assert planned.loc["c", "note"] == "no vehicle can meet its time window"
+    assert "even alone" in planned.loc["c", "note"] and pd.isna(planned.loc["c", "vehicle"])
 
 
 @pytest.mark.parametrize("shift", [("", "07:00"), ("13:00", "17:00")], ids=["no start", "depot closed"])
@@ -148,15 +150,15 @@ def test_a_shift_that_ends_before_the_vehicle_can_leave_is_explained(model, shif
 
 
 def test_windows_that_exclude_each_other_are_explained(model):
-    with pytest.raises(fleet.FleetError, match=r"is late at stop.*widen the windows"):
-        plan(model, stops("abc", window="09:00-09:05"))
+    planned = plan(model, stops("abc", window="09:00-09:05"))
+    assert planned["note"].str.contains("minutes late.*widen that window, or add a vehicle").sum() == 1
 
 
-def test_a_vehicle_that_can_carry_nothing_must_be_allowed_to_stay(model):
+def test_a_vehicle_that_can_carry_nothing_stays_with_a_notice(model, caplog):
     vans = pd.DataFrame({"vehicle": ["Ann", "Bike"], "capacity": [9, 0.5]})
-    with pytest.raises(fleet.FleetError, match="--at-most"):
-        plan(model, stops(), vans)
-    assert list(routes(plan(model, stops(), vans, use_all=False))) == ["Ann"]
+    with caplog.at_level("INFO"):
+        assert list(routes(plan(model, stops(), vans))) == ["Ann"]
+    assert "no work that suits vehicle Bike" in caplog.text
 
 
 @pytest.mark.parametrize("method", METHODS)

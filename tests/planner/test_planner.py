@@ -52,8 +52,8 @@ def test_locks_pins_and_every_measure_are_kept(planner):
 
 def test_a_day_that_cannot_be_done_is_a_result_and_nothing_is_printed(planner, capsys, caplog):
     plan = planner.plan(Day(YARD, jobs(3, demand=2), [Vehicle("A", 2), Vehicle("B", 2)]))
-    assert "2 short" in plan.failure and "--" not in plan.failure
-    assert [job.id for job in plan.unassigned] == ["job 0", "job 1", "job 2"]
+    assert "2 short" in plan.notices[0] and "--" not in plan.unassigned[0].reason
+    assert [job.id for job in plan.unassigned] == ["job 2"]
     assert capsys.readouterr() == ("", "") and not caplog.text
 
 
@@ -113,9 +113,11 @@ def test_nobody_waits_for_a_window_that_no_shift_can_meet(planner):
         Job("after", 45.01, 5.0, window=(14 * HOUR, 15 * HOUR)),
         Job("due", 45.03, 5.0, window=(0, 11 * HOUR), pin="last"),
     ]
-    (route,) = planner.plan(Day(YARD, stops, [Vehicle("A", start=8 * HOUR, end=13 * HOUR)])).routes
-    assert (route.unmeetable, route.late_stops, route.faults) == (("after",), (), ())
-    assert route.back < 9 * HOUR
+    plan = planner.plan(Day(YARD, stops, [Vehicle("A", start=8 * HOUR, end=13 * HOUR)]))
+    assert [(job.id, job.reason.rpartition("; ")[2]) for job in plan.unassigned] == [
+        ("after", "lengthen the shift")
+    ]
+    assert plan.routes[0].back < 9 * HOUR
 
 
 def test_none_is_a_blank_and_a_tuple_is_no_load(planner):
@@ -127,5 +129,6 @@ def test_none_is_a_blank_and_a_tuple_is_no_load(planner):
         planner.plan(Day(YARD, jobs(1), [Vehicle("A", (1, 2))]))
 
 
-def test_a_stop_that_no_van_can_carry_is_named_before_the_total(planner):
-    assert "stop job 0 needs 9" in planner.plan(Day(YARD, jobs(1, demand=9), [Vehicle("A", 2)])).failure
+def test_a_day_on_which_nothing_fits_has_no_routes(planner):
+    plan = planner.plan(Day(YARD, jobs(1, demand=9), [Vehicle("A", 2)]))
+    assert not plan.routes and "carries 9 of 2" in plan.unassigned[0].reason

@@ -66,7 +66,7 @@ class Sighting(NamedTuple):
 def sightings(
     past: PastDays, days: Sequence[PastDay], numbers: Ints, coordinates: Floats, step: int = 1
 ) -> list[Sighting]:
-    """Of every `step`th of the stops with these address numbers and coordinates. The latest day comes first."""
+    """Of every `step`th of the stops with these address numbers and places. The latest day comes first."""
     known, found = past.addresses.places.coordinates, []
     for day in days[: -DAYS - 1 : -1]:
         vehicles = {vehicle.name: vehicle for vehicle in day.vehicles}

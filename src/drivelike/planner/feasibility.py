@@ -79,8 +79,8 @@ def pose(day: CleanedDay, settings: FleetSettings) -> FleetProblem:
     for vehicle in vehicles:
         if ceil(vehicle.start) > vehicle.end:
             raise FleetError(
-                f"{day.route.key}: the shift of vehicle {vehicle.name} ends before it can leave; give it a start "
-                "and an end within the depot's hours, or remove it"
+                f"{day.route.key}: the shift of vehicle {vehicle.name} ends before it can leave; give it a "
+                "start and an end within the depot's hours, or remove it"
             )
     names, wanted = [own.name for own in vehicles], day.day.jobs.vehicles[day.jobs[1:]]
     locks = {node: names.index(own) for node, own in enumerate(wanted, 1) if own}

@@ -72,6 +72,17 @@ def why_unassigned(problem: FleetProblem, routing: Routing) -> dict[int, str]:
     return reasons
 
 
+def shortfalls(problem: FleetProblem) -> list[str]:
+    """For each measure in which the loads from the depot are more than all vehicles can take."""
+    amounts = zip(problem.route.measures, problem.route.from_depot(), problem.room(), strict=True)
+    return [
+        f"the stops need {need:,.10g}{name and f' in {name}'} and the vehicles carry {room:,.10g}, "
+        f"which is {need - room:,.10g} short"
+        for name, need, room in amounts
+        if not fits(need, room)
+    ]
+
+
 def _no_vehicle(problem: FleetProblem, stop: int) -> str:
     rules, vehicles = problem.route.stop_rules, problem.vehicles
     ends = {stop, int(rules.partners[stop])}
@@ -82,7 +93,7 @@ def _no_vehicle(problem: FleetProblem, stop: int) -> str:
     lacks = (needed.difference(own.skills) for own in vehicles if not locked or own.name in locked)
     skills, lacking = (", ".join(sorted(own)) for own in (needed, min(lacks, key=len)))
     if locked:
-        return f"requires vehicle {locked[0]}, which lacks the skills {lacking}; add those, or lift the requirement"
+        return f"requires vehicle {locked[0]}, which lacks the skills {lacking}; add those, or choose another"
     return (
         f"needs the skills {skills}, and no vehicle has them{' all' * (len(needed) > 1)}; give one {lacking}"
     )

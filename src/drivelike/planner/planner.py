@@ -22,7 +22,7 @@ from drivelike.model.storage import Model, as_model
 from drivelike.model.zones import ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.planner.feasibility import check_day, on_duty, pose
-from drivelike.planner.obstacles import why_unassigned
+from drivelike.planner.obstacles import shortfalls, why_unassigned
 from drivelike.planner.ordering import unmeetable_windows
 from drivelike.planner.reasons import place_reasons, vehicle_reasons
 from drivelike.planner.routes import carriers, hand_out, in_shift_order, on_trip, plans_of
@@ -143,8 +143,8 @@ class Planner:
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
             sequencer = self.sequencer if timed.route.is_located else self._quickest
             sequencer = sequencer if self._beta in (None, 1) else Thrifty(sequencer, self._beta)
-            repair, hurried = self.settings.repair_windows, monotonic() >= deadline
-            proposal = walk(timed.route, None if hurried else sequencer, repair, deadline=deadline)
+            in_time = sequencer if monotonic() < deadline else None
+            proposal = walk(timed.route, in_time, self.settings.repair_windows, deadline=deadline)
             hurried = monotonic() >= deadline
             reasons = [] if hurried else self._place_reasons(timed.route, proposal)
             for plan in plans_of(timed, proposal, vehicle, timed.set_aside, reasons):
@@ -162,9 +162,8 @@ class Planner:
         timed = self.roads.timed(day, known_name(self.territories, day))
         problem, today = pose(timed, fleet), self.assigner.today(timed, day.travel or self.roads.travel)
         days = WeightedDays.weigh(today.walks, len(today.km), day.date)
-        solver = FleetSolver(
-            problem, fleet.iterations or 1000 + 10 * len(today.km), self.settings.seed, deadline
-        )
+        iterations = fleet.iterations or _iterations(len(today.km), days.knows_any)
+        solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
         routing = hand_out(problem, self.assigner.routing(today, days, solver), today.familiarity)
 
         taken, plans = carriers(timed, problem.vehicles, routing), []
@@ -179,11 +178,11 @@ class Planner:
                 trips = plans_of(timed, proposal, route.vehicle, set_aside, reasons)
                 plans += [replace(plan, vehicle=day.vehicles[number]) for plan in trips]
         left = {int(timed.jobs[stop]): why for stop, why in why_unassigned(problem, routing).items()}
-        left |= {
-            job: f"{timed.set_aside[job]}; no vehicle can take it" for job in taken if taken[job] is None
-        }
+        for job in (job for job in taken if taken[job] is None):
+            is_free = not (day.jobs.vehicles[job] or day.jobs.skills[job] or day.jobs.shipments[job])
+            left[job] = timed.set_aside[job] + "; no vehicle has room" * is_free
         unassigned = tuple(Unassigned(job, day.jobs.ids[job], left[job]) for job in sorted(left))
-        notices = [_CUT_SHORT] * (monotonic() >= deadline)
+        notices = shortfalls(problem) + [_CUT_SHORT] * (monotonic() >= deadline)
         if fleet.use_all and (
             idle := {own.name for own in day.vehicles} - {own.vehicle.name for own in plans}
         ):
@@ -226,6 +225,12 @@ class Planner:
         if (1 - beta) * detour > beta * len(stops) or not schedule(route, tour).feasible:
             return as_assigned
         return Proposal(tour, proposal.confidence, tuple(nodes[list(proposal.for_windows)]))
+
+
+def _iterations(nodes: int, has_history: bool) -> int:
+    """Learned costs are flat, with many plans nearly as good, so a small day needs more of them."""
+    usual = 1000 + 10 * nodes
+    return usual if has_history else min(max(nodes**2 // 4, 400), usual)
 
 
 def _noting_hopeless(plan: Plan, route: Route) -> Plan:

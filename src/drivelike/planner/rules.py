@@ -61,14 +61,14 @@ def _within_rules(route: Route, wanted: Ints, feasible: Ints | None, deadline: f
     problem = FleetProblem(route, (route.vehicle,), use_all=False)
     if problem.suits(wanted[1:], 0):
         return wanted
-    from drivelike.solvers.reinsertion import Reinsertion
+    from drivelike.solvers.reinsertion import WARM, Reinsertion
 
     nodes = np.append(0, wanted[wanted > 0])
     costs = departure_costs(route, nodes)[np.ix_(positions(nodes), positions(nodes))]
     search, iterations = Reinsertion(problem, costs), _ITERATIONS + _FOR_EACH_STOP * len(nodes)
-    found = search.solve((wanted[1:],), iterations, deadline=deadline)
+    found = search.solve((wanted[1:],), iterations, WARM, deadline=deadline)
     if feasible is not None and not problem.allows(found):
-        found = search.solve((feasible[1:],), iterations, deadline=deadline)
+        found = search.solve((feasible[1:],), iterations, WARM, deadline=deadline)
     while len(missing := problem.missing(found)):
         found = (search.closest(found, missing[:1].tolist())[0][1],)
 
@@ -87,8 +87,7 @@ def _within_rules(route: Route, wanted: Ints, feasible: Ints | None, deadline: f
 def _without_lost_causes(route: Route) -> Route:
     """What no order can mend must not move the stops."""
     vehicle, rules = route.vehicle, route.stop_rules
-    from_depot = route.demands[~rules.pickups & (rules.partners == 0)].sum(axis=0)
-    if not fits(from_depot, vehicle.trips * vehicle.limits(route.measures)):
+    if not fits(route.from_depot(), vehicle.trips * vehicle.limits(route.measures)):
         vehicle = replace(vehicle, capacity=inf)
     pins = route.pins.copy()
     for end in ("first", "last"):

@@ -48,7 +48,7 @@ class StopRules(NamedTuple):
 
 
 class Terminal(NamedTuple):
-    """The legs from a vehicle's own start or end to each node, and back. Seconds are row 0, kilometres row 1."""
+    """The legs from a vehicle's own start or end to each node, and back. Seconds are row 0, km row 1."""
 
     out: Floats
     back: Floats
@@ -93,6 +93,11 @@ class Route:
         """False where a table of distances stands in for all coordinates."""
         return not np.isnan(self.coordinates[-1, 0])
 
+    def from_depot(self) -> Floats:
+        """The load that its stops need brought, in each measure."""
+        rules = self.stop_rules
+        return self.demands[~rules.pickups & (rules.partners == 0)].sum(axis=0)
+
     def as_given(self) -> "Route":
         """With the times before any correction, which are those that sequencers learn from."""
         factor = self.time_factor or 1.0
@@ -105,7 +110,7 @@ class Route:
         return Legs(self.times, self.road_km).distances
 
     def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
-        """To each stop of the tour after its start, and then to its end. The vehicle is the route's by default."""
+        """To each stop after the tour's start, and then to its end; by default, on the route's vehicle."""
         return self._with_own_ends(self.times[tour, np.append(tour[1:], 0)], tour, vehicle or self.vehicle, 0)
 
     def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
@@ -127,7 +132,7 @@ class Route:
         return legs
 
     def own_legs(self, vehicle: Vehicle, legs: Matrix, row: int) -> tuple[Floats, Floats]:
-        """From its start to each node, and from each to its end. `legs` are the seconds for row 0, or the km."""
+        """From its start to each node, and from each to its end. `legs` are seconds for row 0, or km."""
         out = self.terminals[str(vehicle.start_place)].out[row] if vehicle.start_place else legs[0]
         back = self.terminals[str(vehicle.end_place)].back[row] if vehicle.end_place else legs[:, 0]
         return out, np.where(self.stop_rules.is_final | (not vehicle.returns), 0.0, back)

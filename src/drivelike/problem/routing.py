@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from drivelike.arrays import Arcs, Bools, Ints, Matrix, path_arcs
+from drivelike.arrays import Arcs, Bools, Floats, Ints, Matrix, path_arcs
 from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
@@ -59,6 +59,10 @@ class FleetProblem:
             and not ((pins[1:] == "first").any() or (pins[:-1] == "last").any())
             and schedule(self.route, np.append(0, stops), self.vehicles[vehicle]).feasible
         )
+
+    def room(self) -> Floats:
+        """What all vehicles can take from the depot, in each measure."""
+        return np.sum([own.trips * own.limits(self.route.measures) for own in self.vehicles], axis=0)
 
     def within_reach(self) -> Bools:
         """The stops that some vehicle has room and time for, with nothing else to do."""

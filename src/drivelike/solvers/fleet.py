@@ -11,17 +11,15 @@ import pyvrp
 from pyvrp.exceptions import PenaltyBoundWarning
 from pyvrp.search import OPERATORS, LocalSearch
 
-from drivelike.arrays import Arcs, Bools, Floats, Matrix
+from drivelike.arrays import Arcs, Floats, Matrix
 from drivelike.problem.routing import FleetProblem, Routing, routing_arcs, unchain
 from drivelike.problem.schedule import fits
-from drivelike.solvers.fleet_instance import Instance
+from drivelike.solvers.fleet_instance import Instance, can_express
 from drivelike.solvers.fleet_integers import DEAREST_ARC
-from drivelike.solvers.reinsertion import Reinsertion
+from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
 
-_PATIENCE = 3
-"""How many times its iterations the search may take while it has no feasible routing."""
-_HEAD_START = 0.1
-"""The share of them that it takes on a day of which PyVRP knows only part."""
+_PATIENCE, _HEAD_START = 1.5, 0.2
+"""How many times its iterations PyVRP may take while it has no feasible routing; and if there can be none."""
 _REINSERTIONS = 8
 """For each of the iterations. They are that much quicker."""
 
@@ -45,6 +43,7 @@ class FleetSolver:
     """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
     tells_vehicles_apart: bool = False
     """Whether `misfits` also hold between vehicles of one capacity and shift, which slows the search."""
+    polishes: bool = False
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -56,39 +55,26 @@ class FleetSolver:
     def shortlist(self, costs: Matrix, length: int, start: Routing | None = None) -> list[Routing]:
         """The cheapest routings that the search met, the best first. All keep every rule.
 
-        If it finds none with every stop, just one, with as many as can be. `start` may break rules and lack stops.
+        If it finds none with every stop, then one with as many as can be. `start` may break rules and lack stops.
         """
-        problem, routings = self.problem, [start or (np.arange(0),) * len(self.problem.vehicles)]
+        problem, routing = self.problem, start or (np.arange(0),) * len(self.problem.vehicles)
         if len(costs) == 1:
             return [(np.arange(0),) * len(problem.vehicles)]
         if (gaps := problem.route.gaps) is not None:
             costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
-        if (wanted := problem.within_reach())[1:].any():
+        if can_express(problem) and (wanted := problem.within_reach())[1:].any():
             instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart, wanted)
-            finds, is_whole = _Finds(length, problem.fewest_routes), self._is_whole(wanted)
-            last = self._search(instance, start, finds, is_whole)
-            routings = list(map(instance.routing, finds.cheapest() or [last]))
+            finds = _Finds(length, problem.fewest_routes)
+            last = self._search(instance, start, finds)
+            routing, *others = map(instance.routing, finds.cheapest() or [last])
             # PyVRP returns an infeasible solution as readily as a feasible one.
-            if is_whole and problem.allows(routings[0]):
-                return routings
-        misfits = None if self.misfits is None else self.misfits * np.ptp(costs)
-        search = Reinsertion(problem, costs, misfits)
-        return [search.solve(routings[0], _REINSERTIONS * self.iterations, self.seed, self.deadline)]
+            if problem.allows(routing) and not self.polishes:
+                return [routing, *others]
+        search = Reinsertion(problem, costs, None if self.misfits is None else self.misfits * np.ptp(costs))
+        iterations, heat = _REINSERTIONS * self.iterations, WARM if start else HOT
+        return [search.solve(routing, iterations, heat, self.seed, self.deadline)]
 
-    def _is_whole(self, wanted: Bools) -> bool:
-        """Whether PyVRP knows all of the day's rules, and every stop may fit."""
-        route, vehicles = self.problem.route, self.problem.vehicles
-        rules, shipped = route.stop_rules, route.stop_rules.partners > 0
-        room = np.sum([own.trips * own.limits(route.measures) for own in vehicles], axis=0)
-        if not (wanted[1:].all() and fits(route.demands[~rules.pickups & ~shipped].sum(axis=0), room)):
-            return False
-        has_stop_limit = (own.max_stops < inf and (own.trips > 1 or shipped.any()) for own in vehicles)
-        has_others = any(own.breaks or own.max_km < inf for own in vehicles)
-        return not (has_others or any(has_stop_limit) or np.isfinite(rules.closures[shipped]).any())
-
-    def _search(
-        self, instance: Instance, start: Routing | None, finds: "_Finds", is_whole: bool
-    ) -> pyvrp.Solution:
+    def _search(self, instance: Instance, start: Routing | None, finds: "_Finds") -> pyvrp.Solution:
         """What `pyvrp.solve` does, but with penalties on our scale and a clock that is already running."""
         data, rng = instance.data, pyvrp.RandomNumberGenerator(self.seed)
         improve = LocalSearch(data, rng, instance.neighbours)
@@ -101,10 +87,10 @@ class FleetSolver:
         given = pyvrp.Solution.make_random(data, rng) if start is None else instance.solution(start)
         first = improve(given, penalties.max_cost_evaluator(), exhaustive=True)
         finds.consider(given, first)
-        iterations = count()
+        iterations, may_fit = count(), fits(self.problem.route.from_depot(), self.problem.room())
 
         def done(best_cost: int) -> bool:
-            allowed = self.iterations * ((1 if finds.solutions else _PATIENCE) if is_whole else _HEAD_START)
+            allowed = self.iterations * (1 if finds.solutions else _PATIENCE if may_fit else _HEAD_START)
             return next(iterations) >= allowed or monotonic() >= self.deadline
 
         parameters = pyvrp.IteratedLocalSearchParams(

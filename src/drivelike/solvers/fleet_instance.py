@@ -1,5 +1,6 @@
 """A fleet problem in PyVRP's terms, and its routings back in ours."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,18 @@ _NEIGHBOURS = 25
 _MOST_PROFILE_ARCS = 2 * 10**7  # Each type of vehicle with costs of its own takes two more matrices.
 
 
+def can_express(problem: FleetProblem) -> bool:
+    """Whether PyVRP has all of the day's rules. Its one distance is our cost, and stops are a load to it."""
+    rules = problem.route.stop_rules
+    shipped = rules.partners > 0
+    return not np.isfinite(rules.closures[shipped]).any() and not any(
+        own.breaks or own.max_km < inf or (own.max_stops < inf and (own.trips > 1 or shipped.any()))
+        for own in problem.vehicles
+    )
+
+
 class Instance:
-    """Like vehicles form one type, and a stop with several windows is a group of clients, of which one is served.
+    """Like vehicles form one type. A stop with several windows is a group of clients, one for each.
 
     Args:
         misfits: What each stop costs more on each vehicle, as a share of the dearest arc.
@@ -98,7 +109,7 @@ class Instance:
             if (other := int(rules.partners[stop])) and rules.pickups[stop]:
                 for kind, node in ((ActivityType.PICKUP, stop), (ActivityType.DELIVERY, other)):
                     self._nodes[Activity(kind, len(shipments))] = node
-                ends = [(windows[node][0][0], windows[node][-1][1], service[node]) for node in (stop, other)]
+                ends = [(windows[node][0][0], windows[node][0][1], service[node]) for node in (stop, other)]
                 shipments.append(pyvrp.Shipment(stop, other, *ends[0], *ends[1], demands[stop]))
             elif not other:
                 # A pickup's goods come aboard, but it takes up the vehicle's other room as any stop does.

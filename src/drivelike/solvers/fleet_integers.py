@@ -36,7 +36,7 @@ class IntegerVehicle(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class IntegerProblem:
-    """It leaves out breaks and the most kilometres, and counts the most stops for each trip."""
+    """It has no breaks and no limit on kilometres."""
 
     demands: Ints
     """A column for each measure, then one for each kind of stop that not every vehicle has room for.
@@ -104,7 +104,8 @@ def integer_costs(costs: Matrix, stops: int | None = None) -> Ints:
     """From 0 to `DEAREST_ARC`, with routings in the same order of cost, whatever their number of routes.
 
     Every stop is left once, so its row may shift freely. A depot's row cannot, but what it lacks can
-    be added to all arcs into the stops, since every stop is also entered once. Nodes from `stops` on are depots.
+    be added to all arcs into the stops, since every stop is also entered once. Nodes from `stops` on
+    are depots too.
     """
     shifted, served = np.array(costs, dtype=np.float64), slice(1, stops)
     depots = np.delete(np.arange(len(costs)), served)

@@ -1,4 +1,4 @@
-"""Ruin and recreate, for what PyVRP cannot say: breaks, limits over several trips, and which stops to leave out.
+"""Ruin and recreate, for what PyVRP cannot say: breaks, some limits, and which stops to leave out.
 
 It follows Christiaens and Vanden Berghe's slack induction by string removals (2020). Every routing that it
 holds keeps every rule, so what does not fit is simply left out.
@@ -18,8 +18,11 @@ from drivelike.solvers.network import Network
 from drivelike.solvers.reinsertion_kernels import Fleet, State, Stops, anneal, least_harm, load_routing
 
 _NEIGHBOURS = 100
-_HOTTEST, _COLDEST = 0.5, 0.01
-"""Temperatures, in what it costs more to go to a stop's tenth neighbour than to its first."""
+HOT, WARM, _COOLING = 3.0, 0.3, 30
+"""Temperatures, in what it costs more to go to a stop's tenth neighbour than to its first.
+
+A start that is worth keeping gets the second. The search ends so many times colder than it began.
+"""
 _ROUND = 500
 """Iterations between looks at the clock."""
 
@@ -34,16 +37,26 @@ class Reinsertion:
         between = np.sort(np.take_along_axis(costs, self._stops.neighbours[:, 1:11], axis=1)[1:], axis=1)
         self._unit = float(np.ptp(between, axis=1).mean()) if between.size else 0.0
 
-    def solve(self, start: Routing, iterations: int, seed: int = 0, deadline: float = inf) -> Routing:
+    def solve(
+        self, start: Routing, iterations: int, heat: float, seed: int = 0, deadline: float = inf
+    ) -> Routing:
         """The most stops by priority, and then the least cost. `start` may break rules and lack stops."""
         now, best = self._state(), self._state()
         for state in (now, best):
             load_routing(self._stops, self._fleet, state, *self._flat(start))
-        rounds, unit = max(ceil(iterations / _ROUND), 1), self._unit
-        for number, heat in enumerate(np.geomspace(_HOTTEST, _COLDEST, rounds)):
+        rounds = max(ceil(iterations / _ROUND), 1)
+        for number, share in enumerate(np.geomspace(1, 1 / _COOLING, rounds)):
             is_late = monotonic() >= deadline
             steps = 0 if is_late else min(_ROUND, iterations)
-            anneal(self._stops, self._fleet, now, best, steps, heat * unit, (seed + 7919 * number) % 2**31)
+            anneal(
+                self._stops,
+                self._fleet,
+                now,
+                best,
+                steps,
+                share * heat * self._unit,
+                (seed + 7919 * number) % 2**31,
+            )
             if is_late:
                 break
         return tuple(

@@ -1,4 +1,4 @@
-"""The compiled loops of `reinsertion`. `_faults` is the twin of `problem.schedule`, and is tested against it."""
+"""The compiled loops of `reinsertion`. `_faults` is the twin of `problem.schedule`."""
 
 from math import inf, log
 from typing import Any, NamedTuple
@@ -100,7 +100,7 @@ def load_routing(stops: Stops, fleet: Fleet, state: State, nodes: Ints, sizes: I
 
 @in_place
 def _kept(stops: Stops, fleet: Fleet, state: State, vehicle: int, given: Ints, is_kept: Bools) -> int:
-    """Make these the `trial` route, and return its size; 0 unless each dropoff follows its pickup on one trip."""
+    """Make these the `trial` route, and return its size; 0 if that would break up a shipment."""
     state.trial[0], size, aboard, trip = fleet.starts[vehicle], 1, 0, 0
     for node in given:
         if node == stops.reload and aboard:
@@ -195,7 +195,7 @@ def _touch(state: State, vehicle: int, touched: Bools, routes: Ints, sizes: Ints
 @kernel
 def _ruin(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints, sizes: Ints) -> None:
     """Take strings of stops out of the routes around a random one."""
-    random = np.random.random  # noqa: NPY002
+    random = np.random.random
     used = max(np.count_nonzero(state.sizes > 2), 1)
     longest = min(_LONGEST_STRING, 1 + (state.sizes - 2).sum() / used)
     strings = int(1 + random() * (4 * _REMOVED / (1 + longest) - 1))
@@ -538,7 +538,7 @@ def _from_depot(stops: Stops, route: Ints, start: int, size: int, measure: int) 
 
 @in_place
 def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, count_all: np.bool_) -> int:
-    """How many rules the `trial` route breaks; unless `count_all`, just whether any. Shipments are its maker's job."""
+    """How many rules the `trial` route breaks, or just whether any. Its maker keeps shipments whole."""
     route, km, trips, faults = state.trial, 0.0, 1, 0
     for step in range(1, size):
         km, trips = km + stops.km[route[step - 1], route[step]], trips + (route[step] == stops.reload)

@@ -82,7 +82,7 @@ def test_a_load_is_told_by_its_words(header):
         ("Gewicht", 12, "a load"),
         ("Freight kg", "12,5", "a load"),
         ("max_ride_minutes", 30, "a limit"),
-        ("skills", "cold", "skills"),
+        ("Driver qualification", "cold", "skills"),
     ],
 )
 def test_a_constraint_that_is_not_read_stops_the_run_until_it_is_left_out(header, cell, kind):
@@ -93,7 +93,7 @@ def test_a_constraint_that_is_not_read_stops_the_run_until_it_is_left_out(header
 
 @pytest.mark.parametrize(
     ("header", "cell"),
-    [("max_stops", 5), ("break_minutes", 30), ("Shift", "08:00-16:00"), ("Nutzlast kg", 900)],
+    [("Stop limit", 5), ("Lunch", 30), ("Shift", "08:00-16:00"), ("Nutzlast kg", 900)],
 )
 def test_so_does_one_of_the_vehicles_but_not_for_history(header, cell):
     with pytest.raises(InputError, match=f"the vehicles: column '{header}' looks like"):
@@ -164,9 +164,8 @@ def test_units_agree_wherever_they_are_given():
 @pytest.mark.parametrize(
     ("orders", "vehicles", "notice"),
     [
-        ({"priority": [1, 2, 3]}, {}, "'priority' looks like a priority"),
-        ({"type": ["pickup", "dropoff", ""]}, {}, "'pickup' is planned as a delivery"),
-        ({}, {"start_lat": 45.2, "start_lng": 5.1}, "starts and ends at its depot"),
+        ({"Priority class": [1, 2, 3]}, {}, "'Priority class' looks like a priority"),
+        ({}, {"Home address": "1 Mill Lane"}, "--column start_lat=HEADER"),
         ({"weight": 1, "volume": 1}, {"capacity_weight": 9}, "no vehicle has a capacity for 'volume'"),
         (
             {"weight": 1},
@@ -175,7 +174,7 @@ def test_units_agree_wherever_they_are_given():
         ),
     ],
 )
-def test_what_plans_cannot_keep_to_gets_a_notice_of_its_own(orders, vehicles, notice, caplog):
+def test_a_wish_that_is_not_read_gets_a_notice_of_its_own(orders, vehicles, notice, caplog):
     with caplog.at_level(logging.WARNING):
         read(stops(orders), vehicles=vans(vehicles))
     assert notice in caplog.text
@@ -192,8 +191,12 @@ def test_a_required_vehicle_takes_its_stops():
     plan = fleet.plan(MODEL, orders, vans({"driver": ["Ann", "Bo"]}), settings=QUICK).query("sequence > 0")
     assert dict(zip(plan.stop, plan.vehicle, strict=True)) == {"a": "V2", "b": "V1", "c": "V2"}
     assert "stop" in fleet.plan(MODEL, stops(required_vehicle="V1"), vans()[:1], settings=QUICK)
-    with pytest.raises(InputError, match=r"'Ann' is none of.*\(V1, V2\)"):
-        read(orders, vehicles=vans())
+    left = fleet.plan(MODEL, orders, vans(), settings=QUICK).query("vehicle.isna()")
+    assert (
+        left.stop.tolist() == ["b"] and left.note.str.contains(r"'Ann', which is none of.*\(V1, V2\)").all()
+    )
+    with pytest.raises(InputError, match="'Ann' is none of"):
+        read(stops(required_vehicle="Ann"), vehicles=vans())
     routes = drivelike.plan(MODEL, orders.assign(vehicle="V2"), QUICK).table.set_index("stop")
     assert routes.flag.str.contains("not its route's vehicle").to_dict() == {
         "a": False,
@@ -203,8 +206,7 @@ def test_a_required_vehicle_takes_its_stops():
 
 
 def test_a_number_of_vehicles_carries_what_the_models_did():
-    with pytest.raises(InputError, match="carry 40"):
-        fleet.plan(MODEL, stops(demand=15), 1, settings=QUICK)
+    assert "carries 45 of 40" in fleet.plan(MODEL, stops(demand=15), 1, settings=QUICK).note.iloc[-1]
 
 
 @pytest.mark.parametrize(

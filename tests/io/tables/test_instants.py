@@ -159,10 +159,10 @@ def test_a_window_in_one_cell(cell, window):
 
 
 @pytest.mark.parametrize("joint", [";", ", ", " or ", " / ", "\n", " ", " & ", "|"])
-def test_a_second_window_is_never_dropped_in_silence(joint):
+def test_a_cell_may_list_windows_to_choose_from(joint):
     listing = read(route(departure="07:00", window=[f"08:00-10:00{joint}18:00-20:00"]))
-    assert "several windows" in listing.faults[1]
-    assert listing.days[0].jobs.windows.tolist() == [[8 * HOUR, 10 * HOUR]]
+    jobs = listing.days[0].jobs
+    assert (jobs.windows / HOUR).tolist() == [[8, 20]] and (jobs.closures / HOUR).tolist() == [[[10, 18]]]
 
 
 @pytest.mark.parametrize("cell", ["2-4 pm", "mornings", "10:00", "#N/A"])

@@ -92,7 +92,6 @@ def test_a_note_goes_to_its_own_row_among_namesakes():
         stops("aaa", lat=[45, 45, None], window=["01:00-02:00", "09:00-12:00", ""]), van(shift_start="8:00")
     )
     assert result.set_index("window").note.str[:10].to_dict() == {
-        "01:00-02:00": "no vehicle",
         "09:00-12:00": "",
         "": "has no usa",
     }

@@ -97,7 +97,7 @@ def _pooled(days: Sequence[Day], date: datetime.date | None) -> Day:
 
 
 def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
-    """Vehicles that all start elsewhere need no depot, if none is given or known nearby. They then go back there."""
+    """If all vehicles have starts, and no depot is given or known nearby, each goes back to its start."""
     starts = [own.start_place for own in day.vehicles if own.start_place]
     is_near = nearest(day.depot.place[None], orders[["lat", "lng"]].to_numpy())[1][0] < _NEARBY_METRES
     if len(starts) < len(day.vehicles) or is_near or depots.listed:
@@ -114,7 +114,7 @@ def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
 
 
 def _lock(table: Table, rows: pd.DataFrame, orders: list[int], vehicles: Sequence[Vehicle]) -> None:
-    """To the vehicle that each order asks for, by its name or its driver's. If that is not out, it stays behind."""
+    """To the vehicle that each asks for, by its name or its driver's. If that is not out, it stays."""
     if "required_vehicle" not in table:
         return
     names = {name_key(own.driver): own.name for own in vehicles} | {
@@ -132,7 +132,7 @@ def _lock(table: Table, rows: pd.DataFrame, orders: list[int], vehicles: Sequenc
 
 
 def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> dict[Depot, list[int]]:
-    """Each depot's rows. An order that names none goes to the one that can take it and has delivered nearest."""
+    """Each depot's rows. An order that names none goes to the nearest by history that can take it."""
 
     def can_take(depot: Depot, lock: str = "", skills: str = "") -> bool:
         crew = (own.vehicle for own in vehicles if _is_based(own, depot, depots) is not False)

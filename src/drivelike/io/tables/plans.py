@@ -39,7 +39,7 @@ class PlanTable:
         columns = {
             "plan": np.repeat(np.arange(len(sizes)), sizes),
             "day": np.repeat(day_of_plan, sizes),
-            "trip": np.repeat(list(map(self._given_trip, self.plans, day_of_plan)), sizes),
+            "trip": np.repeat(list(map(self._given_trip, self.plans, day_of_plan.tolist())), sizes),
             "job": joined(lambda plan: plan.jobs).astype(np.int64),
             "break_at": joined(lambda plan: _rests(plan)[0]),
             "break_minutes": joined(lambda plan: _rests(plan)[1]),
@@ -146,8 +146,10 @@ class PlanTable:
             aboard = np.vstack(
                 [*map(_aboard, self.plans, repeat(len(measures))), np.full(len(measures), nan)]
             ).round(9)
-            names = (f"aboard_{measure}" if k and measure else "aboard" for k, measure in enumerate(measures))
-            columns |= dict(zip(names, aboard[lines["visit"]].T + 0.0, strict=True))
+            headers = (
+                f"aboard_{measure}" if k and measure else "aboard" for k, measure in enumerate(measures)
+            )
+            columns |= dict(zip(headers, aboard[lines["visit"]].T + 0.0, strict=True))
         columns["reason"] = lines["reason"].fillna("")
         if not self.is_fleet:
             return columns

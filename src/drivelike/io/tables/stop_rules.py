@@ -1,4 +1,4 @@
-"""What a row asks beyond a delivery in one window: skills, a priority, a pickup, a shipment, other windows."""
+"""What a row asks beyond a delivery in one window: skills, priority, a pickup, a shipment, more windows."""
 
 import logging
 import re
@@ -43,7 +43,7 @@ def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: b
     choices: list[Floats | None] = [None] * len(rows)
     if "window_start" not in table and any(ranges(text)[1:] for text in table.distinct("window")[1]):
         read = window_choices(table, "window", rows["day"].to_numpy(), faults)
-        is_given = ~np.isnan(read).all(axis=2)
+        is_given = (~np.isnan(read)).sum(axis=2) > 0
         for row in np.flatnonzero(is_given.sum(axis=1) > 1).tolist():
             choices[row] = read[row, is_given[row]]
     rows["choices"] = pd.Series(choices, dtype=object)

@@ -42,7 +42,7 @@ def read_vehicle_rules(table: Table, days: Floats) -> list[dict[str, Any]]:
     table.reject(
         is_open & ~np.isnan(places["end_place"][:, 0]), "open_end", "contradicts its end's place; remove one"
     )
-    found = []
+    found: list[dict[str, Any]] = []
     for row, (skills, breaks) in enumerate(zip(skills_in(table), _breaks(table, days), strict=True)):
         given: dict[str, Any] = {name: own.item(row) for name, own in numeric.items() if not isnan(own[row])}
         given |= {name: tuple(own[row].tolist()) for name, own in places.items() if not isnan(own[row, 0])}

@@ -98,13 +98,13 @@ def merge_rows(
     if len(
         again := np.flatnonzero(stops.reduce(np.fmax, rows["opens"]) > stops.reduce(np.fmin, rows["closes"]))
     ):
-        notice = "%s: %r is visited once in each of its rows' windows. For a choice, put them in one cell, as in %s."
+        notice = "%s: %r is visited in each of its rows' windows. For a choice, write one cell like %s."
         log.info(notice, table.name, stop[stops.first_rows[again[0]]], "08:00-10:00, 18:00-20:00")
     return jobs, visits
 
 
 def _tasks(rows: pd.DataFrame) -> Ints:
-    """Rows can only be one visit if they are alike in being pickups, in their shipment and in their choices."""
+    """Rows can only be one visit if they agree in being pickups, in shipment and in choice of windows."""
     if not (rows["pickup"].any() or rows["choices"].notna().any()):
         return np.zeros(len(rows), np.int64)
     kinds = zip(rows["pickup"], rows["shipment"], rows["choices"], strict=True)
