@@ -19,8 +19,8 @@ from drivelike.solvers.fleet_integers import DEAREST_ARC
 from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
 
 _PATIENCE, _HEAD_START = 1.5, 0.2
-"""How many times its iterations PyVRP may take while it has no feasible routing; and if there can be none."""
-_REINSERTIONS = 8
+"""How many times its iterations PyVRP takes while it has no feasible routing; and if there is none."""
+_REINSERTIONS = 7
 """For each of the iterations. They are that much quicker."""
 
 # PyVRP's own penalties and memory suit costs near 1,000 and runs of many thousand iterations.
@@ -43,7 +43,6 @@ class FleetSolver:
     """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
     tells_vehicles_apart: bool = False
     """Whether `misfits` also hold between vehicles of one capacity and shift, which slows the search."""
-    polishes: bool = False
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -55,7 +54,7 @@ class FleetSolver:
     def shortlist(self, costs: Matrix, length: int, start: Routing | None = None) -> list[Routing]:
         """The cheapest routings that the search met, the best first. All keep every rule.
 
-        If it finds none with every stop, then one with as many as can be. `start` may break rules and lack stops.
+        Failing any with every stop, one with as many as can be. `start` may break rules and lack stops.
         """
         problem, routing = self.problem, start or (np.arange(0),) * len(self.problem.vehicles)
         if len(costs) == 1:
@@ -68,7 +67,7 @@ class FleetSolver:
             last = self._search(instance, start, finds)
             routing, *others = map(instance.routing, finds.cheapest() or [last])
             # PyVRP returns an infeasible solution as readily as a feasible one.
-            if problem.allows(routing) and not self.polishes:
+            if problem.allows(routing):
                 return [routing, *others]
         search = Reinsertion(problem, costs, None if self.misfits is None else self.misfits * np.ptp(costs))
         iterations, heat = _REINSERTIONS * self.iterations, WARM if start else HOT

@@ -1,5 +1,7 @@
 """The compiled loops of `reinsertion`. `_faults` is the twin of `problem.schedule`."""
 
+# ruff: noqa: NPY002  (The generator is Numba's own, not NumPy's global one.)
+
 from math import inf, log
 from typing import Any, NamedTuple
 
@@ -10,6 +12,8 @@ from drivelike.kernel import in_place, inlined, kernel
 
 _REMOVED, _LONGEST_STRING, _BLINK = 10, 10, 0.01
 """How many stops a ruin takes on average, the most from one route, and the share of places passed over."""
+_CHANGE_OF_FLEET = 0.1
+"""The share of ruins that also exchange or empty whole routes."""
 _EARLY = 1e-4
 """Seconds that are no lateness."""
 _ANY, _ALL = np.False_, np.True_
@@ -121,17 +125,19 @@ def _kept(stops: Stops, fleet: Fleet, state: State, vehicle: int, given: Ints, i
 
 @kernel
 def anneal(stops: Stops, fleet: Fleet, now: State, best: State, steps: int, heat: float, seed: int) -> None:
-    np.random.seed(seed)  # noqa: NPY002  (Numba's own generator, not NumPy's global one)
+    np.random.seed(seed)
     routes, sizes, touched = now.routes.copy(), now.sizes.copy(), np.zeros(len(now.sizes), np.bool_)
     missing, fewest, cost = _missing(stops, now), _missing(stops, best), now.totals[:, _COST].sum()
     for _ in range(steps):
         was_out = now.vehicle_of < 0
         touched[:] = False
         _ruin(stops, fleet, now, touched, routes, sizes)
+        if np.random.random() < _CHANGE_OF_FLEET:
+            _change_fleet(stops, fleet, now, touched, routes, sizes)
         _recreate(stops, fleet, now, was_out, touched, routes, sizes, _BLINK)
         left, price = _missing(stops, now), now.totals[:, _COST].sum()
         change = _compared(left, missing)
-        if change < 0 or (change == 0 and price < cost - heat * log(1 - np.random.random())):  # noqa: NPY002
+        if change < 0 or (change == 0 and price < cost - heat * log(1 - np.random.random())):
             missing, cost, gain = left, price, _compared(left, fewest)
             if gain < 0 or (gain == 0 and cost < best.totals[:, _COST].sum() - 1e-9):
                 fewest = left
@@ -224,6 +230,33 @@ def _ruin(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints
 
 
 @in_place
+def _change_fleet(
+    stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints, sizes: Ints
+) -> None:
+    """Exchange two vehicles' routes, or empty one. Cheapest insertion alone seldom changes who goes out."""
+    one, other = np.random.randint(len(sizes)), np.random.randint(len(sizes))
+    _touch(state, one, touched, routes, sizes)
+    _touch(state, other, touched, routes, sizes)
+    size = state.sizes[one]
+    _copy(state.routes[one], state.chosen, size)
+    _take_over(stops, fleet, state, one, state.routes[other], state.sizes[other] * (one != other))
+    _take_over(stops, fleet, state, other, state.chosen, size * (one != other))
+    for step in range(size * (one == other)):
+        state.vehicle_of[state.chosen[step]] = -1
+
+
+@inlined
+def _take_over(stops: Stops, fleet: Fleet, state: State, vehicle: int, nodes: Ints, size: int) -> None:
+    """Give it these stops in place of its own, as far as it may take them."""
+    route, kept = state.routes[vehicle], 1
+    for step in range(1, size - 1):
+        state.vehicle_of[nodes[step]], route[kept] = -1, nodes[step]
+        kept += nodes[step] == stops.reload or fleet.allowed[vehicle, nodes[step]]
+    route[kept], state.sizes[vehicle] = fleet.ends[vehicle], kept + 1
+    _tidy(stops, fleet, state, vehicle)
+
+
+@in_place
 def _tidy(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
     """Drop the reloads that a route can do without. If losing stops made it break a rule, empty it."""
     route, size = state.routes[vehicle], state.sizes[vehicle]
@@ -260,12 +293,7 @@ def _recreate(
     out = 1 + np.flatnonzero(
         (state.vehicle_of[1:count] < 0) & (stops.pickups | (stops.partners == 0))[1:count]
     )
-    keys, way = np.random.random(len(out)), np.random.random() if blink else 0.9  # noqa: NPY002
-    if way > 0.8:
-        keys = np.minimum(stops.closes[out] - stops.opens[out], 1e5) / 1e5 + keys * blink
-    elif way > 0.6:
-        keys = 1 / (2 + stops.times[0][out])
-    for stop in out[np.argsort(stops.ranks[out] + keys / 2, kind="mergesort")]:
+    for stop in out[_in_turn(stops, out, blink)]:
         least, taker, size = inf, -1, 0
         for vehicle in range(len(sizes)):
             if fleet.allowed[vehicle, stop] and (touched[vehicle] or not was_out[stop]):
@@ -278,6 +306,22 @@ def _recreate(
         if taker >= 0:
             _touch(state, taker, touched, routes, sizes)
             _set_route(stops, fleet, state, taker, state.chosen, size)
+
+
+@kernel
+def _in_turn(stops: Stops, out: Ints, blink: float) -> Ints:
+    """By priority, and then by one of several ways. Heavy or light first packs a full fleet best."""
+    keys, way = np.random.random(len(out)), np.random.random() if blink else 1.0
+    measure = np.random.randint(max(stops.changes.shape[1], 1))
+    for turn, stop in enumerate(out):
+        if way > 0.8:
+            keys[turn] = min(stops.closes[stop] - stops.opens[stop], 1e5) / 1e5 + keys[turn] * blink
+        elif way > 0.6:
+            keys[turn] = 1 / (2 + stops.times[0, stop])
+        elif way > 0.3 and stops.changes.size:
+            lightness = 1 / (1 + abs(stops.changes[stop, measure]) + keys[turn] * 1e-6)
+            keys[turn] = lightness if way > 0.45 else 1 - lightness
+    return np.argsort(stops.ranks[out] + keys / 2, kind="mergesort")
 
 
 @inlined
@@ -298,7 +342,7 @@ def _place(
         if state.times[vehicle, step, _LEAVES] > stops.closes[stop]:
             break
         price = base + costs[tail, stop] + costs[stop, head] - costs[tail, head]
-        if price >= least or (blink and np.random.random() < blink):  # noqa: NPY002
+        if price >= least or (blink and np.random.random() < blink):
             continue
         leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], tail, stop)
         if leaves + stops.times[stop, head] > state.times[vehicle, step + 1, _LATEST] + _EARLY:
@@ -354,7 +398,7 @@ def _place_shipment(
                 break
             price = to_pickup + costs[tail, dropoff] + costs[dropoff, head]
             price += costs[pickup, route[step + 1]] - costs[tail, head] if later > step else 0.0
-            if price < least and not (blink and np.random.random() < blink):  # noqa: NPY002
+            if price < least and not (blink and np.random.random() < blink):
                 onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff) + stops.times[dropoff, head]
                 is_in_time = onward <= state.times[vehicle, later + 1, _LATEST] + _EARLY
                 if is_in_time and _try(stops, fleet, state, vehicle, step, pickup, later, dropoff):
