@@ -115,6 +115,43 @@ def test_the_tallies_agree_with_a_slow_count():
         np.testing.assert_allclose(sums[tail, head], expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("changed", [ROUND[30:] + ROUND[:30], ROUND[::-1]], ids=["a new start", "reversed"])
+def test_a_changed_round_is_followed_after_three_updates_and_one_odd_day_is_not(model, changed):
+    def tau(model, order):
+        steps = {stop: step for step, stop in enumerate(driven(30, order)["stop"])}
+        return planned(model, driven(30, order))["stop"].map(steps).reset_index().corr("kendall").iloc[0, 1]
+
+    model = drivelike.update(model, driven(24, some(24, changed)), SETTINGS)
+    assert tau(model, some(30)) > 0.95
+    model = drivelike.update(model, pd.concat(driven(day, some(day, changed)) for day in (25, 26)), SETTINGS)
+    assert tau(model, some(30, changed)) > 0.9
+
+
+def test_stops_from_two_rounds_are_driven_round_by_round(model):
+    def elsewhere(day):
+        route = driven(day, some(day), "Cem").assign(vehicle="Other")
+        is_stop = route["sequence"] > 0
+        return route.assign(
+            lat=route["lat"] + 0.1 * is_stop, stop=route["stop"].where(~is_stop, "X" + route["stop"])
+        )
+
+    model = drivelike.update(model, pd.concat(map(elsewhere, range(24))), SETTINGS)
+    own, others = driven(30, some(30)), elsewhere(30)[1:]
+    stops = planned(model, pd.concat([own, others]).assign(vehicle="Van", driver="Ann"))["stop"]
+    is_other = stops.str.startswith("X")
+    assert is_other.astype(int).diff().abs().sum() <= 2
+    assert (stops[~is_other].tolist(), stops[is_other].tolist()) == (
+        own["stop"].tolist(),
+        others["stop"].tolist(),
+    )
+
+
+def test_a_stand_in_takes_one_drivers_way_and_not_a_blend(model):
+    days = (driven(day, some(day)[::-1], "Bob") for day in range(24, 30))
+    model, day = drivelike.update(model, pd.concat(days), SETTINGS), driven(30, some(30), "Temp")
+    assert planned(model, day)["stop"].tolist()[1:] in (day["stop"].tolist()[1:], day["stop"].tolist()[:0:-1])
+
+
 def test_a_reason_counts_the_drivers_own_days(model):
     order = some(30)[::-1]
     plan = planned(model, driven(30, order, "Bob"))

@@ -9,7 +9,7 @@ from drivelike.problem.routing import FleetProblem
 
 _LEAST_KNOWN = 0.5
 """With a smaller share of the stops, or of the vehicles, past days are no guide."""
-_LEEWAY, _SHORTFALL = 0.1, 0.3
+_LEEWAY, _SHORTFALL = 0.1, 0.2
 """A vehicle may take this much over its share, as long as the last falls short of its own by just this."""
 
 
@@ -27,7 +27,7 @@ def even_share(days: WeightedDays, problem: FleetProblem) -> int | None:
     for filled, room in enumerate(np.sort(rooms)[:-1], 1):
         share += max(share - room, 0) / (vehicles - filled)
     locked = np.bincount(list(problem.locks.values()), minlength=1).max()
-    return max(ceil(share * (1 + min(_LEEWAY, _SHORTFALL / (vehicles - 1)))), int(locked))
+    return max(int(share * (1 + min(_LEEWAY, _SHORTFALL / (vehicles - 1)))), ceil(share), int(locked))
 
 
 def _is_guide(days: WeightedDays, vehicles: int) -> bool:

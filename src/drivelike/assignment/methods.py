@@ -128,26 +128,34 @@ class Precedent(Assigner):
         return costs
 
     def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
+        if not self.beta:
+            return solver.solve(today.km)
         costs, size, (closest, shares) = self.arc_costs(today, days), len(today.km), days.closest()
 
         def regret(routing: Routing) -> float:
             misplaced = shares @ [route_difference(routing, past) for past in closest]
             return routing_cost(costs, routing) + self.beta * MISPLACED * size * float(misplaced)
 
-        start, by_areas = (
-            self.start(today, days, solver.problem),
-            today.areas.habits.accuracy >= TRUSTED_AREAS,
-        )
+        problem, accuracy = solver.problem, today.areas.habits.accuracy
+        start, most = self.start(today, days, problem), even_share(days, problem)
         if days.knows_any and (known := today.familiarity).any():
-            best, weight = known.max(axis=0), self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
-            misfits = weight * (best - known) / np.where(best, best, 1)
+            best, by_areas = known.max(axis=0), accuracy >= TRUSTED_AREAS
+            misfits = (
+                self.beta
+                * (OUT_OF_AREA if by_areas else UNFAMILIAR)
+                * (best - known)
+                / np.where(best, best, 1)
+            )
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
-            start = _in_their_areas(known, costs, solver.problem) if by_areas else start
-            is_settled = today.areas.habits.accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
-            if start and is_settled and solver.problem.allows(start) and not even_share(days, solver.problem):
-                return start
+            start = _in_their_areas(known, costs, problem) if by_areas else start
+            if start and accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA and not most:
+                mended = start if problem.allows(start) else solver.mended(costs, start)
+                if problem.allows(mended) and all(
+                    set(a) - {0} == set(b) for a, b in zip(mended, start, strict=True)
+                ):
+                    return mended
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
-        if self.beta and (most := even_share(days, problem := solver.problem)):
+        if most:
             vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)
             even, halfway = replace(problem, vehicles=vehicles), (monotonic() + solver.deadline) / 2
             if problem.allows(routing := replace(solver, problem=even, deadline=halfway).solve(costs, start)):

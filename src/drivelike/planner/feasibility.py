@@ -48,6 +48,9 @@ def check_day(day: Day) -> None:
         capacity, where = vehicle.capacity, f"{day.key}: vehicle {vehicle.name}"
         if isinstance(capacity, Mapping):
             mismatched = bool(capacity and jobs.measures) and capacity.keys().isdisjoint(jobs.measures)
+            mismatched |= not set(map(name_key, capacity)).isdisjoint(
+                map(name_key, {*jobs.measures} - {*capacity})
+            )
         else:
             mismatched = not isinstance(capacity, Real) or (capacity < inf and len(jobs.measures) > 1)
         if mismatched or not (vehicle.limits(jobs.measures) >= 0).all():

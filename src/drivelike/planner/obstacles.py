@@ -23,7 +23,8 @@ def obstacles(route: Route, tour: Ints, vehicle: Vehicle, timing: Schedule) -> I
     """Each rule that this tour breaks, but for its windows and its capacity."""
     if minutes := ceil(timing.overtime / 60):
         yield Obstacle(
-            f"is back {minutes} minutes after its shift ends or the depot closes", "lengthen the shift"
+            f"is back {minutes} minutes after its shift ends or the depot closes",
+            "keep the depot open longer" if vehicle.end == route.depot_hours[1] else "lengthen the shift",
         )
     for rule in timing.broken:
         if rule == "shipment":
@@ -94,9 +95,8 @@ def _no_vehicle(problem: FleetProblem, stop: int) -> str:
     skills, lacking = (", ".join(sorted(own)) for own in (needed, min(lacks, key=len)))
     if locked:
         return f"requires vehicle {locked[0]}, which lacks the skills {lacking}; add those, or choose another"
-    return (
-        f"needs the skills {skills}, and no vehicle has them{' all' * (len(needed) > 1)}; give one {lacking}"
-    )
+    them = "them all" if len(needed) > 1 else "them"
+    return f"needs the skills {skills}, and no vehicle of its depot has {them}; give one {lacking}"
 
 
 def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> list[Obstacle]:
@@ -104,15 +104,23 @@ def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> l
     timing, found = schedule(route, tour, vehicle), []
     for fault in overloads(loads_aboard(route, tour).max(axis=0), vehicle, route.measures):
         is_alone = len(stops) == 1 + bool(route.stop_rules.partners[stop])
-        more = "split the order" if is_alone else "allow it another trip"
+        has_trips = np.count_nonzero(tour == 0) < vehicle.trips
+        more = (
+            "split the order"
+            if is_alone
+            else "make time for a reload"
+            if has_trips
+            else "allow it another trip"
+        )
         found.append(Obstacle(fault, f"{more} or allow an overload (fleet.overload_percent)"))
     if late := timing.late_stops:
         step = int(timing.lateness.argmax())
         where = (
             "here" if tour[step] == stop else f"at {route.stops[tour[step]] if tour[step] else 'the depot'}"
         )
+        rested = " after its break" * any(rest.step < step for rest in timing.rests)
         others = f", and at {late - 1} more" * (late > 1)
-        fault = f"is {ceil(timing.lateness[step] / 60)} minutes late {where}{others}"
+        fault = f"is {ceil(timing.lateness[step] / 60)} minutes late {where}{others}{rested}"
         found.append(Obstacle(fault, "widen those windows" if others else "widen that window"))
     found += obstacles(route, tour, vehicle, timing)
     pins = route.pins[stops]

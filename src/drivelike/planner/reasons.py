@@ -43,7 +43,7 @@ def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: 
     names[0] = "the start" if route.vehicle.start_place else names[0]
     is_matched = route.is_located and 1 < len(tour) <= _LONGEST_ROUTE
     matches = rounds.matches(route, tour[1:]) if is_matched else None
-    habits = _habits(matches, names, route.vehicle.driver) if matches else [""] * len(tour)
+    habits = _habits(matches, names) if matches else [""] * len(tour)
     reasons = []
     for leg, (last, stop) in enumerate(zip(tour.tolist(), tour[1:].tolist(), strict=False)):
         zone, way = route.zones[stop], f"{km[leg]:.1f} km" if km[leg] >= 1 else f"{1000 * km[leg]:.0f} m"
@@ -63,11 +63,11 @@ def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: 
     return reasons
 
 
-def _habits(matches: Matches, names: Sequence[str], driver: str) -> list[str]:
+def _habits(matches: Matches, names: Sequence[str]) -> list[str]:
     """For each leg, how its ends were driven before: by this driver, if they have been here."""
     days, whose = np.argsort(-matches.routes), ""
     if matches.is_own.any() and not matches.is_own.all():
-        days, whose = days[matches.is_own[days]], f"{driver}'s "
+        days, whose = days[matches.is_own[days]], f"{matches.driver}'s " * bool(matches.driver)
     turns, (door, street) = matches.turns[days], matches.strengths[:, days] > 0.5
     adjacent = _Tally.of(np.diff(_ranks(turns, door)) == 1, door[:, :-1] & door[:, 1:])
     later, street_later = (
@@ -77,13 +77,13 @@ def _habits(matches: Matches, names: Sequence[str], driver: str) -> list[str]:
 
     def habit(leg: int) -> str:
         if often := adjacent.mostly(leg, whose):
-            return f"after {names[leg]} {often}" if leg else f"first {often}"
+            return f"after {names[leg]} {often}" if leg else f"first of today's stops {often}"
         if leg + 2 < len(names) and (often := adjacent.mostly(leg + 1, whose)):
             return f"before {names[leg + 2]} {often}"
         if leg and (often := later.mostly(leg, whose)):
             return f"later than {names[leg]} {often}"
         if leg and (often := street_later.mostly(leg, whose)):
-            return f"its neighbours after {names[leg]}'s {often}"
+            return f"nearby stops came in this order {often}"
         return ""
 
     return list(map(habit, range(len(names) - 1)))

@@ -14,7 +14,7 @@ from drivelike.problem.schedule import fits, schedule
 from drivelike.sequencing.base import Proposal, Sequencer
 from drivelike.solvers.compiled import CompiledSolver
 
-_ITERATIONS, _FOR_EACH_STOP = 1000, 30
+_ITERATIONS, _FOR_EACH_STOP = 400, 5
 
 
 def walk(

@@ -84,6 +84,8 @@ def alternatives(window: Floats, closures: Floats) -> list[Window]:
 def _with_defaults(job: Job) -> Job:
     if not isinstance(job.demand, Real | Mapping | None):
         raise InputError(f"job {job.id!r}: a demand is a number, or a mapping such as {{'weight': 40}}")
+    if not isinstance(job.priority, Real | None):
+        raise InputError(f"job {job.id!r}: a priority is a number")
     unset = {name: own for name, own in Job._field_defaults.items() if getattr(job, name) is None}
     return job._replace(**unset)
 
@@ -159,7 +161,7 @@ class Jobs:
             skills=np.array(list(map(skill_set, skills)), object),
             priorities=np.array(priorities, float),
             pickups=np.array(pickups, np.bool_),
-            shipments=np.array(list(map(str, shipments)), object),
+            shipments=np.array([str(name).strip().casefold() for name in shipments], object),
         )
 
     @classmethod
@@ -197,7 +199,7 @@ class Jobs:
         """For each job, the other end of its shipment, or `UNKNOWN`. A name without a pickup joins nothing.
 
         Raises:
-            InputError: If a shipment has more than one pickup and one dropoff.
+            InputError: If a shipment has more than one pickup and one dropoff, or two different loads.
         """
         partners = np.full(len(self), UNKNOWN)
         for name in set(self.shipments[self.pickups]) - {""}:
@@ -208,6 +210,10 @@ class Jobs:
                 raise InputError(f"shipment {name!r} has {len(ends)} stops ({stops}); {remedy}")
             if not self.pickups[ends].all():
                 partners[ends] = ends[::-1]
+                if ((loads := self.demands[ends]).all(axis=0) & (loads[0] != loads[1])).any():
+                    raise InputError(
+                        f"shipment {name!r} picks up another load than it drops off; give one of them"
+                    )
         return partners
 
     def demands_in(self, measures: Sequence[str]) -> Floats:

@@ -76,8 +76,9 @@ class Plan:
         totals = f"{self.hours:.1f} hours and {self.km:.1f} km{' with the way home' * bool(self.destination)}"
         if isnan(self.back):
             return totals
-        hour, minute = divmod(round(self.clock.local(self.back)) % DAY // 60, 60)
-        return f"{'back' if self.destination else 'done'} at {hour:02}:{minute:02}, {totals}"
+        days, seconds = divmod(round(self.clock.local(self.back)), DAY)
+        (hour, minute), later = divmod(seconds // 60, 60), f" (+{days} day{'s' * (days > 1)})" * (days > 0)
+        return f"{'back' if self.destination else 'done'} at {hour:02}:{minute:02}{later}, {totals}"
 
     @property
     def arrivals(self) -> Floats:
@@ -150,6 +151,7 @@ class StatedRoute:
     faults: tuple[str, ...]
     confidence: float | None
     km: float | None
+    has_breaks: bool = False
 
     @property
     def has_vehicle(self) -> bool:

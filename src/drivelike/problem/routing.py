@@ -86,6 +86,10 @@ class FleetProblem:
         """The stops that are on none of these routes."""
         return np.setdiff1d(np.arange(1, len(self.route.stops)), np.concatenate(routing))
 
+    def left_out(self, routing: Routing) -> list[float]:
+        """Their priorities, the highest first. Of two routings, that with the lesser list serves more."""
+        return sorted(self.route.stop_rules.priorities[self.missing(routing)].tolist(), reverse=True)
+
     def allows(self, routing: Routing) -> bool:
         return (
             np.count_nonzero(np.concatenate(routing)) == len(self.route.stops) - 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivelike.arrays import Floats
+from drivelike.errors import InputError
 from drivelike.problem.jobs import Amount, Window, skill_set
 
 NO_DEPOT = ""
@@ -82,6 +83,10 @@ class Vehicle:
     max_km: float = inf
 
     def __post_init__(self) -> None:
+        if not all(
+            isinstance(own, Sequence) and len(own) == 2 and np.shape(own[1]) == (2,) for own in self.breaks
+        ):
+            raise InputError(f"vehicle {self.name}: breaks are a list, such as [Break(1800, (43200, 46800))]")
         if self.skills or self.breaks or self.start_place or self.end_place:
             breaks = sorted((Break(own[0], tuple(own[1])) for own in self.breaks), key=lambda own: own.window)  # type: ignore[arg-type]
             places = {f"{end}_place": self._place(end) for end in ("start", "end")}

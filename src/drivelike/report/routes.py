@@ -77,7 +77,9 @@ def stated_row(roads: Roads, entry: tuple[StatedRoute, list[str], list[str]]) ->
     route, tour = day.route, np.argsort(day.jobs)
     timing, is_reproduced = schedule(route, tour), True
     if not np.isnan(arrivals := np.append(timing.departure, past.arrivals[day.jobs[tour[1:]]])).any():
-        is_reproduced = np.abs(arrivals - timing.arrivals).max() <= 60 + 0.1 * np.ptp(arrivals)
+        is_reproduced = stated.has_breaks or np.abs(arrivals - timing.arrivals).max() <= 60 + 0.1 * np.ptp(
+            arrivals
+        )
         lateness = np.maximum(arrivals - route.windows[tour, 1], 0.0)
         timing = replace(timing, arrivals=arrivals, lateness=lateness)
     row, drawing = _drawn(day, tour, timing, visits, by_clock=bool(fleet))

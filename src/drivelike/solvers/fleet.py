@@ -20,8 +20,8 @@ from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
 
 _PATIENCE, _HEAD_START = 1.5, 0.2
 """How many times its iterations PyVRP takes while it has no feasible routing; and if there is none."""
-_REINSERTIONS = 7
-"""For each of the iterations. They are that much quicker."""
+_REINSERTIONS, _WARM_REINSERTIONS = 7, 1
+"""For each of the iterations; the second where history gives a start."""
 
 # PyVRP's own penalties and memory suit costs near 1,000 and runs of many thousand iterations.
 _PENALTIES = pyvrp.PenaltyParams(solutions_between_updates=25, min_penalty=0, max_penalty=10 * DEAREST_ARC)
@@ -69,9 +69,26 @@ class FleetSolver:
             # PyVRP returns an infeasible solution as readily as a feasible one.
             if problem.allows(routing):
                 return [routing, *others]
-        search = Reinsertion(problem, costs, None if self.misfits is None else self.misfits * np.ptp(costs))
-        iterations, heat = _REINSERTIONS * self.iterations, WARM if start else HOT
-        return [search.solve(routing, iterations, heat, self.seed, self.deadline)]
+        iterations = self.iterations * (_WARM_REINSERTIONS if start else _REINSERTIONS)
+        is_learned = not np.array_equal(costs, problem.route.times)
+        search = self._reinsertion(costs)
+        routing = search.solve(routing, iterations, WARM if start else HOT, self.seed, self.deadline)
+        if is_learned and problem.within_reach()[problem.missing(routing)].any():
+            # Habits must not cost an order, so see whether less driving makes room.
+            quickest = Reinsertion(problem, problem.route.times)
+            fuller = quickest.solve(routing, iterations, HOT, self.seed, self.deadline)
+            if problem.left_out(fuller) < problem.left_out(routing):
+                routing = search.solve(fuller, self.iterations, WARM, self.seed, self.deadline)
+        return [routing]
+
+    def mended(self, costs: Matrix, start: Routing) -> Routing:
+        """A quick try to bring a routing within the rules."""
+        return self._reinsertion(costs).solve(start, len(costs) // 2, WARM, self.seed, self.deadline)
+
+    def _reinsertion(self, costs: Matrix) -> Reinsertion:
+        return Reinsertion(
+            self.problem, costs, None if self.misfits is None else self.misfits * np.ptp(costs)
+        )
 
     def _search(self, instance: Instance, start: Routing | None, finds: "_Finds") -> pyvrp.Solution:
         """What `pyvrp.solve` does, but with penalties on our scale and a clock that is already running."""

@@ -61,6 +61,7 @@ class Instance:
             stops, surcharge = slice(1, network.stops), (2 + (len(profiles) > 1)) * DEAREST_ARC + 1
             own[stops, stops] += surcharge
             own[stops, network.reload] += surcharge * bool(network.reload)
+        for own in profiles:
             np.fill_diagonal(own, 0)
 
         self.mean_demands = whole.demands[1:].mean(axis=0).clip(min=1.0)

@@ -35,7 +35,7 @@ def test_skills_and_priorities_decide_who_takes_what_and_what_is_left():
     stops = orders(skills=["Cold", "cold; LIFT", "", "crane"], priority=["", "", "high", ""])
     plan = planned(stops, 'vehicle,skills,max_stops | Fridge,"lift, cold",2 | Bike,,1').set_index("stop")
     assert plan["vehicle"][list("abc")].tolist() == ["Fridge", "Fridge", "Bike"]
-    assert plan["note"]["d"] == "needs the skills crane, and no vehicle has them; give one crane"
+    assert plan["note"]["d"] == "needs the skills crane, and no vehicle of its depot has them; give one crane"
     assert routes(planned(orders(priority=[1, 5, 2, 0]), "vehicle,max_stops | Bike,1")) == {"Bike": "b"}
 
 
@@ -150,6 +150,9 @@ def test_a_plan_on_which_nothing_fits_is_still_written(tmp_path):
     [
         ("vehicle,trips | Van,1.5", "not a whole number"),
         ("vehicle,max_km | Van,0", "nothing to do"),
+        ("vehicle,max_km (miles) | Van,20", "in miles"),
+        ('vehicle,break_minutes | Van,"15, 30"', "several lengths"),
+        ("vehicle,start_lat,start_lng | Van,5,45", "km from every order"),
         ("vehicle,start_lat | Van,45", "only one of the columns"),
         ("vehicle,start_lat,start_lng | Van,45,", "give both"),
         ("vehicle,break_window | Van,12:00-13:00", "has no length"),
@@ -160,3 +163,50 @@ def test_a_plan_on_which_nothing_fits_is_still_written(tmp_path):
 def test_rules_that_make_no_sense_name_their_cell(vehicles, message):
     with pytest.raises(InputError, match=message):
         planned(orders(), vehicles)
+
+
+def test_a_home_start_in_a_plan_does_not_become_a_depot(tmp_path):
+    planned(orders(), "vehicle,start_lat,start_lng | Van 1,45.05,5", out=tmp_path / "plan.csv")
+    assert len(drivelike.update(MODEL, tmp_path / "plan.csv", QUICK).territories) == 1
+
+
+def test_a_fleets_plan_keeps_its_pickups_when_it_is_ordered_again():
+    plan = planned(orders(type=["", "", "pickup", "pickup"], weight=4), "vehicle,capacity | Van,8")
+    assert set(drivelike.plan(MODEL, plan, QUICK, capacity=8).table["flag"]) == {""}
+
+
+def test_the_vehicles_rules_may_go_by_other_headers():
+    named = Settings(jobs=1, tables=drivelike.TableSettings(columns={"max_stops": "Drops"}))
+    assert (
+        fleet.plan(MODEL, orders(), table("vehicle,Drops | Van,3"), settings=named)["vehicle"].isna().sum()
+        == 1
+    )
+
+
+def test_a_route_waits_for_the_depot_to_open():
+    stops = table("vehicle,stop,lat,lng,window | Van,depot,45,5,09:00-18:00 | Van,a,45.01,5,")
+    plan = drivelike.plan(MODEL, stops, QUICK, vehicles=table("vehicle,shift_start | Van,08:00"))
+    assert plan.routes[0].departure == 9 * 3600
+
+
+def test_known_vans_that_may_stay_home_can_take_a_shipment():
+    stops = Firm(vans=2, stops_per_van=4, days=3).stops().drop(columns="demand").reset_index(drop=True)
+    stops.loc[1:2, ["type", "shipment"]] = [["pickup", "S"], ["dropoff", "S"]]
+    assert planned(stops, "vehicle,skills | Van 1,cold | Van 2,")["vehicle"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"Priority (1=highest)": [1, 2, 2, 2]}, "the other way round"),
+        ({"priority": ["P1", "P2", "", ""]}, "is no priority"),
+        ({"Refrigerated": ["yes", "", "", ""]}, "looks like skills"),
+        (
+            {"type": ["pickup", "", "", ""], "shipment": ["S", "S", "", ""], "demand": [8, 4, 1, 1]},
+            "another load",
+        ),
+    ],
+)
+def test_orders_that_could_be_misread_get_a_message(columns, message):
+    with pytest.raises(InputError, match=message):
+        planned(orders(**columns), "vehicle | Van", capacity=float("inf"))

@@ -100,7 +100,7 @@ ORDERS = (
     _column("pin pinned"),
     _column("required_vehicle required_van required_truck required_driver assigned_vehicle assigned_to"),
     _column("skills skill required_skills required_skill skills_required needs_skills"),
-    _column("priority order_priority"),
+    _column("priority order_priority prio"),
     _column("shipment shipment_id"),
     Column("demand", is_amount=True),
 )
@@ -125,7 +125,10 @@ HISTORY = (
 )
 PLAN = (
     *(replace(column, is_ours=column.name == "sequence") for column in STOPS),
-    *(Column(name, is_ours=True) for name in ("arrival", "confidence", "flag", "note", "route_km")),
+    *(
+        Column(name, is_ours=True)
+        for name in ("arrival", "confidence", "flag", "note", "route_km", "break_at")
+    ),
 )
 ROUTE_LAYOUT = ("sequence", "arrival", "lateness_minutes", "confidence", "flag")
 _WHO_GOES_WHERE = ("date", "vehicle", "sequence", "stop", "lat", "lon")
@@ -150,7 +153,7 @@ VEHICLE_RULES = (
     _column("reload_minutes reload reload_time reload_duration"),
     _column("max_stops maximum_stops max_tasks max_drops"),
     _column("max_hours maximum_hours max_duration max_working_hours"),
-    _column("max_km maximum_km max_kilometres max_kilometers max_distance_km"),
+    _column("max_km maximum_km max_kilometres max_kilometers max_distance_km range_km"),
     _column("break_window lunch_window"),
     _column("break_minutes break_duration break_length lunch_minutes"),
 )

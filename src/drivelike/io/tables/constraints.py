@@ -30,6 +30,9 @@ _SIDES = headers.OPENS | headers.CLOSES | headers.STARTS | headers.ENDS
 _TIME_WORDS = _SIDES | headers.SHIFT | headers.WINDOW | headers.TIME_FILLERS
 _WISHES = vocabulary("requested promised preferred required")
 _RANGE = r"^\d\d?[:.h][0-5]\d ?([ap]m)? ?(-|–|to) ?\d\d?[:.h][0-5]\d(?!\d)"
+_EQUIPMENT = vocabulary(
+    "equipment refrigerated refrigeration fridge chilled frozen tail lift taillift crane adr"
+)
 _NOTHING_ASKED = r"^(0+([.,]0*)?|no|n|false)$"
 
 _STATES = vocabulary("status state available availability active")
@@ -50,7 +53,7 @@ _PRIORITY, _SHIPMENT, _OWN_ENDS = (
 )
 _OF_VEHICLES = "in the table of --vehicles"
 _HOW_TO_NAME |= {
-    _SKILLS: "--column skills=HEADER",
+    _SKILLS: "--column skills=HEADER (a list in each cell, under one header in both tables)",
     _PRIORITY: "--column priority=HEADER",
     _SHIPMENT: "--column shipment=HEADER",
     _BREAK: f"--column break_minutes=HEADER or break_window=HEADER, {_OF_VEHICLES}",
@@ -134,9 +137,14 @@ def _kind(header: Header, table: Table, purpose: Purpose) -> str:
     if all(re.search(_NOTHING_ASKED, cell, re.IGNORECASE) for cell in header.cells):
         return ""
     is_remark = words & _REMARKS and not words & {"of", "than"}
-    if words & {"skill", "capability", "qualification"} or words >= {"vehicle", "type", "required"}:
+    is_asked = words and words <= _EQUIPMENT | {"require", "required", "need", "needed"}
+    if (
+        is_asked
+        or words & {"skill", "capability", "qualification"}
+        or words >= {"vehicle", "type", "required"}
+    ):
         return _SKILLS
-    if "priority" in words:
+    if words & {"priority", "urgent"}:
         return _PRIORITY
     if "shipment" in words and words <= {"shipment", "id"} and "type" in table:
         return _SHIPMENT
@@ -147,7 +155,7 @@ def _kind(header: Header, table: Table, purpose: Purpose) -> str:
     if of_vehicles and words & {"trip", "reload"}:
         return _TRIPS
     is_time = header.holds(CLOCK) or (header.holds(NUMBER) and words <= _TIME_WORDS)
-    if of_vehicles and words & {"start", "end", "home"} and not is_time:
+    if of_vehicles and words & {"start", "end", "home", "return"} and not is_time:
         return "" if "date" in words else _OWN_ENDS
     is_load = words & _LOADS or "units" in words_in(header.text)
     if is_load and not words & {"time", "number"} and header.holds(r"^\d[\d.,\s]*[a-z³]*3?$"):

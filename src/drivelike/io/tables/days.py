@@ -82,7 +82,10 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
     rows["is_depot"] = depot_rows(table, rows, settings, [own.depot for own in reading.territories])
     rows["number"], rows["fault"], rows["trip"] = table.rows, as_series(np.full(len(table), "", object)), 1
     if is_fleet_plan(table):
-        rows["is_depot"] |= rows["sequence"] == 0  # It may be a vehicle's own start.
+        is_start = rows["sequence"] == 0
+        # A plan starts at a driver's home, but that must not become a depot that a model knows.
+        is_home = is_start & (rows["stop"] == rows["vehicle"] + " start") & (columns is not PLAN)
+        rows["is_depot"], rows.loc[is_home, "route"] = (rows["is_depot"] | is_start) & ~is_home, UNKNOWN
     if columns is ORDERS or columns is STOPS:
         heed_types(table, rows)
     elif (pauses := break_rows(table) & ~rows["is_depot"].to_numpy()).any():
@@ -177,7 +180,8 @@ def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:
     """Its own columns count, whatever the orders' others are called. Unassigned stops may form a route."""
     ours = {name: name for name in ("date", "vehicle", "sequence", "lat", "arrival")}
     table = replace(table, headers={**table.headers, **ours, "stop_id": "stop", "lng": "lon"})
-    table = table.without(["route_id", "type", "departure"])
+    kinds = {"task_type": table.headers["type"]} if "type" in table else {}  # It still tells pickups.
+    table = replace(table, headers={**table.headers, **kinds}).without(["route_id", "type", "departure"])
     if with_unassigned and (unassigned := table.text("vehicle") == "").any():
         cells = table.frame[["vehicle", "sequence"]].astype(object)
         cells.loc[unassigned, "vehicle"] = WITHOUT_A_ROUTE

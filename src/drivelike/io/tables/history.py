@@ -136,7 +136,7 @@ def read_plan(source: TableSource, reading: Reading) -> tuple[list[StatedRoute],
     said, jobs = table.text("note" if is_fleet else "flag"), rows["job"].to_numpy()
     figures = np.column_stack([numbers(table, column, {}) for column in ("confidence", "route_km")])
     trips = cast(dict[tuple[int, int], Ints], rows.groupby(["route", "trip"]).indices)
-    days = listing.days
+    days, rested = listing.days, table.text("break_at") != ""
     rows_of = {days[day].key.of_trip(trip): (day, own) for (day, trip), own in trips.items() if day >= 0}
 
     def stated(past: PastRoute) -> StatedRoute:
@@ -146,6 +146,6 @@ def read_plan(source: TableSource, reading: Reading) -> tuple[list[StatedRoute],
         for row in own[(jobs[own] >= 0) & (said[own] != shared)]:
             notes[labels[jobs[row]]] = said[row].removesuffix(f"; {shared}")
         confidence, km = (None if isnan(value) else value for value in np.fmax.reduce(figures[own]).tolist())
-        return StatedRoute(past, notes, (shared,) * bool(shared), confidence, km)
+        return StatedRoute(past, notes, (shared,) * bool(shared), confidence, km, bool(rested[own].any()))
 
     return list(map(stated, past_routes(listing))), is_fleet

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 from math import inf, isnan
 from typing import cast
 
@@ -28,7 +29,7 @@ from drivelike.problem.vehicles import Depot, Vehicle
 
 log = logging.getLogger(__name__)
 
-_NEARBY_METRES = 50_000.0
+_NEARBY_METRES, _OUT_OF_REACH_METRES = 50_000.0, 1_000_000.0
 
 
 def check_orders(table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, faults: Faults) -> None:
@@ -39,7 +40,8 @@ def check_orders(table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: 
     if date := table.settings.date:
         elsewhen = rows["day"].to_numpy() != default_day(table)
         table.reject(elsewhen & is_stop & ("date" in table), "date", f"is not {date}; leave out --date")
-    for row in np.flatnonzero(np.isnan(demands).all(axis=1) & is_stop & bool(demands.size)).tolist():
+    is_blank = np.isnan(demands).all(axis=1) & (rows["shipment"] == "").to_numpy()  # Either end may give one.
+    for row in np.flatnonzero(is_blank & is_stop & bool(demands.size)).tolist():
         faults.setdefault(row, "has no demand; counted as 0")
 
 
@@ -70,8 +72,13 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
             opening = first_given(limits["opens"].max(), -inf), first_given(limits["closes"].min(), inf)
             days.append(_from_own_starts(Day(depot, (), vehicles, date, hours=opening), own, depots))
         shares = list(homes.values())
+        out = {own.name for day, orders in zip(days, shares, strict=True) for own in day.vehicles if orders}
+        elsewhere = sorted({own.vehicle.name for own in listed} - out, key=in_counting_order)
         if days[1:] and not roster.at_every_depot and _may_pool(days, own, depots):
             days, shares = [_pooled(days, date)], [own.index.tolist()]
+        elif elsewhere:
+            notice = "%s: left idle, as their depots have no orders: %s. A column 'depot' moves a vehicle."
+            log.warning(notice, when, ", ".join(elsewhere))
         for day, orders in zip(days, shares, strict=True):
             rows.loc[orders, "route"] = len(found)
             _lock(table, rows, orders, day.vehicles)
@@ -98,6 +105,13 @@ def _pooled(days: Sequence[Day], date: datetime.date | None) -> Day:
 
 def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
     """If all vehicles have starts, and no depot is given or known nearby, each goes back to its start."""
+    for place in day.terminals:
+        if (
+            _OUT_OF_REACH_METRES
+            < (metres := nearest(place.place[None], orders[["lat", "lng"]].to_numpy())[1][0])
+            < inf
+        ):
+            raise InputError(f"{place.id} is {metres / 1000:,.0f} km from every order; check its coordinates")
     starts = [own.start_place for own in day.vehicles if own.start_place]
     is_near = nearest(day.depot.place[None], orders[["lat", "lng"]].to_numpy())[1][0] < _NEARBY_METRES
     if len(starts) < len(day.vehicles) or is_near or depots.listed:
@@ -177,6 +191,12 @@ def _is_based(listed: Listed, depot: Depot, depots: Depots) -> bool | None:
     names = {name_key(own.name) for own in (depot, *(home.depot for home in known))}
     if listed.depot and any(names):
         return name_key(listed.depot) in {*names, name_key(depot.id)}
+    ids = [
+        name_key(own.id)
+        for own in (*(home.depot for home in depots.territories), *chain(*depots.listed.values()))
+    ]
+    if listed.depot and name_key(listed.depot) in ids:  # Depots without names go by their rows' ids.
+        return name_key(listed.depot) == name_key(depot.id)
     homes = [own for own in depots.territories if name_key(listed.vehicle.name) in map(name_key, own.names)]
     return any(home in known for home in homes) if homes and known else None
 

@@ -19,7 +19,16 @@ import pandas as pd
 
 from drivelike.arrays import Ints
 from drivelike.errors import InputError, needs_extra
-from drivelike.io.tables.columns import HISTORY, MATRIX, Column, amount_in, match, named_for, plain
+from drivelike.io.tables.columns import (
+    HISTORY,
+    MATRIX,
+    VEHICLE_RULES,
+    Column,
+    amount_in,
+    match,
+    named_for,
+    plain,
+)
 from drivelike.io.tables.table import Table, as_text, factorized, ignored_places
 from drivelike.io.tables.workbooks import MAX_COLUMNS, WORKBOOKS, cell_name, read_sheets
 from drivelike.settings import TableSettings
@@ -300,7 +309,9 @@ def _check_named_columns(table: Table, columns: Sequence[Column]) -> None:
     """
     named, unused = table.settings.columns, {plain(header): header for header in table.unused}
     for name in named:
-        if not (amount_in(name) or any(column.goes_by(name) for column in (*HISTORY, *MATRIX))):
+        if not (
+            amount_in(name) or any(column.goes_by(name) for column in (*HISTORY, *VEHICLE_RULES, *MATRIX))
+        ):
             known = ", ".join(column.name for column in columns)
             raise InputError(f"--column (tables.columns) names {name!r}; the columns are {known}")
     for name, header in named_for(columns, named).items():

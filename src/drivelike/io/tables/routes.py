@@ -20,7 +20,7 @@ from drivelike.io.tables.times import closing_time, default_departure, first_giv
 from drivelike.io.tables.vehicle_rules import with_breaks_placed
 from drivelike.io.tables.vehicles import Roster, given_capacity, held_against, read_capacities
 from drivelike.io.tables.visits import Groups
-from drivelike.problem.day import Day
+from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key, same_place
 from drivelike.problem.vehicles import NO_DEPOT, Depot, Reload, Vehicle
 
@@ -157,6 +157,8 @@ def _vehicle(table: Table, roster: Roster, route: _Row, capacities: Floats) -> V
 def _on_duty(vehicle: Vehicle, departure: float, usual: float, calls: Sequence[_Row]) -> Vehicle:
     """Leaving at the route's own `departure` if it has one, and back before the depot closes."""
     start = first_given(departure, vehicle.start, usual, *(call.opens for call in calls))
+    if isnan(departure) and not vehicle.start_place:  # Only a stated departure can be before the depot opens.
+        start = max([start, *(call.opens for call in calls if call.opens - start < DAY / 2)])
     end = closing_time([vehicle.end, *(call.closes for call in calls)], start)
     is_free = vehicle.may_leave_later and isnan(departure)
     return with_breaks_placed(replace(vehicle, start=start, end=end, may_leave_later=is_free))

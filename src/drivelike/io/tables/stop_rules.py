@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import Floats
+from drivelike.errors import InputError
 from drivelike.io.tables.columns import plain
+from drivelike.io.tables.headers import NUMBER
 from drivelike.io.tables.names import names_in
 from drivelike.io.tables.numbers import numbers
 from drivelike.io.tables.stamps import ranges
@@ -28,7 +30,7 @@ def skills_in(table: Table) -> "pd.Series[str]":
     """Each row's, in order and joined by commas."""
 
     def listed(text: str) -> str:
-        return ",".join(sorted(skill_set(re.sub(r"[\r\n]", ",", text)) - NOTHING))
+        return ",".join(sorted(skill_set(re.sub(r"[\r\n]| [/&+] ", ",", text)) - NOTHING))
 
     return as_series(table.parsed("skills", listed, object))
 
@@ -36,7 +38,9 @@ def skills_in(table: Table) -> "pd.Series[str]":
 def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool) -> None:
     """Gives the rows `skills`, `priority`, `pickup`, `shipment` and `choices` of window. History has few."""
     is_stop, asking = ~rows["is_depot"].to_numpy(), table.without(["skills", "priority"] * is_past)
-    is_pickup = table.parsed("type", lambda text: bool(_PICKUP.search(plain(text))), bool)
+    is_pickup = table.parsed(
+        "task_type" if "task_type" in table else "type", lambda text: bool(_PICKUP.search(plain(text))), bool
+    )
     rows["pickup"], rows["skills"] = is_pickup & is_stop, skills_in(asking)
     rows["priority"] = _priorities(asking.without(["priority"] * bool(table.route_column)), faults)
     rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
@@ -46,14 +50,26 @@ def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: b
         is_given = (~np.isnan(read)).sum(axis=2) > 0
         for row in np.flatnonzero(is_given.sum(axis=1) > 1).tolist():
             choices[row] = read[row, is_given[row]]
+        problem = (
+            "gives the depot several windows; give its first opening and last closing, and split the shifts"
+        )
+        table.reject((is_given.sum(axis=1) > 1) & ~is_stop & (not is_past), "window", problem)
     rows["choices"] = pd.Series(choices, dtype=object)
 
 
 def _priorities(table: Table, faults: Faults) -> Floats:
+    if re.search(r"\d|highest|lowest", table.headers.get("priority", ""), re.IGNORECASE):
+        header = table.headers["priority"]
+        remedy = "give the most pressing orders the highest number, and call the column 'priority'"
+        raise InputError(f"{table.name}: column {header!r} may count the other way round; {remedy}")
     worded = table.parsed("priority", lambda text: _PRIORITIES.get(text.lower(), nan))
-    if "priority" not in table or not np.isnan(worded).any():
-        return worded
-    return np.nan_to_num(numbers(table, "priority", faults))
+    is_number = table.parsed("priority", lambda text: bool(re.fullmatch(NUMBER, text)), bool)
+    if is_number.any():
+        return np.nan_to_num(numbers(table, "priority", faults))
+    table.reject(
+        np.isnan(worded), "priority", "is no priority; write a number, or low, normal, high or urgent"
+    )
+    return worded
 
 
 def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> "pd.Series[str]":

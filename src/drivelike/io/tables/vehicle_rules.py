@@ -1,6 +1,7 @@
 """What a table of vehicles says beyond capacities and shifts: skills, own ends, trips, breaks and limits."""
 
 import logging
+import re
 from dataclasses import replace
 from math import isnan, nan
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec import structs
 from drivelike.arrays import Bools, Floats
 from drivelike.errors import InputError
 from drivelike.geography import on_earth
-from drivelike.io.tables.columns import unit_in
+from drivelike.io.tables.columns import unit_in, words_in
 from drivelike.io.tables.numbers import coordinates, durations, numbers
 from drivelike.io.tables.stop_rules import skills_in
 from drivelike.io.tables.table import NOTHING, Table
@@ -27,6 +28,8 @@ _USUAL_BREAK = (3 * 3600, 6 * 3600)
 
 def read_vehicle_rules(table: Table, days: Floats) -> list[dict[str, Any]]:
     """For each row, the fields of `Vehicle` that it gives."""
+    if {"mi", "mile", "miles"} & set(words_in(header := table.headers.get("max_km", ""))):
+        raise InputError(f"{table.name}: column {header!r} is in miles; give kilometres, as 'max_km'")
     numeric = {
         "trips": _counts(table, "trips"),
         "max_stops": _counts(table, "max_stops"),
@@ -34,9 +37,7 @@ def read_vehicle_rules(table: Table, days: Floats) -> list[dict[str, Any]]:
         "max_hours": _seconds(table, "max_hours", "hours") / 3600,
     }
     for column, limits in numeric.items():
-        table.reject(
-            limits <= 0, column, "leaves it nothing to do; correct it, or leave it blank for no limit"
-        )
+        table.reject(limits <= 0, column, "leaves it nothing to do; correct it, or leave it blank")
     numeric["reload_seconds"] = _seconds(table, "reload_minutes", "minutes")
     is_open, places = _open_ends(table), {f"{end}_place": _places(table, end) for end in ("start", "end")}
     table.reject(
@@ -102,6 +103,10 @@ def _places(table: Table, end: str) -> Floats:
 
 def _breaks(table: Table, days: Floats) -> list[tuple[Break, ...]]:
     """One of that length in each window that the row lists. Without a window, it is NaN."""
+    is_list = table.parsed("break_minutes", lambda text: bool(re.search(r"\d ?[,;/] ?\d\d", text)), bool)
+    table.reject(
+        is_list, "break_minutes", "looks like several lengths; give one, which holds for each window"
+    )
     lengths, windows = _seconds(table, "break_minutes", "minutes"), np.full((len(table), 1, 2), nan)
     if "break_window" in table:
         windows = window_choices(table, "break_window", days, None)

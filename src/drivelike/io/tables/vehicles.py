@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import inf, isnan, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,14 @@ class Roster:
         shifts = [own.vehicle for own in listed]
         pauses = [Break(late.start - early.end, (early.end, early.end)) for early, late in pairwise(shifts)]
         breaks = [*pauses, *(own for shift in shifts for own in with_breaks_placed(shift).breaks)]
-        return replace(shifts[0], end=shifts[-1].end, breaks=breaks) if pauses else shifts[0]
+        if not pauses:
+            return shifts[0]
+        limits: dict[str, Any] = {
+            name: sum(getattr(own, name) for own in shifts) for name in ("max_stops", "max_hours", "max_km")
+        }
+        limits["max_hours"] += sum(pause.seconds for pause in pauses) / 3600
+        skills = frozenset(shifts[0].skills).intersection(*(own.skills for own in shifts))
+        return replace(shifts[0], end=shifts[-1].end, breaks=breaks, skills=skills, **limits)
 
     def capacity_for(self, vehicle: Vehicle, stops: Table) -> dict[str, float]:
         if isinstance(vehicle.capacity, Mapping) and vehicle.capacity:

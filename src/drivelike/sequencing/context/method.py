@@ -28,12 +28,13 @@ from drivelike.sequencing.context.neighbour_network import (
 )
 from drivelike.sequencing.context.neighbours import Neighbours, has_neighbourhoods
 from drivelike.sequencing.context.network import Prediction, predict_mean, probability
-from drivelike.sequencing.context.rounds import RoundsByDepot
+from drivelike.sequencing.context.rounds import Matches, RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.context.stop_training import fit_stop_network
 from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
+from drivelike.sequencing.context.ways import separate_rounds, spliced
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
 from drivelike.sequencing.zones import (
     DrivenZones,
@@ -72,11 +73,26 @@ class Context(Sequencer):
         self._neighbours = model.neighbour_network and (model.neighbour_network, RoundsByDepot(model))
 
     def follows_stops(self, route: Route) -> bool:
-        return bool(self._habits and self._habits.matches(route))
+        return bool(self._matches(route))
 
     def propose(self, route: Route) -> Proposal:
-        model, zoned = self._model, self._memory.with_past_zones(route)
-        matches, closeness = self._habits and self._habits.matches(route), None
+        """Stops from several rounds, as when a driver is off, are ordered round by round."""
+        matches = self._matches(route)
+        if not matches or len(rounds := separate_rounds(matches.strengths[0, :, 1:] > 0.5, route.times)) == 1:
+            return self._propose(route, matches)
+        tours, confidence = [], 0.0
+        for nodes in (np.append(0, stops) for stops in rounds):
+            part = route.select(nodes)
+            own = self._propose(part, self._matches(part)) if len(nodes) > 2 else None
+            tours.append(nodes[own.tour] if own else nodes)
+            confidence += (((own and own.confidence) or 0.5) - 0.5) * (len(nodes) / len(route.stops)) ** 2
+        return Proposal(spliced(tours, route.times, self.solver), min(0.5 + confidence, 1.0))
+
+    def _matches(self, route: Route) -> Matches | None:
+        return self._habits.matches(route) if self._habits else None
+
+    def _propose(self, route: Route, matches: Matches | None) -> Proposal:
+        model, zoned, closeness = self._model, self._memory.with_past_zones(route), None
         if self._neighbours and not matches and has_neighbourhoods(zoned):
             closeness = Closeness.of(route, *self._neighbours)
         times = ZoneTimes.of(zoned, closeness and drawn_zoning(route, closeness.apart))

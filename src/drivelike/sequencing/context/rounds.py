@@ -19,6 +19,7 @@ from drivelike.problem.history import name_key
 from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import each, nearness
 from drivelike.sequencing.context.precedents import PlaceIndex
+from drivelike.sequencing.context.ways import outdated
 
 CONSULTED = 48
 RADII = np.array([30.0, 250.0])
@@ -30,6 +31,10 @@ _TALLIES = ("evidence", "unblocked", "next", "later", "gap")
 _RECENT_DAYS = 3.0
 _SHORT_ROUTE, _SEEN_SHARE, _REGULAR_SHARE = 40, 0.3, 0.7
 """A short route has few stops to a zone, so a little evidence will do. A long one needs regulars."""
+_OWN_ROUND = 0.3
+"""A driver knows a round if one of their routes shares this much with it, next to anyone's best."""
+_OUTDATED = 0.01
+"""What a route counts once its round has changed."""
 _OPPOSITE = -0.5
 """A past route that correlates less than this with the driver's own was driven the other way round."""
 
@@ -47,7 +52,9 @@ class Matches(NamedTuple):
     routes: Ints
     """Their places in the depot's history, which is oldest first."""
     is_own: Bools
-    """Whether this driver drove them."""
+    """Whether they show the way to follow: the `driver`'s, since any lasting change."""
+    driver: str
+    """The route's own, or whoever usually drives these stops."""
 
     @property
     def show_habits(self) -> bool:
@@ -67,7 +74,8 @@ class Rounds:
         self._points = [to_metres(past.zoning.coordinates) for past in history]
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
-        self._drivers = np.array([name_key(drivers[past.key]) for past in history], object)
+        self._names = [drivers[past.key] for past in history]
+        self._drivers = np.array(list(map(name_key, self._names)), object)
 
     def matches(self, coordinates: Floats, day: float, driver: str, hidden: Bools | None = None) -> Matches:
         """`coordinates` are those of the drop-offs; `hidden` marks past routes to do without."""
@@ -84,15 +92,30 @@ class Rounds:
         turns, metres = _nearest(to_metres(coordinates), np.vstack([np.empty((0, 3)), *past]), lengths)
         strengths = 1 / (1 + (metres / RADII[:, None, None]) ** 4)
         shared = strengths[:, :, 1:].mean(axis=(0, 2))
-        weights = self._weights[routes] * faded(age) * shared
+        weights, seen = self._weights[routes] * faded(age) * shared, strengths[0, :, 1:] > 0.5
+        if not (shared[is_own] >= _OWN_ROUND * shared.max(initial=0.0)).any():
+            driver = self._usual_driver(routes, weights * shared * np.exp(-age / 7))
+            is_own = (self._drivers[routes] == name_key(driver)) & bool(driver)
+        latest_first = np.argsort(age, kind="stable")
+        if len(stale := outdated(turns[:, 1:], seen, latest_first[is_own[latest_first] | (not driver)])):
+            is_current = age < age[stale[0]]
+            weights, is_own = (
+                weights * np.where(is_current, 1, _OUTDATED),
+                is_current & (is_own | (not driver)),
+            )
         closest = weights * (shared / shared.max(initial=1e-9)) ** 6
         same_weekday = (self._days[routes] - day) % 7 == 0
         own = weights * is_own * (1 + 2 * np.exp(-age / _RECENT_DAYS))
         by_weighting = np.array(
             [weights, closest, weights * np.exp(-age / _RECENT_DAYS), own, weights * same_weekday]
         )
-        matches = Matches(turns, strengths, lengths.astype(float), by_weighting, routes, is_own)
+        matches = Matches(turns, strengths, lengths.astype(float), by_weighting, routes, is_own, driver)
         return _aligned(matches, own) if own.any() else matches
+
+    def _usual_driver(self, routes: Ints, weights: Floats) -> str:
+        """Whose way a stand-in takes over, since a blend of two drivers' ways is nobody's."""
+        keys, firsts, numbers = np.unique(self._drivers[routes], return_index=True, return_inverse=True)
+        return self._names[routes[firsts[np.bincount(numbers, weights).argmax()]]] if len(keys) else ""
 
 
 class RoundsByDepot:
