@@ -1,11 +1,14 @@
-"""Likeness and arrival times on regular rounds and on Jilin's couriers, through the commands.
+"""Likeness and arrival times on every carrier: regular rounds, Jilin, Canoy's fleet and Amazon.
 
-python benchmarks/habits.py [rounds tidy jilin] [--seed N] [--beside OTHER/bin/drivelike]
+python benchmarks/habits.py [rounds tidy jilin canoy amazon] [--seed N] [--beside OTHER]
+
+OTHER is a checkout of another release, installed in its own .venv.
 """
 
 import subprocess
 import sys
 from argparse import ArgumentParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,10 @@ from common import CACHE, DRIVELIKE, SHARED, print_table
 
 from drivelike.evaluation.intervals import paired_difference, paired_ratio
 
+PROTOCOLS = {
+    "canoy": ("fleet.py", "--methods", "distance", "markov-weekday", "default"),
+    "amazon": ("scores.py", "methods", "no_zones"),
+}
 MEASURES = {
     "score": ("Score", ".4f"),
     "same_legs": ("Same legs", ".3f"),
@@ -139,6 +146,13 @@ def report(name, seed, commands):
     print_table((name, *(title for title, _ in MEASURES.values())), rows)
 
 
+def by_protocol(name, label, python, benchmarks):
+    """These carriers have published rivals, so each release runs its own script for their protocol."""
+    script, *options = PROTOCOLS[name]
+    print(f"{name}, {label}:", flush=True)
+    subprocess.run([python, benchmarks / script, *options], check=True)
+
+
 def read(path):
     return pd.read_csv(path, dtype={"route_id": str, "stop_id": str, "depot": str}, keep_default_na=False)
 
@@ -149,11 +163,20 @@ def run(*command):
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("carriers", nargs="*", default=["rounds", "tidy", "jilin"])
+    parser.add_argument("carriers", nargs="*", default=["rounds", "tidy", "jilin", *PROTOCOLS])
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--beside", metavar="COMMAND", help="another release's command")
+    parser.add_argument("--beside", type=Path, metavar="OTHER")
     arguments = parser.parse_args()
     sys.path.append(str(SHARED / "tools"))
-    releases = {"drivelike": DRIVELIKE} | ({"other": (arguments.beside,)} if arguments.beside else {})
+    other = arguments.beside and arguments.beside / ".venv" / "bin"
     for name in arguments.carriers:
-        report(name, arguments.seed, releases)
+        if name in PROTOCOLS:
+            by_protocol(name, "drivelike", sys.executable, Path(__file__).parent)
+            if other:
+                by_protocol(name, "other", other / "python", arguments.beside / "benchmarks")
+        else:
+            report(
+                name,
+                arguments.seed,
+                {"drivelike": DRIVELIKE} | ({"other": (other / "drivelike",)} if other else {}),
+            )

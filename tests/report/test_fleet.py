@@ -79,12 +79,12 @@ def test_a_plan_from_distances_alone_has_figures_but_no_map(viewer, model, tmp_p
     assert viewer.column("km") == ["24.0", "12.0", "12.0"]
 
 
-def test_a_day_that_could_not_be_planned_shows_its_stops_flagged(viewer, model, tmp_path):
+def test_the_stops_that_did_not_fit_are_shown_flagged(viewer, model, tmp_path):
     stops = pd.concat([STOPS.assign(date="2025-03-30", demand=STOPS["demand"] * 2), STOPS])
     viewer.open(write_report(fleet.plan(model, stops, 2, capacity=3), tmp_path / "plan.html"))
-    assert viewer.column("Flags") == ["6", "", "", ""]
-    assert "not planned" in viewer.page.inner_text("#notes")
-    assert [text for text, *_ in viewer.painted("proposed")["texts"]].count("?") == 6
+    assert viewer.column("Flags") == ["4", "", "", "", "", ""]
+    assert "does not fit" in viewer.page.inner_text("#notes")
+    assert [text for text, *_ in viewer.painted("proposed")["texts"]].count("?") == 4
 
 
 def test_compares_two_plans_with_each_other_and_with_the_driven(plan):

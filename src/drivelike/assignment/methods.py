@@ -1,7 +1,7 @@
 """The methods of sharing out a day's stops. Each turns history into arc costs for the fleet solver."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from time import monotonic
@@ -20,7 +20,7 @@ from drivelike.learning.transitions import markov_costs, transition_counts
 from drivelike.model.snapshot import AreaHabits, Snapshot
 from drivelike.model.zones import by_depot
 from drivelike.problem.day import Places, Travel
-from drivelike.problem.history import by_day, name_key
+from drivelike.problem.history import PastRoute, by_day, name_key
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import (
     FleetProblem,
@@ -165,9 +165,20 @@ class Precedent(Assigner):
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
         history = by_depot(model.history)
-        latest = {depot: chain(*by_day(history[depot])[-2 * DAYS :]) for depot in depots}
+        latest = {
+            depot: chain(*by_day(history[depot])[-2 * DAYS :])
+            for depot in depots
+            if _has_crew(history[depot])
+        }
         learned = {depot: learn_areas(PastDays.of(routes)) for depot, routes in latest.items()}
         return replace(model, areas=model.areas | {depot: own for depot, own in learned.items() if own})
+
+
+def _has_crew(history: Sequence[PastRoute]) -> bool:
+    """False where each route has a name of its own and no driver, as the challenge's do."""
+    return any(past.vehicle.driver for past in history) or len({past.vehicle.name for past in history}) < len(
+        history
+    )
 
 
 def _in_their_areas(familiarity: Floats, costs: Matrix, problem: FleetProblem) -> Routing:

@@ -1,7 +1,7 @@
 """The planner decides who takes what, and orders each vehicle as its driver would, within constraints."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -127,11 +127,11 @@ class Planner:
 
     def _planned(self, day: Day, deadline: float) -> DayPlan:
         plan = self._plan_route(day, deadline) if day.is_route else self._plan_fleet(day)
-        routes, trips = [], Counter[str]()
+        routes, trips = [], defaultdict[str, list[Plan]](list)
         for route in plan.routes:
-            trips[route.vehicle.name] += 1
-            trip, key = trips[route.vehicle.name], day.key_of(route.vehicle)
-            routes.append(self._with_ranges(replace(route, key=key.of_trip(trip), trip=trip), day))
+            (own := trips[route.vehicle.name]).append(route)
+            numbered = replace(route, key=day.key_of(route.vehicle).of_trip(len(own)), trip=len(own))
+            routes.append(self._with_ranges(numbered, day, own[0].departure))
         return replace(plan, routes=tuple(routes))
 
     def _plan_route(self, day: Day, deadline: float) -> DayPlan:
@@ -196,10 +196,12 @@ class Planner:
             return []
         return place_reasons(route, proposal.tour, self._rounds, proposal.for_windows)
 
-    def _with_ranges(self, plan: Plan, day: Day) -> Plan:
+    def _with_ranges(self, plan: Plan, day: Day, departure: float) -> Plan:
+        """`departure` is that of the vehicle's first trip, since delays carry over."""
         if isnan(plan.departure) or not self._ranges or not self._ranges.sides:
             return plan
-        ranges, timing = cast(Floats, self._ranges.around(plan.schedule, plan.confidence)), plan.schedule
+        timing = replace(plan.schedule, departure=departure)
+        ranges = cast(Floats, self._ranges.around(timing, plan.confidence))
         opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs] if day.waits else -inf
         opens = np.where(timing.waits > 0, timing.arrivals + timing.waits, opens).round()
         return replace(plan, ranges=np.maximum(ranges, opens[:, None]))  # Nobody is promised a wait.

@@ -11,7 +11,7 @@ import numpy as np
 from drivelike.arrays import Arcs, Bools, Floats, Ints, Matrix, path_arcs
 from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
-from drivelike.problem.schedule import schedule
+from drivelike.problem.schedule import fits, schedule
 from drivelike.problem.vehicles import Vehicle
 
 Routing: TypeAlias = tuple[Ints, ...]
@@ -63,6 +63,11 @@ class FleetProblem:
     def room(self) -> Floats:
         """What all vehicles can take from the depot, in each measure."""
         return np.sum([own.trips * own.limits(self.route.measures) for own in self.vehicles], axis=0)
+
+    def may_fit(self) -> bool:
+        """Whether all vehicles together have room for the loads, and for so many stops."""
+        has_stops = sum(own.max_stops for own in self.vehicles) >= len(self.route.stops) - 1
+        return has_stops and fits(self.route.from_depot(), self.room())
 
     def within_reach(self) -> Bools:
         """The stops that some vehicle has room and time for, with nothing else to do."""

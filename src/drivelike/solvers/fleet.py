@@ -13,7 +13,6 @@ from pyvrp.search import OPERATORS, LocalSearch
 
 from drivelike.arrays import Arcs, Floats, Matrix
 from drivelike.problem.routing import FleetProblem, Routing, routing_arcs, unchain
-from drivelike.problem.schedule import fits
 from drivelike.solvers.fleet_instance import Instance, can_express
 from drivelike.solvers.fleet_integers import DEAREST_ARC
 from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
@@ -103,7 +102,7 @@ class FleetSolver:
         given = pyvrp.Solution.make_random(data, rng) if start is None else instance.solution(start)
         first = improve(given, penalties.max_cost_evaluator(), exhaustive=True)
         finds.consider(given, first)
-        iterations, may_fit = count(), fits(self.problem.route.from_depot(), self.problem.room())
+        iterations, may_fit = count(), self.problem.may_fit()
 
         def done(best_cost: int) -> bool:
             allowed = self.iterations * (1 if finds.solutions else _PATIENCE if may_fit else _HEAD_START)

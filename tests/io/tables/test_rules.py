@@ -143,6 +143,7 @@ def test_a_plan_on_which_nothing_fits_is_still_written(tmp_path):
     plan = planned(orders(skills="crane"), "vehicle | Van", out=files)
     assert plan["stop"].tolist() == list("abcd") and plan["vehicle"].isna().all()
     assert all(file.stat().st_size for file in files)
+    assert drivelike.write_report(files[0], model=MODEL).stat().st_size
 
 
 @pytest.mark.parametrize(

@@ -239,7 +239,10 @@ def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
     vehicles = sorted(known[0].vehicles, key=lambda vehicle: in_counting_order(vehicle.name))
     names = ", ".join(own.name for own in vehicles)
     log.info("Without --vehicles, those of the depot's latest day go out: %s.", names)
-    return [replace(own, capacity=_limits(own), route_id="", reloads=()) for own in vehicles]
+    return [
+        Vehicle(own.name, _limits(own), own.start, own.end, own.driver, own.may_leave_later)
+        for own in vehicles
+    ]
 
 
 def _equipped(
