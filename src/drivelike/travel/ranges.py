@@ -50,7 +50,7 @@ class ArrivalRanges:
             return cls(errors)
         elapsed, before, after, late = np.vstack(errors).T
         # A route's errors go together, so few routes understate how far off the next can be.
-        share = min((1 + COVERAGE) / 2 * (1 + 1 / len(errors)), 1.0)
+        share = min((1 + COVERAGE) / 2 * (1 + 0.5 / len(errors)), 1.0)
         return cls(errors, (_side(elapsed, before, -late, share), _side(elapsed, after, late, share)))
 
     def around(self, timing: Schedule, confidence: float | None) -> Floats | None:
@@ -63,7 +63,7 @@ class ArrivalRanges:
             for side, own in zip(self.sides, at_stake, strict=True)
         )
         earliest, latest = np.maximum(timing.arrivals - early, timing.departure), timing.arrivals + late
-        return 60 * np.column_stack((np.floor(earliest / 60), np.ceil(latest / 60)))
+        return 60 * np.round(np.column_stack((earliest, latest)) / 60)
 
 
 def real_arrivals(driven: DrivenRoute, past: PastRoute) -> Floats:

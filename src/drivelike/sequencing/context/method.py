@@ -78,7 +78,7 @@ class Context(Sequencer):
     def propose(self, route: Route) -> Proposal:
         """Stops from several rounds, as when a driver is off, are ordered round by round."""
         matches = self._matches(route)
-        if not matches or len(rounds := separate_rounds(matches.strengths[0, :, 1:] > 0.5, route.times)) == 1:
+        if not matches or len(rounds := separate_rounds(matches.strengths[:, :, 1:] > 0.5, route.times)) == 1:
             return self._propose(route, matches)
         tours, confidence = [], 0.0
         for nodes in (np.append(0, stops) for stops in rounds):

@@ -15,6 +15,8 @@ _LEAST_CHANGE = 0.015
 """The mean share of a route by which its stops have moved."""
 _REGULAR_VISITS, _TOGETHER = 3, 0.15
 """Regulars are of one round if the rarer met the other on this share of its visits."""
+_REGULAR_RATE, _REGULAR_SHARE = 0.25, 0.6
+"""A regular has a call from so many of the routes that pass. Among few of them, never meeting is chance."""
 
 
 def outdated(turns: Floats, seen: Bools, latest_first: Ints) -> Ints:
@@ -35,15 +37,19 @@ def outdated(turns: Floats, seen: Bools, latest_first: Ints) -> Ints:
     return latest_first[int(np.argmax(latest_first == routes[new[0]])) :] if len(new) else latest_first[:0]
 
 
-def separate_rounds(seen: Bools, times: Matrix) -> list[Ints]:
-    """A route's drop-offs, in the groups that past routes never mixed. `seen` is by route and stop."""
-    regulars = np.flatnonzero((visits := seen.sum(axis=0)) >= _REGULAR_VISITS)
+def separate_rounds(sightings: Bools, times: Matrix) -> list[Ints]:
+    """A route's drop-offs, in the groups that past routes never mixed.
+
+    `sightings` say which past route called at which stop, and then which was in its street.
+    """
+    (seen, passed), visits = sightings, sightings[0].sum(axis=0)
+    regulars = np.flatnonzero((visits >= _REGULAR_VISITS) & (visits >= _REGULAR_RATE * passed.sum(axis=0)))
     met = seen[:, regulars].T.astype(np.float32) @ seen[:, regulars].astype(np.float32)
     together = met > _TOGETHER * np.minimum.outer(visits[regulars], visits[regulars])
     groups = np.arange(len(regulars))
     while len(groups) and ((joined := np.where(together, groups, len(groups)).min(axis=1)) < groups).any():
         groups = joined
-    if not groups.any():
+    if not groups.any() or len(regulars) < _REGULAR_SHARE * len(visits):
         return [np.arange(1, len(times))]
     apart = times[1:, 1 + regulars].astype(float)
     apart[regulars, np.arange(len(regulars))] = -1.0
