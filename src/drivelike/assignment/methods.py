@@ -150,10 +150,10 @@ class Precedent(Assigner):
             start = _in_their_areas(known, costs, problem) if by_areas else start
             if start and accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA and not most:
                 mended = start if problem.allows(start) else solver.mended(costs, start)
-                if problem.allows(mended) and all(
-                    set(a) - {0} == set(b) for a, b in zip(mended, start, strict=True)
-                ):
+                is_kept = all(set(a) - {0} == set(b) for a, b in zip(mended, start, strict=True))
+                if is_kept and problem.allows(mended):
                     return mended
+                start = mended
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
         if most:
             vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)

@@ -45,6 +45,8 @@ class Instance:
     def __init__(
         self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, apart: bool, wanted: Bools
     ) -> None:
+        # First, while the large matrices below take no memory yet.
+        neighbours = None if problem.route.rules or not wanted[1:].all() else _neighbours(costs)
         whole, network = IntegerProblem.of(problem), Network(problem)
         arcs = integer_costs(network.costs(costs), network.stops)
         apart = apart and len(whole.vehicles) * arcs.size <= _MOST_PROFILE_ARCS
@@ -74,10 +76,8 @@ class Instance:
         locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
         matrices, depots = (profiles, [whole.travel] * len(profiles)), list(self._depots.values())
         self.data = pyvrp.ProblemData(locations, clients, depots, types, *matrices, groups, shipments)
-        if problem.route.rules or not wanted[1:].all():
-            self.neighbours = compute_neighbours(self.data, NeighbourhoodParams(num_neighbours=_NEIGHBOURS))
-        else:
-            self.neighbours = _neighbours(costs)
+        parameters = NeighbourhoodParams(num_neighbours=_NEIGHBOURS)
+        self.neighbours = neighbours or compute_neighbours(self.data, parameters)
 
     def _type(
         self, vehicle: IntegerVehicle, count: int, profile: int, network: Network, whole: IntegerProblem

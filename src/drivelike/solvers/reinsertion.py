@@ -115,10 +115,10 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
     opens, closes = by_node(route.windows[:, 0], -inf), by_node(route.windows[:, 1], inf)
     if network.reload:
         opens[network.reload], closes[network.reload] = route.depot_hours
-    near = np.minimum(route.times, route.times.T)
+    near = np.minimum(route.times, route.times.T, dtype=np.float32)
     np.fill_diagonal(near, -1.0)
     near[:, 0], kept = inf, min(_NEIGHBOURS, network.stops - 1)
-    nearest = near.argpartition(kept, axis=1)[:, :kept]
+    nearest = np.array([row.argpartition(kept)[:kept] for row in near])
     of_partners = np.where(rules.partners > 0, rules.priorities[rules.partners], -inf)
     has_km = any(own.max_km < inf for own in problem.vehicles)
     return Stops(
