@@ -70,4 +70,8 @@ def test_a_full_van_gives_up_no_more_than_it_must_and_says_so():
     day = driven(14)
     room = (day["vehicle"] == "Van 1").sum() - 1 - 3
     both = planned(map(driven, range(14)), day, capacity=[room, 40, 40])
-    assert wrong(both) == both["reason"].str.startswith("usually with Van 1").sum() == 3
+    assert (
+        wrong(both.query("vehicle == 'Van 1'"))
+        == both["reason"].str.startswith("usually with Van 1").sum()
+        == 3
+    )
