@@ -211,3 +211,12 @@ def test_known_vans_that_may_stay_home_can_take_a_shipment():
 def test_orders_that_could_be_misread_get_a_message(columns, message):
     with pytest.raises(InputError, match=message):
         planned(orders(**columns), "vehicle | Van", capacity=float("inf"))
+
+
+def test_a_reference_that_pairs_each_pickup_with_a_stop_elsewhere_is_its_shipment(caplog):
+    stops = orders(type=["dropoff", "pickup"] * 2, ref=["T1", "T1", "T2", "T2"], demand=5)
+    with caplog.at_level("INFO"):
+        assert routes(planned(stops, "vehicle,capacity | Van,5"))["Van"] in ("b a d c", "d c b a")
+        assert "'ref' as shipment" in caplog.text and "go to the depot" not in caplog.text
+        planned(stops.assign(ref=list("wxyz")), "vehicle,capacity | Van,10")
+    assert "its pickups go to the depot" in caplog.text

@@ -21,7 +21,7 @@ from drivelike.io.tables.outliers import plausible
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.routes import check_required_vehicles, route_days
 from drivelike.io.tables.rows import read_rows
-from drivelike.io.tables.stop_rules import read_stop_rules, settle_windows
+from drivelike.io.tables.stop_rules import read_stop_rules, settle_windows, with_shipments
 from drivelike.io.tables.table import Faults, Table, as_series
 from drivelike.io.tables.times import over_midnight
 from drivelike.io.tables.timestamps import has_dates
@@ -145,6 +145,8 @@ def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> 
     if columns is not ORDERS and not has_limits:
         doubtful += [own for own in table.amounts("demand").values() if not has_amounts(table, own)]
     table = table.without(doubtful)
+    if columns is not HISTORY:
+        table = with_shipments(table)
     if columns is not PLAN:
         table.log_unused()
         purpose: Purpose = "orders" if columns is ORDERS else "history" if columns is HISTORY else "stops"

@@ -2,15 +2,16 @@
 
 import logging
 import re
+from dataclasses import replace
 from math import nan
 
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import Floats
+from drivelike.arrays import Bools, Floats
 from drivelike.errors import InputError
 from drivelike.io.tables.columns import plain
-from drivelike.io.tables.headers import NUMBER
+from drivelike.io.tables.headers import NUMBER, unread, vocabulary
 from drivelike.io.tables.names import names_in
 from drivelike.io.tables.numbers import numbers
 from drivelike.io.tables.stamps import ranges
@@ -22,6 +23,7 @@ from drivelike.problem.jobs import merged, skill_set
 log = logging.getLogger(__name__)
 
 _PICKUP = re.compile("pickup|collect|^pu?$")
+_REFERENCE = vocabulary("ref reference order job task booking consignment pair id no number")
 _PRIORITIES = {"low": -1, "high": 1, "yes": 1, "y": 1, "true": 1, "x": 1, "urgent": 2}
 _PRIORITIES |= dict.fromkeys((*NOTHING, "normal", "medium", "standard", "no", "n", "false"), 0)
 
@@ -35,13 +37,33 @@ def skills_in(table: Table) -> "pd.Series[str]":
     return as_series(table.parsed("skills", listed, object))
 
 
+def with_shipments(table: Table) -> Table:
+    """A reference that joins each pickup to one stop elsewhere is the `shipment`, if the table has none."""
+    if "shipment" in table or not (is_pickup := _pickups(table)).any():
+        return table
+    places = as_series(table.text("lat") + table.text("lng") + table.text("coordinates"))
+    for header in (own for own in unread(table) if own.words and own.words <= _REFERENCE):
+        linked = replace(table, headers={**table.headers, "shipment": header.text})
+        keys = [table.text("date"), linked.text("shipment")]
+        pickups, apart = pd.Series(is_pickup).groupby(keys), places.groupby(keys).transform("nunique")
+        is_pair = (pickups.transform("size") == 2) & (pickups.transform("sum") == 1) & (apart == 2)
+        if (is_pair & (keys[1] != ""))[is_pickup].all():
+            return linked
+    if not is_pickup.all():
+        notice = "%s: its pickups go to the depot. To take one to another stop, give both a 'shipment'."
+        log.info(notice, table.name)
+    return table
+
+
+def _pickups(table: Table) -> Bools:
+    column = "task_type" if "task_type" in table else "type"
+    return table.parsed(column, lambda text: bool(_PICKUP.search(plain(text))), bool)
+
+
 def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool) -> None:
     """Gives the rows `skills`, `priority`, `pickup`, `shipment` and `choices` of window. History has few."""
     is_stop, asking = ~rows["is_depot"].to_numpy(), table.without(["skills", "priority"] * is_past)
-    is_pickup = table.parsed(
-        "task_type" if "task_type" in table else "type", lambda text: bool(_PICKUP.search(plain(text))), bool
-    )
-    rows["pickup"], rows["skills"] = is_pickup & is_stop, skills_in(asking)
+    rows["pickup"], rows["skills"] = _pickups(table) & is_stop, skills_in(asking)
     rows["priority"] = _priorities(asking.without(["priority"] * bool(table.route_column)), faults)
     rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
     choices: list[Floats | None] = [None] * len(rows)
