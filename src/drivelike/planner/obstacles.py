@@ -123,8 +123,7 @@ def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> l
         fault = f"is {ceil(timing.lateness[step] / 60)} minutes late {where}{others}{rested}"
         found.append(Obstacle(fault, "widen those windows" if others else "widen that window"))
     found += obstacles(route, tour, vehicle, timing)
-    pins = route.pins[stops]
-    if (pins[1:] == "first").any() or (pins[:-1] == "last").any():
+    if not route.keeps_pins(stops):
         found.append(Obstacle("has two stops pinned to one end", "lift a pin"))
     return found or [
         Obstacle("would do, but the search ran out of time", "give the search longer (fleet.time_limit)")

@@ -48,8 +48,13 @@ def order(
             route, feasible = replace(route, vehicle=replace(route.vehicle, end=inf)), None
     if not repair or (repaired := repair_windows(route, tour, feasible, deadline)) is tour:
         return replace(proposal, tour=tour)
-    were_late, are_late = (own[schedule(route, own).lateness > 0] for own in (tour, repaired))
-    return Proposal(repaired, proposal.confidence, tuple(np.setdiff1d(were_late, are_late).tolist()))
+    return Proposal(repaired, proposal.confidence, made_punctual(route, tour, repaired))
+
+
+def made_punctual(route: Route, before: Ints, after: Ints) -> tuple[int, ...]:
+    """The stops that were late in the one order, and are not in the other."""
+    were_late, are_late = (own[schedule(route, own).lateness > 0] for own in (before, after))
+    return tuple(np.setdiff1d(were_late, are_late).tolist())
 
 
 def unmeetable_windows(route: Route) -> Bools:

@@ -12,7 +12,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Floats, Ints
+from drivelike.arrays import UNKNOWN, Ints
 from drivelike.assignment.methods import ASSIGNERS, Distance
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.assignment.today import Today
@@ -198,10 +198,11 @@ class Planner:
 
     def _with_ranges(self, plan: Plan, day: Day, departure: float) -> Plan:
         """`departure` is that of the vehicle's first trip, since delays carry over."""
-        if isnan(plan.departure) or not self._ranges or not self._ranges.sides:
+        if isnan(plan.departure) or not self._ranges:
             return plan
         timing = replace(plan.schedule, departure=departure)
-        ranges = cast(Floats, self._ranges.around(timing, plan.confidence))
+        if (ranges := self._ranges.around(timing, plan.confidence)) is None:
+            return plan
         opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs] if day.waits else -inf
         opens = np.where(timing.waits > 0, timing.arrivals + timing.waits, opens).round()
         return replace(plan, ranges=np.maximum(ranges, opens[:, None]))  # Nobody is promised a wait.

@@ -7,7 +7,7 @@ import numpy as np
 
 from drivelike.arrays import Ints, positions
 from drivelike.learning.transitions import usual_leg
-from drivelike.planner.ordering import departure_costs, order
+from drivelike.planner.ordering import departure_costs, made_punctual, order
 from drivelike.problem.route import Route
 from drivelike.problem.routing import FleetProblem, unchain
 from drivelike.problem.schedule import fits, schedule
@@ -40,9 +40,7 @@ def walk(
         proposal = Proposal(np.concatenate(tours), proposals[0].confidence)
     wanted = _pickups_first(route, proposal.tour)
     tour = _within_rules(route, wanted, feasible, deadline) if repair else wanted
-    late = proposal.tour[schedule(route, proposal.tour).lateness > 0]
-    on_time = tour[schedule(route, tour).lateness == 0]
-    moved = {*proposal.for_windows, *np.intersect1d(late, on_time).tolist()}
+    moved = {*proposal.for_windows, *made_punctual(route, proposal.tour, tour)}
     return Proposal(tour, proposal.confidence, tuple(moved))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf, isnan
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -84,7 +85,7 @@ class Route:
     """By the `str` of each place."""
     depot_hours: Window = ANY_TIME
 
-    @property
+    @cached_property
     def stop_rules(self) -> StopRules:
         return self.rules or StopRules.blank(len(self.stops))
 
@@ -146,6 +147,11 @@ class Route:
             matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in self.own_legs(self.vehicle, matrix, row))
         plain = replace(self.vehicle, start_place=None, end_place=None, returns=True)
         return replace(self, times=matrices[0], road_km=matrices[1], vehicle=plain)
+
+    def keeps_pins(self, stops: Ints) -> bool:
+        """Whether only the first of these stops is pinned first, and only the last one last."""
+        pins = self.pins[stops]
+        return not ((pins[1:] == "first").any() or (pins[:-1] == "last").any())
 
     def gaps_in(self, tour: Ints) -> Ints:
         """The stops that the tour leaves by a leg for which no way was given."""

@@ -53,10 +53,9 @@ class FleetProblem:
 
     def suits(self, stops: Ints, vehicle: int) -> bool:
         """Whether this vehicle can drive these stops, in this order."""
-        pins = self.route.pins[stops]
         return not len(stops) or (
             bool(self.allowed[vehicle, stops].all())
-            and not ((pins[1:] == "first").any() or (pins[:-1] == "last").any())
+            and self.route.keeps_pins(stops)
             and schedule(self.route, np.append(0, stops), self.vehicles[vehicle]).feasible
         )
 
@@ -69,6 +68,7 @@ class FleetProblem:
         has_stops = sum(own.max_stops for own in self.vehicles) >= len(self.route.stops) - 1
         return has_stops and fits(self.route.from_depot(), self.room())
 
+    @cached_property
     def within_reach(self) -> Bools:
         """The stops that some vehicle has room and time for, with nothing else to do."""
         route, reached = self.route, np.zeros(len(self.route.stops), np.bool_)

@@ -60,8 +60,8 @@ class FleetSolver:
             return [(np.arange(0),) * len(problem.vehicles)]
         if (gaps := problem.route.gaps) is not None:
             costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
-        if can_express(problem) and (wanted := problem.within_reach())[1:].any():
-            instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart, wanted)
+        if can_express(problem) and problem.within_reach[1:].any():
+            instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
             finds = _Finds(length, problem.fewest_routes)
             last = self._search(instance, start, finds)
             routing, *others = map(instance.routing, finds.cheapest() or [last])
@@ -72,7 +72,7 @@ class FleetSolver:
         is_learned = not np.array_equal(costs, problem.route.times)
         search = self._reinsertion(costs)
         routing = search.solve(routing, iterations, WARM if start else HOT, self.seed, self.deadline)
-        if is_learned and problem.within_reach()[problem.missing(routing)].any():
+        if is_learned and problem.within_reach[problem.missing(routing)].any():
             # Habits must not cost an order, so see whether less driving makes room.
             quickest = Reinsertion(problem, problem.route.times)
             fuller = quickest.solve(routing, iterations, HOT, self.seed, self.deadline)

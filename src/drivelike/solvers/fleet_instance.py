@@ -8,7 +8,7 @@ import pyvrp
 from pyvrp import Activity, ActivityType
 from pyvrp.search import NeighbourhoodParams, compute_neighbours
 
-from drivelike.arrays import Bools, Floats, Matrix
+from drivelike.arrays import Floats, Matrix
 from drivelike.problem.routing import FleetProblem, Routing
 from drivelike.solvers.fleet_integers import (
     DEAREST_ARC,
@@ -36,17 +36,16 @@ def can_express(problem: FleetProblem) -> bool:
 class Instance:
     """Like vehicles form one type. A stop with several windows is a group of clients, one for each.
 
+    Stops that are out of every vehicle's reach are left out.
+
     Args:
         misfits: What each stop costs more on each vehicle, as a share of the dearest arc.
         apart: Whether those also hold between like vehicles.
-        wanted: The stops to serve.
     """
 
-    def __init__(
-        self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, apart: bool, wanted: Bools
-    ) -> None:
+    def __init__(self, problem: FleetProblem, costs: Matrix, misfits: Floats | None, apart: bool) -> None:
         # First, while the large matrices below take no memory yet.
-        neighbours = None if problem.route.rules or not wanted[1:].all() else _neighbours(costs)
+        neighbours = None if problem.route.rules or not problem.within_reach.all() else _neighbours(costs)
         whole, network = IntegerProblem.of(problem), Network(problem)
         arcs = integer_costs(network.costs(costs), network.stops)
         apart = apart and len(whole.vehicles) * arcs.size <= _MOST_PROFILE_ARCS
@@ -72,7 +71,7 @@ class Instance:
             self._type(kind, self._types.count(number), number % len(profiles), network, whole)
             for number, (kind, _) in enumerate(kinds)
         ]
-        clients, groups, shipments = self._visits(problem, whole, wanted)
+        clients, groups, shipments = self._visits(problem, whole)
         locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
         matrices, depots = (profiles, [whole.travel] * len(profiles)), list(self._depots.values())
         self.data = pyvrp.ProblemData(locations, clients, depots, types, *matrices, groups, shipments)
@@ -100,13 +99,13 @@ class Instance:
         return pyvrp.VehicleType(count, list(vehicle.capacity), **terms)
 
     def _visits(
-        self, problem: FleetProblem, whole: IntegerProblem, wanted: Bools
+        self, problem: FleetProblem, whole: IntegerProblem
     ) -> tuple[list[pyvrp.Client], list[pyvrp.ClientGroup], list[pyvrp.Shipment]]:
         rules, windows = problem.route.stop_rules, whole.windows
         demands, service = whole.demands.tolist(), whole.service.tolist()
         clients, groups, shipments = list[pyvrp.Client](), list[pyvrp.ClientGroup](), list[pyvrp.Shipment]()
         self._nodes: dict[Activity, int] = {}
-        for stop in (1 + np.flatnonzero(wanted[1:])).tolist():
+        for stop in (1 + np.flatnonzero(problem.within_reach[1:])).tolist():
             if (other := int(rules.partners[stop])) and rules.pickups[stop]:
                 for kind, node in ((ActivityType.PICKUP, stop), (ActivityType.DELIVERY, other)):
                     self._nodes[Activity(kind, len(shipments))] = node

@@ -4,8 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from drivelike.arrays import Floats, Matrix
-from drivelike.problem.route import Terminal
+from drivelike.arrays import Matrix
 from drivelike.problem.routing import FleetProblem
 
 _OPEN, _RELOAD = "an open end", "a reload"
@@ -51,14 +50,11 @@ class Network:
         is_final = self._route.stop_rules.is_final
         if not (self._places or is_final.any()):
             return legs
-        whole, nothing = np.pad(legs, (0, len(self._places))), np.zeros((2, self.stops))
-        known = {_OPEN: Terminal(nothing, nothing), _RELOAD: Terminal(_twice(legs[0]), _twice(legs[:, 0]))}
+        whole = np.pad(legs, (0, len(self._places)))
+        ends = {place: (own.out[row], own.back[row]) for place, own in self._route.terminals.items()}
+        ends[_RELOAD] = legs[0], legs[:, 0]
         for node, place in enumerate(self._places, self.stops):
-            out, back = known.get(place) or self._route.terminals[place]
-            whole[node, 1 : self.stops], whole[1 : self.stops, node] = out[row, 1:], back[row, 1:]
+            if place != _OPEN:
+                whole[node, 1 : self.stops], whole[1 : self.stops, node] = (own[1:] for own in ends[place])
         whole[np.ix_(np.flatnonzero(is_final), self.ends)] = 0.0
         return whole
-
-
-def _twice(legs: Floats) -> Floats:
-    return np.stack((legs, legs))

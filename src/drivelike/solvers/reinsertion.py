@@ -41,9 +41,14 @@ class Reinsertion:
         self, start: Routing, iterations: int, heat: float, seed: int = 0, deadline: float = inf
     ) -> Routing:
         """The most stops by priority, and then the least cost. `start` may break rules and lack stops."""
-        now, best = self._state(), self._state()
-        for state in (now, best):
-            load_routing(self._stops, self._fleet, state, *self._flat(start))
+        now = self._state()
+        load_routing(self._stops, self._fleet, now, *self._flat(start))
+        best = now._replace(
+            routes=now.routes.copy(),
+            sizes=now.sizes.copy(),
+            vehicle_of=now.vehicle_of.copy(),
+            totals=now.totals.copy(),
+        )
         rounds = max(ceil(iterations / _ROUND), 1)
         for number, share in enumerate(np.geomspace(1, 1 / _COOLING, rounds)):
             is_late = monotonic() >= deadline

@@ -96,13 +96,13 @@ def _priorities(table: Table, faults: Faults) -> Floats:
 
 def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> "pd.Series[str]":
     """The names that join a pickup to a dropoff on one day. Any other is just a reference."""
+    if not rows["pickup"].any() or "shipment" not in table:
+        return as_series(np.full(len(rows), "", object))
     names = as_series(
         np.array(
             ["" if own.lower() in NOTHING else name_key(own) for own in names_in(table, "shipment")], object
         )
     )
-    if not rows["pickup"].any() or "shipment" not in table:
-        return as_series(np.full(len(rows), "", object))
     names = names.where(~rows["is_depot"], "")
     kinds = rows["pickup"].groupby([rows["day"].fillna(0), names]).transform("nunique")
     names = names.where(kinds > 1, "")
