@@ -13,7 +13,7 @@ from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.routes import read_past_routes
 from drivelike.problem.day import Day, Travel
 from drivelike.problem.history import History, Territory
-from drivelike.problem.plan import StatedRoute
+from drivelike.problem.stated import StatedRoute
 from drivelike.settings import Settings
 
 if TYPE_CHECKING:
@@ -79,6 +79,6 @@ def open_plan(
 ) -> tuple[list[StatedRoute], bool]:
     """The routes in a table that we wrote, and whether they are a fleet's."""
     from drivelike.io.tables.days import Reading
-    from drivelike.io.tables.history import read_plan
+    from drivelike.io.tables.stated import read_plan
 
     return read_plan(plan, Reading(settings, territories))

@@ -10,7 +10,6 @@ import numpy as np
 from drivelike.arrays import Floats, Ints
 from drivelike.problem.clock import NO_CHANGE, ClockChange
 from drivelike.problem.day import DAY, RouteKey
-from drivelike.problem.history import PastRoute
 from drivelike.problem.schedule import Schedule
 from drivelike.problem.vehicles import Depot, Vehicle
 
@@ -139,20 +138,3 @@ class DayPlan:
     @property
     def hours(self) -> float:
         return sum(route.hours for route in self.routes)
-
-
-@dataclass(frozen=True, eq=False)
-class StatedRoute:
-    """A route as a plan's table states it. Its figures may rest on travel times that we lack."""
-
-    route: PastRoute
-    """As if it had been driven."""
-    notes: Mapping[str, str]
-    faults: tuple[str, ...]
-    confidence: float | None
-    km: float | None
-    has_breaks: bool = False
-
-    @property
-    def has_vehicle(self) -> bool:
-        return self.route.key.id != WITHOUT_A_ROUTE

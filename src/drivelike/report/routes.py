@@ -15,9 +15,9 @@ from drivelike.io.challenge.results import read_sequences, read_summary
 from drivelike.io.challenge.routes import read_new_routes
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import Day, RouteKey, Source
-from drivelike.problem.plan import StatedRoute
 from drivelike.problem.route import CleanedDay, Route
 from drivelike.problem.schedule import Schedule, schedule
+from drivelike.problem.stated import StatedRoute
 from drivelike.problem.vehicles import NO_DEPOT
 from drivelike.report.content import Drawing, Row, Trip, to_places
 from drivelike.sequencing.zones import zoning_of

@@ -13,7 +13,7 @@ from drivelike.evaluation.metrics import differences
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import PastRoute, in_counting_order
-from drivelike.problem.plan import StatedRoute
+from drivelike.problem.stated import StatedRoute
 from drivelike.report.content import Drawing, Row, Trip, to_places
 from drivelike.report.routes import OTHER_TIMES, stated_row
 from drivelike.travel.roads import Roads
