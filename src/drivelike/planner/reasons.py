@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats, Ints, Tour
+from drivelike.arrays import Bools, Floats, Ints
 from drivelike.assignment.today import Today
 from drivelike.problem.route import Route
+from drivelike.sequencing.base import Proposal
 from drivelike.sequencing.context.rounds import Matches, RoundsByDepot
 
 LATEST = 15
@@ -37,8 +38,11 @@ class _Tally(NamedTuple):
         return f"on {yes} of {whose}{asked} day{'s' * (asked > 1)}" if 2 * yes > asked else ""
 
 
-def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: Sequence[int]) -> list[str]:
-    """For each stop of the tour after the depot. `for_windows` are those that were moved to be on time."""
+def place_reasons(route: Route, proposal: Proposal, rounds: RoundsByDepot | None) -> list[str]:
+    """For each stop of the tour after the depot. There are none without the history's `rounds`."""
+    if rounds is None:
+        return []
+    tour = proposal.tour
     names, km = [route.stops[stop] or "the depot" for stop in tour.tolist()], route.leg_km(tour).tolist()
     names[0] = "the start" if route.vehicle.start_place else names[0]
     is_matched = route.is_located and 1 < len(tour) <= _LONGEST_ROUTE
@@ -51,7 +55,7 @@ def place_reasons(route: Route, tour: Tour, rounds: RoundsByDepot, for_windows: 
             reasons.append("to reload")
         elif route.pins[stop] == ("last" if leg else "first") and leg in (0, len(tour) - 2):
             reasons.append(f"pinned {route.pins[stop]}")
-        elif stop in for_windows:
+        elif stop in proposal.for_windows:
             reasons.append("moved to keep its window")
         elif route.rules and last and route.rules.partners[stop] == last:
             reasons.append(f"right after its pickup at {names[leg]}")

@@ -16,6 +16,7 @@ from drivelike.problem.vehicles import Vehicle
 
 Routing: TypeAlias = tuple[Ints, ...]
 """Each vehicle's stops in order, with a 0 for each reload. A vehicle that stays at the depot has none."""
+ABOARD, AT_DEPOT = -1, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,17 @@ class FleetProblem:
     """Whether the number of vehicles is fixed, rather than a maximum."""
     locks: Mapping[int, int] = field(default_factory=dict)
     """The vehicle of each stop that may go on one only. Its other shifts will do too."""
+    driven: Mapping[int, int] = field(default_factory=dict)
+    """For each vehicle that has left, how many entries of its route are behind it. A search keeps those."""
+    whereabouts: Mapping[int, int] = field(default_factory=dict)
+    """Of some stops' goods: `ABOARD` a trip that has begun, or `AT_DEPOT` and so only for a later one."""
+
+    @cached_property
+    def goods(self) -> Ints:
+        """The `whereabouts` by node, with 0 where they do not matter."""
+        goods = np.zeros(len(self.route.stops), np.int64)
+        goods[list(self.whereabouts)] = list(self.whereabouts.values())
+        return goods
 
     @cached_property
     def allowed(self) -> Bools:
@@ -56,8 +68,16 @@ class FleetProblem:
         return not len(stops) or (
             bool(self.allowed[vehicle, stops].all())
             and self.route.keeps_pins(stops)
+            and self.has_goods(stops, vehicle)
             and schedule(self.route, np.append(0, stops), self.vehicles[vehicle]).feasible
         )
+
+    def has_goods(self, stops: Ints, vehicle: int) -> bool:
+        """Whether each of the stops that lie ahead is on a trip that has its goods."""
+        if vehicle not in self.driven:
+            return True
+        ahead = stops[self.driven[vehicle] :]
+        return bool((self.goods[ahead] != np.where(np.cumsum(ahead == 0), ABOARD, AT_DEPOT)).all())
 
     def room(self) -> Floats:
         """What all vehicles can take from the depot, in each measure."""

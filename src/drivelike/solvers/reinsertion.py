@@ -138,6 +138,7 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
         partners=by_node(rules.partners),
         pickups=by_node(rules.pickups),
         pins=by_node((route.pins == "last").astype(np.int64) - (route.pins == "first")),
+        goods=by_node(problem.goods),
         ranks=np.unique(-np.maximum(rules.priorities, of_partners), return_inverse=True)[1],
         neighbours=np.take_along_axis(
             nearest, np.take_along_axis(near, nearest, axis=1).argsort(axis=1), axis=1
@@ -169,6 +170,7 @@ def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Ma
         max_stops=each("max_stops"),
         max_seconds=3600 * each("max_hours"),
         max_km=each("max_km"),
+        driven=np.array([problem.driven.get(number, -1) for number in range(len(vehicles))]),
         allowed=np.ascontiguousarray(problem.allowed),
         misfits=np.zeros(problem.allowed.shape)
         if misfits is None

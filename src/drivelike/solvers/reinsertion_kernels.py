@@ -9,6 +9,7 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix
 from drivelike.kernel import in_place, inlined, kernel
+from drivelike.problem.routing import ABOARD, AT_DEPOT
 
 _REMOVED, _LONGEST_STRING, _BLINK = 10, 10, 0.01
 """How many stops a ruin takes on average, the most from one route, and the share of places passed over."""
@@ -20,7 +21,7 @@ _ANY, _ALL = np.False_, np.True_
 """Not Python's own, for each of which Numba would compile `_faults` anew."""
 _COST, _KM, _BUSY, _STOPS, _TRIPS = range(5)
 _LEAVES, _LATEST = range(2)
-_ABOARD, _MOST_BEFORE, _MOST_AFTER = range(3)
+_LOAD, _MOST_BEFORE, _MOST_AFTER = range(3)
 
 
 class Stops(NamedTuple):
@@ -39,6 +40,8 @@ class Stops(NamedTuple):
     pickups: Bools
     pins: Ints
     """-1 for first, and 1 for last."""
+    goods: Ints
+    """As in `FleetProblem`."""
     ranks: Ints
     """Of the depot and the stops alone, like the next: 0 for the highest priority."""
     neighbours: Ints
@@ -59,6 +62,8 @@ class Fleet(NamedTuple):
     max_stops: Floats
     max_seconds: Floats
     max_km: Floats
+    driven: Ints
+    """How many nodes after its start are behind it; -1 if it has not left."""
     allowed: Bools
     misfits: Floats
     first_stop_bonus: float
@@ -86,6 +91,8 @@ def load_routing(stops: Stops, fleet: Fleet, state: State, nodes: Ints, sizes: I
     for vehicle in range(len(sizes)):
         given, first = nodes[first : first + sizes[vehicle]], first + sizes[vehicle]
         is_kept[stops.reload] = stops.reload > 0
+        for step in range(fleet.driven[vehicle]):
+            is_kept[given[step]] = True
         for node in given:
             if node != stops.reload and fleet.allowed[vehicle, node] and not is_kept[node]:
                 other = stops.partners[node] or node
@@ -216,7 +223,7 @@ def _ruin(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints
         first = min(max(at - int(random() * (length + spared)), 1), int(size) - 1 - length - spared)
         gap = first + int(random() * length)
         for step in range(first, first + length + spared):
-            if not gap <= step < gap + spared:
+            if step > fleet.driven[vehicle] and not gap <= step < gap + spared:
                 state.vehicle_of[route[step]] = state.vehicle_of[stops.partners[route[step]]] = -1
         kept = 1
         for node in route[1:size]:
@@ -235,6 +242,8 @@ def _change_fleet(
 ) -> None:
     """Exchange two vehicles' routes, or empty one. Cheapest insertion alone seldom changes who goes out."""
     one, other = np.random.randint(len(sizes)), np.random.randint(len(sizes))
+    if max(fleet.driven[one], fleet.driven[other]) >= 0:
+        return
     _touch(state, one, touched, routes, sizes)
     _touch(state, other, touched, routes, sizes)
     size = state.sizes[one]
@@ -259,8 +268,8 @@ def _take_over(stops: Stops, fleet: Fleet, state: State, vehicle: int, nodes: In
 @in_place
 def _tidy(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
     """Drop the reloads that a route can do without. If losing stops made it break a rule, empty it."""
-    route, size = state.routes[vehicle], state.sizes[vehicle]
-    for step in range(size - 2, 0, -1):
+    route, size, driven = state.routes[vehicle], state.sizes[vehicle], max(fleet.driven[vehicle], 0)
+    for step in range(size - 2, driven, -1):
         if route[step] == stops.reload:
             _copy(route, state.trial, step)
             _copy(route[step + 1 :], state.trial[step:], size - 1 - step)
@@ -272,7 +281,7 @@ def _tidy(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
     if size > 2 and _faults(stops, fleet, state, vehicle, size, _ANY):
         for step in range(size):
             state.vehicle_of[route[step]] = -1
-        route[1], size = fleet.ends[vehicle], 2
+        route[driven + 1], size = fleet.ends[vehicle], driven + 2
     state.sizes[vehicle] = size
     _measure(stops, fleet, state, vehicle)
 
@@ -337,7 +346,8 @@ def _place(
     )
     found, base = 0, _base(stops, fleet, state, vehicle, stop)
     may_reload = size > 2 and totals[_TRIPS] < fleet.trips[vehicle]
-    for step in range(size - 1 if totals[_STOPS] + 1 <= fleet.max_stops[vehicle] else 0):
+    driven, may_stop = fleet.driven[vehicle], totals[_STOPS] + 1 <= fleet.max_stops[vehicle]
+    for step in range(max(driven, 0), (size - 1) * may_stop):
         tail, head = route[step], route[step + 1]
         if state.times[vehicle, step, _LEAVES] > stops.closes[stop]:
             break
@@ -354,7 +364,8 @@ def _place(
         ):
             if _try(stops, fleet, state, vehicle, step, stop, step, -1):
                 least, found = price, size + 1
-            continue
+            if driven < 0 or stops.goods[stop] != AT_DEPOT or least == price:
+                continue
         for first, second in (
             ((stops.reload, stop), (stop, stops.reload)) if may_reload else ((-1, -1), (-1, -1))
         ):
@@ -383,7 +394,8 @@ def _place_shipment(
         stops.partners[pickup],
     )
     found, base = 0, _base(stops, fleet, state, vehicle, pickup) + fleet.misfits[vehicle, dropoff]
-    for step in range(size - 1 if state.totals[vehicle, _STOPS] + 2 <= fleet.max_stops[vehicle] else 0):
+    may_stop = state.totals[vehicle, _STOPS] + 2 <= fleet.max_stops[vehicle]
+    for step in range(max(fleet.driven[vehicle], 0), (size - 1) * may_stop):
         leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], route[step], pickup)
         if leaves == inf or not _within_limits(
             stops, fleet, state, vehicle, route[step], pickup, route[step + 1]
@@ -393,7 +405,7 @@ def _place_shipment(
         for later in range(step, size - 1):
             head = route[later + 1]
             if leaves > stops.closes[dropoff] or not _has_room(
-                stops, fleet, state, vehicle, later, _ABOARD, pickup
+                stops, fleet, state, vehicle, later, _LOAD, pickup
             ):
                 break
             price = to_pickup + costs[tail, dropoff] + costs[dropoff, head]
@@ -487,7 +499,9 @@ def least_harm(stops: Stops, fleet: Fleet, state: State, stop: int) -> tuple[int
     fewest, least, taker, found = len(state.trial) + 99, inf, -1, 0
     for vehicle in range(len(state.sizes)):
         route = state.routes[vehicle]
-        for step in range((state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]):
+        for step in range(
+            max(fleet.driven[vehicle], 0), (state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]
+        ):
             price = costs[route[step], first] + costs[second if second > 0 else first, route[step + 1]]
             price -= costs[route[step], route[step + 1]]
             if price < least or fewest > 1:
@@ -554,16 +568,16 @@ def _measure(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
         loads = state.loads[vehicle, :, :, measure]
         for step in range(size - 1):
             if step == 0 or route[step] == stops.reload:
-                loads[step, _ABOARD] = loads[step, _MOST_BEFORE] = _from_depot(
+                loads[step, _LOAD] = loads[step, _MOST_BEFORE] = _from_depot(
                     stops, route, step, size, measure
                 )
             else:
-                loads[step, _ABOARD] = loads[step - 1, _ABOARD] + stops.changes[route[step], measure]
-                loads[step, _MOST_BEFORE] = max(loads[step - 1, _MOST_BEFORE], loads[step, _ABOARD])
+                loads[step, _LOAD] = loads[step - 1, _LOAD] + stops.changes[route[step], measure]
+                loads[step, _MOST_BEFORE] = max(loads[step - 1, _MOST_BEFORE], loads[step, _LOAD])
         for step in range(size - 2, -1, -1):
             is_last = step == size - 2 or route[step + 1] == stops.reload
             loads[step, _MOST_AFTER] = max(
-                loads[step, _ABOARD], 0.0 if is_last else loads[step + 1, _MOST_AFTER]
+                loads[step, _LOAD], 0.0 if is_last else loads[step + 1, _MOST_AFTER]
             )
 
 
@@ -590,6 +604,10 @@ def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, c
         faults += (pin < 0 and step > 1) or (pin > 0 and step < size - 2)
     faults += (km > fleet.max_km[vehicle]) + (size - 1 - trips > fleet.max_stops[vehicle])
     faults += trips > fleet.trips[vehicle]
+    out_of_reach = AT_DEPOT
+    for step in range(fleet.driven[vehicle] + 1, size * (fleet.driven[vehicle] >= 0)):
+        out_of_reach = ABOARD if route[step] == stops.reload else out_of_reach
+        faults += stops.goods[route[step]] == out_of_reach
     for measure in range(stops.changes.shape[1]):
         load = most = 0.0
         for step in range(size - 1):
