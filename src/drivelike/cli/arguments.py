@@ -70,6 +70,28 @@ def parser() -> ArgumentParser:
     summary = "share each day's orders out over vehicles, as the planner would"
     _add_fleet_commands(_subcommands(commands.add_parser("fleet", help=summary, description=summary)))
 
+    add = command("replan", "change a plan, and leave the rest of it as it is", _changes, _tables)
+    add("data PLAN", "a table from apply, fleet plan or replan")
+    add("--model DIR", "the model to use", required=True)
+    add("--out FILE", f"the new plan: {_PLAN_FILES}", action="append", required=True)
+    add("--vehicles TABLE", "vehicles to add, or with other rules than the plan states")
+    add("--capacity LOAD", "of vehicles without their own", type=float)
+
+    add = command("costs", "write the learned cost of each leg, for a solver of your own", _vehicles, _tables)
+    add("data STOPS", "a table of one route's stops or of one day's orders")
+    add("--model DIR", "the model to use", required=True)
+    add("--out FILE", "the matrix: .csv, .tsv, .xlsx or .parquet", required=True)
+
+    add = command("serve", "answer VROOM's calls, and show the dispatcher's page", _streets)
+    add("--model DIR", "the model to use; changes to it are picked up", required=True)
+    add("--port PORT", "default: %(default)s", type=int, default=3000)
+    add(
+        "--host ADDRESS",
+        "default: %(default)s; any other needs DRIVELIKE_TOKEN",
+        type=str,
+        default="127.0.0.1",
+    )
+
     add = command("update", "add newly driven routes to a model", _learning)
     add("data MORE_HISTORY", TABLE_OR_FOLDER)
     add("--model DIR", "the model to update")
@@ -96,13 +118,11 @@ def parser() -> ArgumentParser:
     add("b B", "likewise")
     add("--data DATA", f"the driven routes: {TABLE_OR_FOLDER}", "driven")
 
-    add = command("report", "write a web page with a table and maps of planned routes", _tables)
+    add = command("report", "write a web page with a table and maps of planned routes", _streets, _tables)
     add("plans PLANS", "an rc-cli data folder, or a table from apply or fleet plan")
     add("--driven HISTORY", "a table of the routes as driven")
     add("--model DIR", "the model that planned them")
     add("--out FILE.html", "default: in the data folder, or beside the table")
-    add("--tiles URL", _STREETS, type=str, nargs="?", const="")
-    add("--tile-credit TEXT", "whom to credit for the streets", type=str)
     return root
 
 
@@ -159,6 +179,21 @@ def _learning(add: _Command) -> None:
         options(add)
 
 
+def _streets(add: _Command) -> None:
+    add("--tiles URL", _STREETS, type=str, nargs="?", const="")
+    add("--tile-credit TEXT", "whom to credit for the streets", type=str)
+
+
+def _changes(command: _Command) -> None:
+    add = command.group("what has changed (on each of the plan's days, or on --date alone)")
+    add("--add ORDERS", "a table of orders to add")
+    add("--cancel STOP", "may repeat", type=str, action="append")
+    add("--without VEHICLE", "take it out; may repeat", type=str, action="append")
+    add("--move STOP=VEHICLE", "even if a stop is then late; may repeat", type=_move, action="append")
+    add("--done VISITS", "a table like history, of the visits made so far")
+    add("--now HH:MM", "the time of day", type=str)
+
+
 def _price(command: _Command) -> None:
     add = command.group("the price of likeness")
     add("--beta B", "0: fewest kilometres; 1: most like history", ".fleet.beta", float)
@@ -211,11 +246,14 @@ def _number_or_path(text: str) -> int | Path:
     return int(text) if text.isdecimal() else Path(text)
 
 
-def _mapping(text: str) -> tuple[str, str]:
-    name, _, header = text.partition("=")
-    if not name or not header:
-        raise ArgumentTypeError(f"{text!r} is not like route_id=Tour")
-    return name.strip(), header
+def _mapping(text: str, example: str = "route_id=Tour") -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name or not value:
+        raise ArgumentTypeError(f"{text!r} is not like {example}")
+    return name.strip(), value
+
+
+_move = partial(_mapping, example="'C17=Van 2'")
 
 
 def _place(text: str) -> tuple[float, float]:

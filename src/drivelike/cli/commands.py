@@ -6,15 +6,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from drivelike.cli.arguments import TABLE_OR_FOLDER
-from drivelike.errors import InputError
+from drivelike.errors import InputError, needs_extra
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.parallel.pool import Pool
 from drivelike.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    from drivelike.report.page import Tiles
 
 _ROAD_SOURCES = ("matrix", "osrm", "valhalla")
 
@@ -62,6 +65,14 @@ def _model_folder(arguments: Namespace) -> Path:
 
 def _vehicles(arguments: Namespace) -> dict[str, Any]:
     return {"vehicles": arguments.vehicles, "capacity": arguments.capacity}
+
+
+def _tiles(arguments: Namespace) -> "Tiles | None":
+    from drivelike.report.page import Tiles
+
+    if arguments.tiles is None:
+        return None
+    return Tiles(arguments.tiles or Tiles.url, arguments.tile_credit or Tiles.credit)
 
 
 def _demo(arguments: Namespace, settings: Settings) -> None:
@@ -117,6 +128,30 @@ def _plan(arguments: Namespace, settings: Settings) -> int:
     return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
 
 
+def _replan(arguments: Namespace, settings: Settings) -> int:
+    from drivelike.replanning import replan
+
+    changes = {name: vars(arguments)[name] for name in ("add", "done", "now")}
+    changes |= {name: vars(arguments)[name] or () for name in ("cancel", "without", "move")}
+    plans = replan(
+        arguments.model, arguments.data, settings, out=arguments.out, **changes, **_vehicles(arguments)
+    )
+    return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
+
+
+def _costs(arguments: Namespace, settings: Settings) -> None:
+    from drivelike.arc_costs import costs
+
+    costs(arguments.model, arguments.data, settings, out=arguments.out, **_vehicles(arguments))
+
+
+def _serve(arguments: Namespace, settings: Settings) -> None:
+    with needs_extra("serve", "drivelike serve"):
+        from drivelike.service.server import serve
+
+    serve(arguments.model, settings, arguments.host, arguments.port, _tiles(arguments))
+
+
 def _score(arguments: Namespace, settings: Settings) -> None:
     from drivelike.evaluation.challenge import score_folder
 
@@ -161,16 +196,13 @@ def _compare(arguments: Namespace, settings: Settings) -> None:
 
 
 def _report(arguments: Namespace, settings: Settings) -> None:
-    from drivelike.report.page import Tiles
     from drivelike.report.writing import write_report
 
-    page, tiles = (arguments.plans, arguments.out), None
-    if arguments.tiles is not None:
-        tiles = Tiles(arguments.tiles or Tiles.url, arguments.tile_credit or Tiles.credit)
+    page, tiles = (arguments.plans, arguments.out), _tiles(arguments)
     write_report(*page, settings, driven=arguments.driven, model=arguments.model, tiles=tiles)
 
 
 _COMMANDS: dict[str, Callable[[Namespace, Settings], int | None]]
 _COMMANDS = {job.__name__[1:]: job for job in (_demo, _build, _update, _apply, _score, _compare, _report)}
-_COMMANDS |= {"forget": _forget, "backtest": _backtest}
+_COMMANDS |= {"forget": _forget, "backtest": _backtest, "replan": _replan, "costs": _costs, "serve": _serve}
 _COMMANDS |= {"fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}
