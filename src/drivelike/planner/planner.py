@@ -26,6 +26,7 @@ from drivelike.planner.reasons import place_reasons
 from drivelike.planner.routes import on_trip, plans_of
 from drivelike.planner.rules import Thrifty, walk
 from drivelike.problem.day import Day, Source, Travel
+from drivelike.problem.directory import Directory
 from drivelike.problem.history import known_name
 from drivelike.problem.plan import UNMEETABLE, DayPlan, Plan, Unassigned
 from drivelike.problem.route import Route
@@ -53,7 +54,7 @@ class Planner:
     ) -> None:
         model = as_model(model)
         self.settings, self.territories = model.governing(settings or Settings()), model.territories
-        self.roads = model.roads(self.settings, travel)
+        self.roads, self.directory = model.roads(self.settings, travel), Directory(model.history)
         self.sequencer = sequencer_of(model, self.settings)
         self.assigner = ASSIGNERS[self.settings.fleet.method](model, self.settings)
         self._quickest, self._spellings = Shortest(model, self.settings), ZoneSpellings(model.zoned)
@@ -79,7 +80,7 @@ class Planner:
         given = [day for day in days if isinstance(day, Day)]
         planner, routes_only = copy(self._connected(given)), all(day.is_route for day in given)
         if routes_only:
-            del planner.assigner  # It holds the whole history, which the workers then need not receive.
+            del planner.assigner, planner.directory  # The workers then need not receive the whole history.
         if not given:
             planner._rounds = None  # The challenge's files have no place for reasons.
         task = partial(planner._attempt, time.time() + self.settings.time_budget)
