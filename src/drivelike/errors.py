@@ -12,6 +12,10 @@ class InputError(DrivelikeError):
     """A file, table or setting cannot be used. The message says where, why, and what to do."""
 
 
+class TooLargeError(InputError):
+    """A problem has more places or vehicles than the limits allow."""
+
+
 class RouteError(InputError):
     """One route cannot be used. The others can."""
 
@@ -26,6 +30,10 @@ class ModelError(DrivelikeError):
 
 class OutputError(DrivelikeError):
     """A result could not be written. Earlier results are whole."""
+
+
+class RoutingError(DrivelikeError):
+    """The routing server is down, slow or misconfigured. Estimates never stand in for it unasked."""
 
 
 class SolverError(DrivelikeError):

@@ -11,7 +11,8 @@ from drivelike.errors import RouteError
 from drivelike.problem.day import Places, RouteKey
 
 pytest.importorskip("routingpy", reason="needs the roads extra")
-from drivelike.travel.server import RoutingServer, ServerError
+from drivelike.errors import RoutingError
+from drivelike.travel.server import RoutingServer
 
 ON_THE_GRID = np.array([52.0, 5.0]) + np.random.default_rng(0).uniform(0.001, 0.021, (60, 2)).round(5)
 
@@ -113,7 +114,7 @@ def test_one_mishap_is_tried_again(osrm, mishap):
 )
 def test_a_failing_server_is_an_error_that_shows_no_password(osrm, mishap, message):
     osrm.mishaps = [mishap] * 2
-    with pytest.raises(ServerError, match=message) as error:
+    with pytest.raises(RoutingError, match=message) as error:
         times(ON_THE_GRID[:3], osrm=osrm.address.replace("//", "//me:secret@"), timeout=0.3)
     assert "secret" not in str(error.value)
 
@@ -128,7 +129,7 @@ def pauses(monkeypatch):
 @pytest.mark.parametrize("status", [401, 429, 502, 503])
 def test_a_refusal_is_reported_with_its_status_after_two_tries(osrm, pauses, kind, status):
     osrm.mishaps = [lambda request: request.answer(status, "<h1>Sorry</h1>", headers=())] * 8
-    with pytest.raises(ServerError, match=f"answered {status} .*Sorry") as error:
+    with pytest.raises(RoutingError, match=f"answered {status} .*Sorry") as error:
         times(ON_THE_GRID[:3], **{kind: osrm.address})
     assert "timeout" not in str(error.value)
     assert (osrm.requests, pauses) == (2, [1])

@@ -70,7 +70,7 @@ def check_day(day: Day) -> None:
 
 def on_duty(vehicle: Vehicle, day: Day, settings: FleetSettings) -> Vehicle:
     """Within the depot's hours, and with the overload that is allowed."""
-    limits = vehicle.limits(day.jobs.measures) * (1 + settings.overload_percent / 100)
+    limits = vehicle.limits(day.jobs.measures) * (1 + settings.overload_percent / 100 * (not day.literal))
     return replace(
         vehicle.within(day.hours), capacity=dict(zip(day.jobs.measures, limits.tolist(), strict=True))
     )
@@ -87,4 +87,5 @@ def pose(day: CleanedDay, settings: FleetSettings) -> FleetProblem:
             )
     names, wanted = [own.name for own in vehicles], day.day.jobs.vehicles[day.jobs[1:]]
     locks = {node: names.index(own) for node, own in enumerate(wanted, 1) if own}
-    return FleetProblem(day.route, vehicles, settings.use_all, locks)
+    use_all = settings.use_all if day.day.use_all is None else day.day.use_all
+    return FleetProblem(day.route, vehicles, use_all, locks)

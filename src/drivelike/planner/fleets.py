@@ -67,11 +67,13 @@ class FleetPlanner:
                 plans += [replace(plan, vehicle=day.vehicles[number]) for plan in trips]
         left = {int(timed.jobs[stop]): why for stop, why in why_unassigned(problem, routing).items()}
         for job in (job for job in taken if taken[job] is None):
-            is_free = not (day.jobs.vehicles[job] or day.jobs.skills[job] or day.jobs.shipments[job])
+            is_free = not (
+                day.literal or day.jobs.vehicles[job] or day.jobs.skills[job] or day.jobs.shipments[job]
+            )
             left[job] = timed.set_aside[job] + "; no vehicle has room" * is_free
         unassigned = tuple(Unassigned(job, day.jobs.ids[job], left[job]) for job in sorted(left))
         notices = shortfalls(problem) + [_CUT_SHORT] * (monotonic() >= deadline)
-        if fleet.use_all and (
+        if problem.use_all and (
             idle := {own.name for own in day.vehicles} - {own.vehicle.name for own in plans}
         ):
             notices.append(

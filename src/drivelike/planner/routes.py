@@ -39,8 +39,8 @@ def hand_out(problem: FleetProblem, routing: Routing, familiarity: Floats) -> Ro
 def carriers(day: CleanedDay, vehicles: Sequence[Vehicle], routing: Routing) -> dict[int, int | None]:
     """The jobs that were set aside go, the heaviest first, to the vehicle with most room, if they fit."""
     jobs, found = day.day.jobs, dict[int, int | None]()
-    if not day.set_aside:
-        return found
+    if not day.set_aside or day.day.literal:  # A stop without a time could break any rule.
+        return dict.fromkeys(day.set_aside)
     last_trips = (np.append(0, np.split(stops, np.flatnonzero(stops == 0) + 1)[-1]) for stops in routing)
     loads = np.array([loads_aboard(day.route, trip).max(axis=0) for trip in last_trips])
     limits = np.array([vehicle.limits(jobs.measures) for vehicle in vehicles])
@@ -162,6 +162,7 @@ def _part(timing: Schedule, steps: slice, legs: Floats, vehicle: Vehicle) -> Sch
         lateness=timing.lateness[steps],
         back=float(np.append(timing.arrivals, timing.back)[end]),
         drive_seconds=float(legs[steps].sum()),
+        legs=legs[steps],
         rests=tuple(own._replace(step=own.step - start) for own in timing.rests if start <= own.step < end),
     )
 
@@ -197,7 +198,12 @@ def _plan_of(day: CleanedDay, trip: _Trip, vehicle: Vehicle, set_aside: Mapping[
         stops=tuple(stops[step] for step in turns),
         jobs=taken[steps],
         schedule=replace(
-            timing, arrivals=arrivals, waits=waits, lateness=by_step(timing.lateness, 0.0), rests=rests
+            timing,
+            arrivals=arrivals,
+            waits=waits,
+            lateness=by_step(timing.lateness, 0.0),
+            rests=rests,
+            legs=by_step(timing.legs),
         ),
         running_km=by_step(np.cumsum(km) - km),
         km=float(km.sum()),

@@ -2,8 +2,10 @@
 
 from math import inf
 from typing import NamedTuple, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from drivelike.arrays import Floats
+from drivelike.errors import InputError
 
 Seconds = TypeVar("Seconds", float, Floats)
 
@@ -20,3 +22,10 @@ class ClockChange(NamedTuple):
 
 
 NO_CHANGE = ClockChange()
+
+
+def time_zone(timezone: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(timezone)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(f"setting 'timezone': {timezone!r} is no name such as Europe/Paris") from error

@@ -94,6 +94,9 @@ class Day:
         faults: What its reader found wrong with it as a whole.
         clock: How its times differ from the wall clock's, if that is put forward or back.
         hours: When the depot is open.
+        literal: Whether its travel and service times and its capacities hold as they are given, whatever
+            history and the settings say. Other travel times are then rounded up to whole seconds.
+        use_all: Whether every vehicle goes out; by default, as the settings say.
     """
 
     depot: Depot
@@ -105,6 +108,8 @@ class Day:
     faults: tuple[str, ...]
     clock: ClockChange
     hours: Window
+    literal: bool
+    use_all: bool | None
 
     def __init__(
         self,
@@ -117,10 +122,13 @@ class Day:
         faults: tuple[str, ...] = (),
         clock: ClockChange = NO_CHANGE,
         hours: Window = ANY_TIME,
+        literal: bool = False,
+        use_all: bool | None = None,
     ) -> None:
         self.depot, self.jobs = depot, jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
         self.vehicles, self.date, self.travel = tuple(vehicles), date, travel
         self.waits, self.faults, self.clock, self.hours = waits, faults, clock, hours
+        self.literal, self.use_all = literal, use_all
 
     @cached_property
     def is_route(self) -> bool:

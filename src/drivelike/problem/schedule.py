@@ -41,6 +41,8 @@ class Schedule:
     overtime: float
     """From the end of the shift until it is back; 0 when on time."""
     overloaded: bool
+    legs: Floats
+    """The driving from each stop to the next."""
     rests: tuple[Rest, ...] = ()
     broken: tuple[Rule, ...] = ()
     """Its other rules that the tour does not keep."""
@@ -115,7 +117,9 @@ def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, le
     windows[reloads], service[reloads] = route.depot_hours, vehicle.reload_seconds
     (opens, closes), rests, is_missed = windows.T, tuple[Rest, ...](), False
     if vehicle.breaks or (route.rules and route.rules.closures.size):
-        breaks, departure = _breaks_on_the_road(vehicle, departure)
+        breaks = vehicle.breaks[breaks_before(vehicle, departure) :]
+        if breaks:  # It leaves sooner, rather than miss one.
+            departure = min(departure, breaks[0].window[1])
         closed = np.concatenate(
             (np.stack((np.full(len(tour), -inf), opens), axis=-1)[:, None], route.stop_rules.closures[tour]),
             1,
@@ -141,18 +145,19 @@ def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, le
         drive_seconds=float(legs.sum()),
         overtime=round(max(back - vehicle.end, 0.0), 3) if len(tour) > 1 else 0.0,
         overloaded=False,
+        legs=legs,
         rests=rests,
         broken=("break",) if is_missed else (),
     )
 
 
-def _breaks_on_the_road(vehicle: Vehicle, departure: float) -> tuple[Sequence[Break], float]:
-    """Those that are not over by the departure, which is brought forward if it would miss one."""
+def breaks_before(vehicle: Vehicle, departure: float) -> int:
+    """How many of its breaks can be over by the departure."""
     free = vehicle.start
     for taken, (seconds, (opens, closes)) in enumerate(vehicle.breaks):
         if closes >= vehicle.start and (free := max(free, opens) + seconds) > departure:
-            return vehicle.breaks[taken:], min(departure, closes)
-    return (), departure
+            return taken
+    return len(vehicle.breaks)
 
 
 class _Progress(NamedTuple):

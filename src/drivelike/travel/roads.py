@@ -49,14 +49,18 @@ class Roads:
             seconds, km = source.legs(places, day.key) if source else Legs()
         except RouteError as fault:
             raise RouteError(f"route {day.key}: {fault}") from fault
-        seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
-        km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
-        roads = self.settings.roads
+        roads, is_given = self.settings.roads, day.literal and day.travel is not None
+        if not is_given:
+            seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
+            km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
         usual = pace.service_at(day.jobs) if roads.service_seconds is None else roads.service_seconds
-        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service) + pace.parking_seconds
+        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service)
+        service += 0.0 if day.literal else pace.parking_seconds
         learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
-        factor = None if seconds is None else roads.time_factor or learned
+        factor = None if seconds is None else 1.0 if is_given else roads.time_factor or learned
         seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
+        if day.literal and not is_given:
+            seconds = np.ceil((factor or 1.0) * seconds) / (factor or 1.0)
         timed = cleaned(
             known, seconds[:size, :size], None if km is None else km[:size, :size], service, factor
         )

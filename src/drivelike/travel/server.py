@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from drivelike.arrays import Floats, Ints
-from drivelike.errors import DrivelikeError, RouteError, needs_extra
+from drivelike.errors import RouteError, RoutingError, needs_extra
 from drivelike.geography import metres_apart, on_earth
 from drivelike.problem.day import Legs, Places, RouteKey
 from drivelike.settings import RoadSettings
@@ -34,10 +34,6 @@ _ADVICE = {
     429: "try later, or with fewer --jobs",
     **dict.fromkeys((502, 503, 504), "it is down or busy, so try later"),
 }
-
-
-class ServerError(DrivelikeError):
-    """The routing server is down, slow or misconfigured. Estimates never stand in for it unasked."""
 
 
 class _TooBig(Exception):
@@ -131,7 +127,7 @@ class RoutingServer:
                 times[rows, columns] = self._block(client, origins[rows], targets[columns])
         except _TooBig as error:
             if side == 1:
-                raise ServerError(f"{self} refuses even one pair of stops: {error}") from error
+                raise RoutingError(f"{self} refuses even one pair of stops: {error}") from error
             self._side = side // 2
             return self._table(client, origins, targets)
         return times
@@ -150,7 +146,7 @@ class RoutingServer:
                 return self._block(client, origins, targets, attempt + 1)
             advice = _ADVICE.get(error.status, "see its log")
             status = f"{error.status} {responses.get(error.status, '')}".strip()
-            raise ServerError(
+            raise RoutingError(
                 f"{self} answered {status}; {advice}. It said: {answer or 'nothing'}"
             ) from error
         except (exceptions.Timeout, requests.RequestException) as error:
@@ -158,10 +154,10 @@ class RoutingServer:
                 return self._block(client, origins, targets, attempt + 1)
             if isinstance(error, exceptions.Timeout):
                 waited, advice = self.settings.timeout, "raise roads.timeout or lower roads.max_pairs"
-                raise ServerError(f"{self} gave no answer in {waited:g} s; {advice}") from error
-            raise ServerError(f"cannot reach {self}; check the address, and that it is running") from error
+                raise RoutingError(f"{self} gave no answer in {waited:g} s; {advice}") from error
+            raise RoutingError(f"cannot reach {self}; check the address, and that it is running") from error
         except (exceptions.JSONParseError, KeyError, TypeError, ValueError, AttributeError) as error:
-            raise ServerError(f"{self} answered with no travel times; is it that kind of server?") from error
+            raise RoutingError(f"{self} answered with no travel times; is it that kind of server?") from error
 
     def _ask(self, client: Any, origins: Floats, targets: Floats) -> Floats:
         """Left alone, both servers move a stop to the nearest road, however far that is."""

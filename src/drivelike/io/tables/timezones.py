@@ -11,16 +11,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
 
 from drivelike.arrays import Bools, Floats
-from drivelike.errors import InputError
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import Table, as_clock
-from drivelike.problem.clock import ClockChange
+from drivelike.problem.clock import ClockChange, time_zone
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.vehicles import Vehicle
 
@@ -36,9 +34,9 @@ _HORIZON = 7 * DAY
 
 def wall_seconds(utc_seconds: Floats, timezone: str) -> Floats:
     """Both count from 1970."""
-    local = pd.to_datetime(utc_seconds, unit="s", utc=True).tz_convert(_zone(timezone)).tz_localize(None)
+    local = pd.to_datetime(utc_seconds, unit="s", utc=True).tz_convert(time_zone(timezone)).tz_localize(None)
     wall = (local - datetime.datetime(1970, 1, 1)).total_seconds().to_numpy()
-    first = local.tz_localize(_zone(timezone), ambiguous=np.ones(len(local), bool)).tz_convert(None)
+    first = local.tz_localize(time_zone(timezone), ambiguous=np.ones(len(local), bool)).tz_convert(None)
     is_again = utc_seconds - (first - datetime.datetime(1970, 1, 1)).total_seconds().to_numpy() > 60
     return np.where(is_again, np.floor(wall) + _AGAIN, wall)
 
@@ -110,7 +108,7 @@ def _evened(table: Table, day: Day, arrivals: Floats, change: _Change) -> tuple[
 @cache
 def _change(date: datetime.date, timezone: str) -> _Change | None:
     """The one that a route of this date could meet."""
-    zone, midnight = _zone(timezone), (date - EPOCH).days * DAY
+    zone, midnight = time_zone(timezone), (date - EPOCH).days * DAY
 
     def offset(utc: int) -> float:
         local = (datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(0, utc)).astimezone(
@@ -123,10 +121,3 @@ def _change(date: datetime.date, timezone: str) -> _Change | None:
         return None
     moment = span[bisect_left(span, True, key=lambda utc: offset(utc) != old)]
     return _Change(moment + old - midnight, new - old)
-
-
-def _zone(timezone: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(timezone)
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise InputError(f"setting 'timezone': {timezone!r} is no name such as Europe/Paris") from error

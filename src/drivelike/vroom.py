@@ -1,0 +1,55 @@
+"""Answer VROOM's problems, so that a system that calls VROOM gets its drivers' own routes."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from drivelike.errors import RoutingError
+from drivelike.io.vroom.answers import answer_of
+from drivelike.io.vroom.days import Posed, pose
+from drivelike.io.vroom.request import read_request
+from drivelike.planner.planner import Planner
+from drivelike.problem.day import MAX_DAY_STOPS, MAX_ROUTE_STOPS, MAX_VEHICLES, Day
+from drivelike.problem.plan import DayPlan
+
+
+def answer(
+    planner: Planner, problem: bytes, *, max_places: int = MAX_DAY_STOPS, max_vehicles: int = MAX_VEHICLES
+) -> bytes:
+    """Plan a problem in VROOM's JSON, and give the answer in it. Nothing is logged.
+
+    Args:
+        planner: Its travel times serve a problem that has no matrices.
+        problem: The body of the request.
+        max_places: The most tasks. A shipment is two.
+        max_vehicles: The most vehicles.
+
+    Raises:
+        TooLargeError: If the problem is over a limit; VROOM's code 4.
+        InputError: If it makes no sense, or has a key that is not supported; code 2.
+        RoutingError: If the routing server fails; code 3.
+    """
+    return msgspec.json.encode(answer_of(*solve(planner, problem, max_places, max_vehicles)))
+
+
+def solve(
+    planner: Planner, problem: bytes, max_places: int = MAX_DAY_STOPS, max_vehicles: int = MAX_VEHICLES
+) -> tuple[Posed, DayPlan]:
+    """The problem as a day, and a plan for it that keeps every rule."""
+    settings, limits = planner.settings, (min(max_places, MAX_DAY_STOPS), min(max_vehicles, MAX_VEHICLES))
+    request = read_request(problem, *limits, settings.roads.profile)
+    posed = pose(request, planner.directory, settings.tables.timezone)
+    plan = _as_one_route(planner, posed.day) or planner.plan(posed.day)
+    if plan.failure:
+        raise RoutingError(plan.failure)
+    return posed, plan
+
+
+def _as_one_route(planner: Planner, day: Day) -> DayPlan | None:
+    """A lone vehicle's stops need only be ordered, which is far quicker, as long as all of them fit."""
+    if len(day.vehicles) > 1 or len(day.jobs) > min(day.vehicles[0].max_stops, MAX_ROUTE_STOPS):
+        return None
+    locked = replace(day.jobs, vehicles=np.full(len(day.jobs), day.vehicles[0].name, object))
+    plan = planner.plan(replace(day, jobs=locked))
+    return plan if all(own.schedule.feasible and not own.notes for own in plan.routes) else None
