@@ -205,6 +205,22 @@ class RoadSettings(Group, frozen=True):
                 raise InputError(f"{address!r} is no server address; write it like http://localhost:8002")
 
 
+class ServeSettings(Group, frozen=True):
+    """The size of the service, and its limits on requests."""
+
+    workers: Count | None = None
+    """Each plans one request at a time. By default there is one for each CPU, up to four."""
+    queue: Annotated[int, Meta(ge=0)] = 32
+    """How many requests may wait for a worker."""
+    time_limit: Positive = 60.0
+    """Seconds that a request may wait for a worker, and seconds that it may then take."""
+    upload_seconds: Positive = 30.0
+    """For a request's body to arrive."""
+    max_megabytes: Positive = 32.0
+    max_places: Count = 6000
+    max_vehicles: Count = 200
+
+
 class Settings(Group, frozen=True):
     """All settings. Making one with an unknown name or a value out of range raises `InputError`."""
 
@@ -227,6 +243,7 @@ class Settings(Group, frozen=True):
     fleet: FleetSettings = FleetSettings()
     tables: TableSettings = TableSettings()
     roads: RoadSettings = RoadSettings()
+    serve: ServeSettings = ServeSettings()
 
 
 def read_settings(path: Path | str) -> Settings:

@@ -3,8 +3,8 @@
 import io
 import json
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
@@ -42,6 +42,27 @@ class _Manifest(_Version):
     model_sha256: str
     model: msgspec.Raw
     kind: str = "Snapshot"
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """A model's files in memory. They open the same, whatever has become of the folder since."""
+
+    folder: Path
+    _manifest: _Manifest
+    _arrays: bytes
+
+    @property
+    def version(self) -> str:
+        """It changes whenever the content does."""
+        return _digest(f"{self._manifest.model_sha256}{self._manifest.arrays_sha256}".encode())[:12]
+
+    def opened(self) -> Snapshot:
+        manifest = self._manifest
+        with _reading(self.folder):
+            pools = dict(np.load(io.BytesIO(self._arrays), allow_pickle=False))
+            tree = json.loads(bytes(manifest.model), object_hook=partial(_restored, pools))
+            return from_tree(format_1.migrated(manifest.kind, tree) if manifest.format == 1 else tree)
 
 
 def save(model: Snapshot, folder: str | PathLike[str]) -> None:
@@ -88,22 +109,30 @@ def load(folder: str | PathLike[str]) -> Snapshot:
     Raises:
         ModelError: If the folder holds no model, a damaged one, or one from a later release.
     """
-    folder = Path(folder)
+    return read_saved(Path(folder)).opened()
+
+
+def read_saved(folder: Path) -> SavedModel:
+    """The first half of `load`, which is quick."""
     if not (folder / MANIFEST).is_file():
         raise ModelError(f"{folder} holds no model ({MANIFEST} is missing); build one first")
-    try:
+    with _reading(folder):
         manifest = _read_manifest(folder)
         try:
             arrays = _arrays_path(folder, manifest).read_bytes()
         except FileNotFoundError:
             if _read_manifest(folder).arrays_sha256 == manifest.arrays_sha256:
                 raise
-            return load(folder)  # A build replaced the model between our two reads.
+            return read_saved(folder)  # A build replaced the model between our two reads.
         if (_digest(arrays), _digest(manifest.model)) != (manifest.arrays_sha256, manifest.model_sha256):
             raise ValueError("its checksums do not match")
-        pools = dict(np.load(io.BytesIO(arrays), allow_pickle=False))
-        tree = json.loads(bytes(manifest.model), object_hook=partial(_restored, pools))
-        return from_tree(format_1.migrated(manifest.kind, tree) if manifest.format == 1 else tree)
+    return SavedModel(folder, manifest, arrays)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except ModelError as error:
         raise ModelError(f"cannot use the model in {folder}: {error}; upgrade drivelike") from error
     except (OSError, ValueError, LookupError, TypeError, RecursionError, BadZipFile) as error:

@@ -33,7 +33,7 @@ usable_cpus = loky.cpu_count
 _AHEAD = 6
 _MESSAGE_BYTES = 2 * 2**20
 """A batch ends early past this size, so that long routes do not multiply the memory in use."""
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # A model or JAX is no leak.
 }
@@ -129,8 +129,8 @@ class Processes:
         level = logging.getLogger("drivelike").getEffectiveLevel()
         lifeline, self._lifeline = Pipe(duplex=False)
         settle = partial(_settle, lifeline, level)
-        self._executor = loky.ProcessPoolExecutor(count, initializer=settle, env=_ENVIRONMENT)
-        with _deferring_ctrl_c():
+        self._executor = loky.ProcessPoolExecutor(count, initializer=settle, env=ENVIRONMENT)
+        with deferring_ctrl_c():
             self._executor.submit(os.getpid)
 
     @contextmanager
@@ -152,7 +152,7 @@ class Processes:
 
 
 @contextmanager
-def _deferring_ctrl_c() -> Iterator[None]:
+def deferring_ctrl_c() -> Iterator[None]:
     """Workers that start meanwhile never get it, so they print no traceback. `close` stops them."""
     if sys.platform == "win32":
         yield
@@ -167,14 +167,14 @@ def _deferring_ctrl_c() -> Iterator[None]:
 
 
 def _settle(lifeline: Connection, level: int) -> None:
-    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=end_with_parent, args=(lifeline,), daemon=True).start()
     with suppress(OSError):  # A program without a console has neither.
         os.dup2(1, 2)  # Errors travel back as exceptions, so nothing that a worker prints belongs on stderr.
     sys.stdout = sys.stderr = stdout = Forgiving(sys.stdout)
     log_to(stdout, level)
 
 
-def _end_with_parent(lifeline: Connection) -> None:
+def end_with_parent(lifeline: Connection) -> None:
     """The pipe closes however the parent ends, also on Windows, where an orphan keeps its parent's id."""
     with suppress(EOFError, OSError):
         lifeline.recv()

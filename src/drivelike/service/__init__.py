@@ -1,0 +1,1 @@
+"""`drivelike serve`: plans over HTTP."""

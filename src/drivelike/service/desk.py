@@ -1,0 +1,69 @@
+"""What goes on inside a worker process, which holds one planner for all its life."""
+
+import gc
+import logging
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from logging.handlers import BufferingHandler
+from typing import Any, Generic, TypeVar
+
+from msgspec import structs
+
+from drivelike.errors import DrivelikeError
+from drivelike.model.storage import SavedModel
+from drivelike.planner.planner import Planner
+from drivelike.service.failures import Bug
+from drivelike.service.warming import warm_up
+from drivelike.settings import Settings
+
+Value = TypeVar("Value")
+
+_SEARCH_SHARE = 0.75
+"""Of a request's time limit. The search then ends with its best plan, well before the worker is killed."""
+
+_planner: Planner
+_version: str
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Value]):
+    value: Value
+    notices: list[str]
+    """What the command would have printed. They may hold places, so they are for the client alone."""
+    model: str
+    """The version that answered."""
+
+
+def take_up(saved: SavedModel, settings: Settings) -> None:
+    global _planner, _version
+    seconds = _SEARCH_SHARE * settings.serve.time_limit
+    fleet = structs.replace(settings.fleet, time_limit=min(settings.fleet.time_limit, seconds))
+    budget = min(settings.time_budget, seconds)
+    settings = structs.replace(settings, jobs=1, scheduler=None, time_budget=budget, fleet=fleet)
+    model = saved.opened()
+    _planner, _version = Planner(model, settings), saved.version
+    warm_up(_planner, model)
+    gc.collect()
+    gc.freeze()  # Otherwise a request now and then waits for a search of the whole model.
+
+
+def perform(task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
+    """The task gets a copy of the planner, so that no travel times stay behind for the next request."""
+    notices, logger = BufferingHandler(capacity=2**63), logging.getLogger("drivelike")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notices)
+    try:
+        value = task(copy(_planner), *arguments)
+    finally:
+        logger.removeHandler(notices)
+    return Outcome(value, [record.getMessage() for record in notices.buffer], _version)
+
+
+def attempt(function: Callable[..., Value], *arguments: Any) -> Value | DrivelikeError | Bug:
+    try:
+        return function(*arguments)
+    except DrivelikeError as error:
+        return error
+    except Exception as error:
+        return Bug.of(error)
