@@ -13,12 +13,13 @@ from litestar.exceptions import HTTPException
 from drivelike.report.page import Tiles
 from drivelike.service.calls import CALLS
 from drivelike.service.failures import RefusedError, as_failure
+from drivelike.service.openapi import openapi
 from drivelike.service.workers import Workers
 
 
 def application(workers: Workers, tiles: Tiles | None) -> Litestar:
     return Litestar(
-        [*CALLS],
+        [*CALLS, openapi],
         dependencies={"workers": _constant(workers), "tiles": _constant(tiles)},
         exception_handlers={Exception: _failed},
         openapi_config=None,

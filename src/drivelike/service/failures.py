@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from drivelike.errors import DrivelikeError, InputError, OutputError
+from drivelike.errors import DrivelikeError, InputError, OutputError, RoutingError, TooLargeError
 
 log = logging.getLogger(__name__)
 
@@ -54,10 +54,12 @@ class Bug(NamedTuple):
 def as_failure(error: Exception) -> tuple[int, Failure]:
     """With its HTTP status."""
     match error:
-        case RefusedError(status=413):
-            status, code = error.status, TOO_LARGE
         case RefusedError():
             status, code = error.status, BAD_INPUT if error.status < 500 else INTERNAL
+        case TooLargeError():
+            status, code = HTTPStatus.REQUEST_ENTITY_TOO_LARGE, TOO_LARGE
+        case RoutingError():
+            status, code = HTTPStatus.INTERNAL_SERVER_ERROR, ROUTING
         case InputError():
             status, code = HTTPStatus.BAD_REQUEST, BAD_INPUT
         case OutputError():

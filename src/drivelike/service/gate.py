@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from litestar import Request
 
+from drivelike.errors import TooLargeError
 from drivelike.service.access import check_access
 from drivelike.service.failures import RefusedError, as_failure
 from drivelike.settings import ServeSettings
@@ -71,7 +72,7 @@ class Gate:
     def _check_size(self, size: int) -> None:
         if size > self._max_bytes:
             limit = f"{self._limits.max_megabytes:g} MB (serve.max_megabytes)"
-            raise RefusedError(413, f"the request is over the limit of {limit}")
+            raise TooLargeError(f"the request is over the limit of {limit}")
         if size and self._bytes_held > _BODIES_AT_ONCE * self._max_bytes:
             busy = "the service is busy with other large requests, so try again shortly"
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, busy)

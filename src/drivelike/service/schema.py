@@ -1,0 +1,166 @@
+"""The requests and answers of our own calls. A row's keys are the columns of the manual's tables."""
+
+import datetime
+from typing import Annotated, TypeAlias, TypeVar
+
+from msgspec import Meta, Struct
+
+Row = TypeVar("Row")
+
+Rows: TypeAlias = Annotated[list[Row], Meta(min_length=1)]
+Name: TypeAlias = str | int
+Time: TypeAlias = Annotated[str, Meta(examples=["08:30", "2025-03-17T08:30:00"])]
+Window: TypeAlias = Annotated[str, Meta(examples=["08:00-10:00", "08:00-10:00, 18:00-20:00"])]
+Skills: TypeAlias = Annotated[str, Meta(examples=["cold, lift"])]
+Cell: TypeAlias = str | bool | int | float | None
+PlanRow: TypeAlias = Annotated[
+    dict[str, Cell],
+    Meta(
+        description="A row of the table that the commands write, with the columns that were sent",
+        examples=[{"vehicle": "Van 1", "sequence": 1, "stop": "Bakery", "arrival": "08:09:00"}],
+    ),
+]
+
+
+class _Asked(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A key that we do not know might be a rule, so it is refused."""
+
+
+class Order(_Asked):
+    """A stop that has no vehicle yet, or with the type 'depot', the depot."""
+
+    stop_id: Name | None = None
+    lat: float | None = None
+    lng: float | None = None
+    address: str | None = None
+    type: Annotated[str, Meta(examples=["depot", "pickup", "dropoff", "end"])] | None = None
+    date: datetime.date | None = None
+    depot: Name | None = None
+    zone: Name | None = None
+    window: Window | None = None
+    window_start: Time | None = None
+    window_end: Time | None = None
+    service_seconds: float | None = None
+    pin: Annotated[str, Meta(examples=["first", "last"])] | None = None
+    required_vehicle: Name | None = None
+    skills: Skills | None = None
+    priority: float | None = None
+    shipment: Name | None = None
+    demand: float | None = None
+    weight: float | None = None
+    volume: float | None = None
+    pallets: float | None = None
+    parcels: float | None = None
+
+
+class Stop(Order):
+    """A stop that has its route."""
+
+    route_id: Name | None = None
+    vehicle: Name | None = None
+    driver: Name | None = None
+    departure: Time | None = None
+
+
+class Visit(Stop):
+    """A stop as it was driven. It needs its `sequence` or its `arrival`."""
+
+    sequence: int | None = None
+    arrival: Time | None = None
+    rating: Annotated[str, Meta(examples=["High", "Medium", "Low"])] | None = None
+
+
+class Shift(_Asked):
+    """A vehicle, with its rules for a day."""
+
+    vehicle: Name
+    driver: Name | None = None
+    date: datetime.date | None = None
+    depot: Name | None = None
+    shift_start: Time | None = None
+    shift_end: Time | None = None
+    capacity: float | None = None
+    capacity_weight: float | None = None
+    capacity_volume: float | None = None
+    capacity_pallets: float | None = None
+    capacity_parcels: float | None = None
+    skills: Skills | None = None
+    start_lat: float | None = None
+    start_lng: float | None = None
+    end_lat: float | None = None
+    end_lng: float | None = None
+    open_end: bool | None = None
+    trips: int | None = None
+    reload_minutes: float | None = None
+    break_minutes: float | None = None
+    break_window: Window | None = None
+    max_stops: int | None = None
+    max_hours: float | None = None
+    max_km: float | None = None
+
+
+class PlanRequest(_Asked):
+    """Either `orders` to share out, as `fleet plan` does, or `stops` to put in order, as `apply` does."""
+
+    orders: Rows[Order] | None = None
+    stops: Rows[Stop] | None = None
+    vehicles: Rows[Shift] | None = None
+    capacity: float | None = None
+
+
+class Move(_Asked):
+    """A stop that is to go to this vehicle."""
+
+    stop: Name
+    vehicle: Name
+
+
+class ReplanRequest(_Asked):
+    """The `plan` of an earlier answer, and what has changed, as for `drivelike replan`."""
+
+    plan: Rows[PlanRow]
+    vehicles: Rows[Shift] | None = None
+    capacity: float | None = None
+    add: tuple[Order, ...] = ()
+    cancel: tuple[Name, ...] = ()
+    without: tuple[Name, ...] = ()
+    move: tuple[Move, ...] = ()
+    done: tuple[Visit, ...] = ()
+    now: Time | None = None
+
+
+class RoutesRequest(_Asked):
+    """Driven routes to learn from, as for `drivelike update`."""
+
+    visits: Rows[Visit]
+    vehicles: Rows[Shift] | None = None
+    capacity: float | None = None
+    force: bool = False
+
+
+class Noted(Struct, kw_only=True):
+    """`notices` are what the command would have printed."""
+
+    notices: list[str] = []
+
+
+class LeftOut(Struct):
+    """A stop that is on no route. It is in the plan too, without a vehicle."""
+
+    date: datetime.date | None
+    depot: str
+    stop: str
+    reason: str
+
+
+class Planned(Noted):
+    """A plan in driving order, which can be sent to /replan as it is."""
+
+    plan: list[PlanRow]
+    unassigned: list[LeftOut]
+
+
+class Learned(Noted):
+    """The model is saved, and now holds this many routes."""
+
+    routes: int
