@@ -13,17 +13,19 @@ from .problem.day import Day, RouteKey
 from .problem.jobs import Job
 from .problem.plan import DayPlan, Plan
 from .problem.route import DrivenRoute, Route
-from .problem.vehicles import Break, Depot, Vehicle
+from .problem.vehicles import ANYWHERE, Break, Costs, Depot, Vehicle
 from .report.page import Tiles
 from .report.writing import write_report
 from .settings import RoadSettings, Settings, TableSettings, read_settings
 from .travel.matrix import TravelMatrix
 
 __all__ = [
+    "ANYWHERE",
     "Backtest",
     "Break",
     "Comparison",
     "CostMethod",
+    "Costs",
     "Day",
     "DayPlan",
     "Depot",

@@ -48,8 +48,10 @@ def solve(
 
 def _as_one_route(planner: Planner, day: Day) -> DayPlan | None:
     """A lone vehicle's stops need only be ordered, which is far quicker, as long as all of them fit."""
-    if len(day.vehicles) > 1 or len(day.jobs) > min(day.vehicles[0].max_stops, MAX_ROUTE_STOPS):
+    vehicle, *others = day.vehicles
+    pays_for_more_than_time = vehicle.costs.per_km or vehicle.costs.profile
+    if others or pays_for_more_than_time or len(day.jobs) > min(vehicle.max_stops, MAX_ROUTE_STOPS):
         return None
-    locked = replace(day.jobs, vehicles=np.full(len(day.jobs), day.vehicles[0].name, object))
+    locked = replace(day.jobs, vehicles=np.full(len(day.jobs), vehicle.name, object))
     plan = planner.plan(replace(day, jobs=locked))
     return plan if all(own.schedule.feasible and not own.notes for own in plan.routes) else None

@@ -27,7 +27,7 @@ def optimal_routing(problem: FleetProblem, costs: Matrix) -> Routing:
         for i, j in permutations(nodes if whole.travel.any() else (), 2):
             leaves = begins[i] + int(whole.service[i]) if i else vehicle.start
             due = begins[j] if j else vehicle.end
-            model.add(leaves + int(whole.travel[i, j]) <= due).only_enforce_if(arcs[i, j])
+            model.add(leaves + int(whole.travel[0, i, j]) <= due).only_enforce_if(arcs[i, j])
     for i in nodes[1:]:
         model.add_exactly_one(~arcs[i, i] for arcs in circuits)
     model.add(sum(1 - arcs[0, 0] for arcs in circuits) >= problem.fewest_routes)

@@ -6,7 +6,7 @@ from time import monotonic
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Ints
-from drivelike.assignment.methods import Assigner
+from drivelike.assignment.methods import Assigner, Distance
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.assignment.today import Today
 from drivelike.planner.feasibility import pose
@@ -50,6 +50,7 @@ class FleetPlanner:
         timed = self.roads.timed(day, depot)
         problem, today = pose(timed, fleet), self.assigner.today(timed, day.travel or self.roads.travel)
         days = WeightedDays.weigh(today.walks, len(today.km), day.date)
+        problem = replace(problem, thrift=self._thrift(today))
         iterations = fleet.iterations or _iterations(len(today.km), days.knows_any)
         solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
         routing = hand_out(problem, self.assigner.routing(today, days, solver), today.familiarity)
@@ -80,6 +81,11 @@ class FleetPlanner:
                 f"there is no work that suits vehicle {', '.join(sorted(idle, key=in_counting_order))}"
             )
         return DayPlan(day.key, tuple(plans), unassigned, notices=tuple(notices))
+
+    def _thrift(self, today: Today) -> float:
+        """Where habits do not count, the arc costs are kilometres."""
+        beta = 0.0 if isinstance(self.assigner, Distance) else self.assigner.beta
+        return (1 - beta) / today.usual_leg if beta else 1.0
 
     def _order_again(
         self, today: Today, days: WeightedDays, route: Route, stops: Ints, deadline: float

@@ -37,9 +37,15 @@ def obstacles(route: Route, tour: Ints, vehicle: Vehicle, timing: Schedule) -> I
                 "trips": (np.count_nonzero(tour == 0), vehicle.trips, "trips"),
                 "hours": (ceil((timing.back - timing.departure) / 36) / 100, vehicle.max_hours, "max_hours"),
                 "km": (ceil(route.leg_km(tour, vehicle).sum() * 10) / 10, vehicle.max_km, "max_km"),
+                "driving": (
+                    ceil(timing.drive_seconds / 36) / 100,
+                    vehicle.max_drive_hours,
+                    "max_drive_hours",
+                ),
             }[rule]
+            unit = "hours of driving" if rule == "driving" else rule
             yield Obstacle(
-                f"has {amount:,.10g} {rule} of at most {round(limit, 2):,.10g}", f"raise its {name}"
+                f"has {amount:,.10g} {unit} of at most {round(limit, 2):,.10g}", f"raise its {name}"
             )
 
 

@@ -81,9 +81,9 @@ def on_trip(vehicle: Vehicle, trip: int, earlier: Sequence[Plan]) -> Vehicle:
     # A break that fell due at the depot is taken on leaving it.
     ahead = vehicle.breaks[sum(len(own.schedule.rests) for own in earlier) :]
     breaks = [
-        Break(seconds, (opens, max(closes, start)))
-        for seconds, (opens, closes) in ahead
-        if closes >= earlier[0].departure
+        Break(own.seconds, [*own.windows[:-1], (own.windows[-1][0], max(own.windows[-1][1], start))])
+        for own in ahead
+        if own.windows[-1][1] >= earlier[0].departure
     ]
     return replace(
         vehicle,
@@ -94,6 +94,7 @@ def on_trip(vehicle: Vehicle, trip: int, earlier: Sequence[Plan]) -> Vehicle:
         max_stops=vehicle.max_stops - sum(len(own.stops) - 1 for own in earlier),
         max_hours=vehicle.max_hours - np.nan_to_num(start - earlier[0].departure) / 3600,
         max_km=vehicle.max_km - sum(own.km for own in earlier),
+        max_drive_hours=vehicle.max_drive_hours - sum(own.drive_seconds for own in earlier) / 3600,
     )
 
 
@@ -207,7 +208,9 @@ def _plan_of(day: CleanedDay, trip: _Trip, vehicle: Vehicle, set_aside: Mapping[
         ),
         running_km=by_step(np.cumsum(km) - km),
         km=float(km.sum()),
-        aboard=by_step(aboard) if route.rules and route.rules.pickups.any() else None,
+        aboard=by_step(aboard)
+        if route.rules and (route.rules.pickups.any() or route.rules.collected.size)
+        else None,
         notes=notes | {labels[job]: reason for job, reason in set_aside.items()},
         faults=(*day.faults, *faults),
         reasons=np.array([*reasons, *[""] * len(set_aside)], object)[steps].tolist() if reasons else (),

@@ -4,7 +4,7 @@ There is one clock: times are seconds after the midnight that starts the day, an
 """
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
@@ -97,6 +97,7 @@ class Day:
         literal: Whether its travel and service times and its capacities hold as they are given, whatever
             history and the settings say. Other travel times are then rounded up to whole seconds.
         use_all: Whether every vehicle goes out; by default, as the settings say.
+        profiles: Other travel times by name, for the vehicles that name them. They are never corrected.
     """
 
     depot: Depot
@@ -110,6 +111,7 @@ class Day:
     hours: Window
     literal: bool
     use_all: bool | None
+    profiles: Mapping[str, Travel]
 
     def __init__(
         self,
@@ -124,11 +126,12 @@ class Day:
         hours: Window = ANY_TIME,
         literal: bool = False,
         use_all: bool | None = None,
+        profiles: Mapping[str, Travel] | None = None,
     ) -> None:
         self.depot, self.jobs = depot, jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
         self.vehicles, self.date, self.travel = tuple(vehicles), date, travel
         self.waits, self.faults, self.clock, self.hours = waits, faults, clock, hours
-        self.literal, self.use_all = literal, use_all
+        self.literal, self.use_all, self.profiles = literal, use_all, profiles or {}
 
     @cached_property
     def is_route(self) -> bool:

@@ -47,6 +47,10 @@ class Job(NamedTuple):
     """Whether its demand comes aboard here."""
     shipment: str = ""
     """Shared by a pickup and the job that its goods go to, on the same trip."""
+    setup: float = 0.0
+    """Seconds before its service, unless the vehicle is at that place already."""
+    collects: Amount = 0.0
+    """What comes aboard once its demand is dropped off, such as empties."""
 
 
 def skill_set(skills: Iterable[str]) -> frozenset[str]:
@@ -82,7 +86,7 @@ def alternatives(window: Floats, closures: Floats) -> list[Window]:
 
 
 def _with_defaults(job: Job) -> Job:
-    if not isinstance(job.demand, Real | Mapping | None):
+    if not all(isinstance(own, Real | Mapping | None) for own in (job.demand, job.collects)):
         raise InputError(f"job {job.id!r}: a demand is a number, or a mapping such as {{'weight': 40}}")
     if not isinstance(job.priority, Real | None):
         raise InputError(f"job {job.id!r}: a priority is a number")
@@ -111,6 +115,7 @@ class Jobs:
     closures: Floats
     """The spans between a job's windows, by job and then in order. Those that it lacks are infinite."""
     service: Floats
+    setups: Floats
     zones: Texts
     vehicles: Texts
     pins: Texts
@@ -125,6 +130,8 @@ class Jobs:
     """Why a job cannot be ordered, where its reader saw a reason."""
     demands: Floats
     """A column for each of the `measures`."""
+    collected: Floats
+    """Likewise, or without columns if no job collects anything."""
     measures: tuple[str, ...]
 
     BLANKS: ClassVar[dict[str, Any]] = {
@@ -134,6 +141,8 @@ class Jobs:
         "service": np.array(nan),
         "skills": np.array(frozenset(), object),
         "priorities": np.array(0.0),
+        "setups": np.array(0.0),
+        "collected": np.empty(0),
         "pickups": np.array(False),
         "trips": np.array(1),
         "demands": np.empty(0),
@@ -145,14 +154,19 @@ class Jobs:
         if not (rows := list(map(_with_defaults, jobs))):
             return cls.from_columns(())
         ids, lat, lng, demands, _, service, zones, vehicles, pins, *rules = zip(*rows, strict=True)
-        skills, priorities, pickups, shipments = rules
-        named = [own if isinstance(own, Mapping) else {"": own} if own else {} for own in demands]
+        skills, priorities, pickups, shipments, setups, collects = rules
+        named = [own if isinstance(own, Mapping) else {"": own} if own else {} for own in demands + collects]
         measures = tuple(dict.fromkeys(chain.from_iterable(named)))
+        dropped, collected = np.split(
+            np.array([[own.get(key, 0) for key in measures] for own in named], float), 2
+        )
         return cls.from_columns(
             list(map(str, ids)),
             measures,
             coordinates=np.array([lat, lng], float).T,
-            demands=np.array([[own.get(measure, 0) for measure in measures] for own in named], float),
+            demands=dropped,
+            collected=collected if collected.any() else collected[:, :0],
+            setups=np.array(setups, float),
             **window_columns(list(map(_windows_of, rows))),
             service=np.array(service, float),
             zones=np.array(zones, object),
@@ -174,13 +188,16 @@ class Jobs:
     @classmethod
     def joined(cls, parts: Sequence["Jobs"]) -> "Jobs":
         measures = tuple(dict.fromkeys(chain.from_iterable(part.measures for part in parts)))
-        names = {"ids", *cls.BLANKS} - {"demands", "closures"}
+        names = {"ids", *cls.BLANKS} - {"demands", "collected", "closures"}
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         demands = np.concatenate([part.demands_in(measures) for part in parts])
         closures = np.full((len(demands), max(part.closures.shape[1] for part in parts), 2), inf)
+        collected = np.zeros((len(demands), len(measures) * any(part.collected.size for part in parts)))
         for part, end in zip(parts, accumulate(map(len, parts)), strict=True):
+            if part.collected.size:
+                collected[end - len(part) : end, list(map(measures.index, part.measures))] = part.collected
             closures[end - len(part) : end, : part.closures.shape[1]] = part.closures
-        return cls(demands=demands, closures=closures, measures=measures, **columns)
+        return cls(demands=demands, collected=collected, closures=closures, measures=measures, **columns)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -192,8 +209,8 @@ class Jobs:
     @property
     def has_rules(self) -> bool:
         """Whether any asks for more than a delivery in one window."""
-        asked = self.skills.any() or self.priorities.any() or self.pickups.any()
-        return bool(asked or self.closures.size or (self.pins == "end").any())
+        asked = self.skills.any() or self.priorities.any() or self.pickups.any() or self.setups.any()
+        return bool(asked or self.closures.size or self.collected.size or (self.pins == "end").any())
 
     def partners(self) -> Ints:
         """For each job, the other end of its shipment, or `UNKNOWN`. A name without a pickup joins nothing.

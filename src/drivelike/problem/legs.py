@@ -9,6 +9,8 @@ from drivelike.geography import metres_apart
 
 MAX_LEG_SECONDS = 1e7
 """Months of driving: a longer leg is some export's way to say that there is no road."""
+NO_TIME = 1e-8
+"""Seconds: a leg that takes no time, and yet leads to another place. After one of 0 there is no setup."""
 
 
 def usable_legs(times: Matrix) -> Bools:

@@ -30,17 +30,21 @@ class StopRules(NamedTuple):
     """The other end of each one's shipment; 0 for none."""
     is_final: Bools
     """Whether a route ends there, with no way home."""
+    setups: Floats
+    """A route's `service` includes these."""
+    collected: Floats
 
     @classmethod
     def blank(cls, nodes: int) -> "StopRules":
         no, jobs = np.zeros(nodes, np.bool_), Jobs.from_columns([""] * nodes)
-        return cls(jobs.closures, jobs.skills, jobs.priorities, no, np.zeros(nodes, np.int64), no)
+        partners = np.zeros(nodes, np.int64)
+        return cls(jobs.closures, jobs.skills, jobs.priorities, no, partners, no, jobs.setups, jobs.collected)
 
     @classmethod
     def of(cls, jobs: Jobs) -> "StopRules":
         own = Jobs.joined((Jobs.from_columns([""]), jobs))
-        partners = own.partners().clip(min=0)
-        return cls(own.closures, own.skills, own.priorities, own.pickups, partners, own.pins == "end")
+        ends = own.partners().clip(min=0), own.pins == "end"
+        return cls(own.closures, own.skills, own.priorities, own.pickups, *ends, own.setups, own.collected)
 
     def select(self, nodes: Ints) -> "StopRules":
         numbers = np.zeros(len(self.partners), np.int64)
@@ -84,6 +88,8 @@ class Route:
     terminals: Mapping[str, Terminal] = field(default_factory=dict)
     """By the `str` of each place."""
     depot_hours: Window = ANY_TIME
+    profiles: Mapping[str, "Route"] = field(default_factory=dict)
+    """The same stops with the legs of each of the day's profiles."""
 
     @cached_property
     def stop_rules(self) -> StopRules:
@@ -99,6 +105,15 @@ class Route:
         rules = self.stop_rules
         return self.demands[~rules.pickups & (rules.partners == 0)].sum(axis=0)
 
+    def collected(self) -> Floats:
+        """What each stop puts aboard, in each measure."""
+        rules = self.stop_rules
+        return self.demands * rules.pickups[:, None] + (rules.collected if rules.collected.size else 0.0)
+
+    def roads_of(self, vehicle: Vehicle) -> "Route":
+        """With the legs of its profile. Its speed factor is still to be applied."""
+        return self.profiles.get(vehicle.profile, self)
+
     def as_given(self) -> "Route":
         """With the times before any correction, which are those that sequencers learn from."""
         factor = self.time_factor or 1.0
@@ -112,16 +127,18 @@ class Route:
 
     def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
         """To each stop after the tour's start, and then to its end; by default, on the route's vehicle."""
-        return self._with_own_ends(self.times[tour, np.append(tour[1:], 0)], tour, vehicle or self.vehicle, 0)
+        roads = self.roads_of(vehicle := vehicle or self.vehicle)
+        legs = roads._with_own_ends(roads.times[tour, np.append(tour[1:], 0)], tour, vehicle, 0)
+        return legs / vehicle.speed_factor
 
     def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
         """Likewise."""
-        heads = np.append(tour[1:], 0)
-        if self.road_km is None and self.is_located:
+        heads, roads = np.append(tour[1:], 0), self.roads_of(vehicle := vehicle or self.vehicle)
+        if roads.road_km is None and self.is_located:
             km = metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
         else:
-            km = self.km()[tour, heads]
-        return self._with_own_ends(km, tour, vehicle or self.vehicle, 1)
+            km = roads.km()[tour, heads]
+        return roads._with_own_ends(km, tour, vehicle, 1)
 
     def _with_own_ends(self, legs: Floats, tour: Ints, vehicle: Vehicle, row: int) -> Floats:
         if vehicle.start_place and len(tour) > 1:
@@ -139,14 +156,16 @@ class Route:
         return out, np.where(self.stop_rules.is_final | (not vehicle.returns), 0.0, back)
 
     def between_own_ends(self) -> "Route":
-        """A copy in which node 0 stands for where its vehicle starts, and for where it ends."""
-        if not self.vehicle.has_own_ends:
+        """A copy with its vehicle's own legs, in which node 0 stands for its start and for its end."""
+        vehicle, roads, speed = self.vehicle, self.roads_of(self.vehicle), self.vehicle.speed_factor
+        if not vehicle.has_own_ends and roads is self and speed == 1:
             return self
-        matrices = self.times.copy(), self.km().copy()
-        for row, matrix in enumerate(matrices):
-            matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in self.own_legs(self.vehicle, matrix, row))
-        plain = replace(self.vehicle, start_place=None, end_place=None, returns=True)
-        return replace(self, times=matrices[0], road_km=matrices[1], vehicle=plain)
+        times, km = roads.times.copy(), roads.km().copy()
+        for row, matrix in enumerate((times, km)):
+            matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in roads.own_legs(vehicle, matrix, row))
+        plain = replace(vehicle, start_place=None, end_place=None, returns=True, profile="", speed_factor=1.0)
+        factor = roads.time_factor if speed == 1 else (roads.time_factor or 1.0) / speed
+        return replace(self, times=times / speed, road_km=km, vehicle=plain, time_factor=factor)
 
     def keeps_pins(self, stops: Ints) -> bool:
         """Whether only the first of these stops is pinned first, and only the last one last."""
@@ -176,6 +195,7 @@ class Route:
                 place: Terminal(out[:, nodes], back[:, nodes])
                 for place, (out, back) in self.terminals.items()
             },
+            profiles={name: own.select(nodes) for name, own in self.profiles.items()},
         )
 
     def tour_of(self, stops: Iterable[str]) -> Tour:
@@ -283,7 +303,7 @@ def cleaned(
         zones=(None, *(zone or None for zone in own.zones)),
         times=seconds if time_factor in (None, 1) else time_factor * seconds,
         windows=np.vstack((ANY_TIME, own.windows)),
-        service=np.append(0.0, service[nodes[1:] - 1]),
+        service=np.append(0.0, service[nodes[1:] - 1] + own.setups),
         demands=demands,
         measures=jobs.measures,
         pins=pins,

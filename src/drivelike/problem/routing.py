@@ -34,6 +34,10 @@ class FleetProblem:
     """For each vehicle that has left, how many entries of its route are behind it. A search keeps those."""
     whereabouts: Mapping[int, int] = field(default_factory=dict)
     """Of some stops' goods: `ABOARD` a trip that has begun, or `AT_DEPOT` and so only for a later one."""
+    suggested: Routing | None = None
+    """Where a search starts, as far as it goes."""
+    thrift: float = 0.0
+    """What a kilometre counts among the arc costs. Vehicles' own `costs` count that much in its place."""
 
     @cached_property
     def goods(self) -> Ints:
@@ -92,20 +96,26 @@ class FleetProblem:
     def within_reach(self) -> Bools:
         """The stops that some vehicle has room and time for, with nothing else to do."""
         route, reached = self.route, np.zeros(len(self.route.stops), np.bool_)
-        opens, closes = route.windows.T
+        (opens, closes), loads = route.windows.T, np.maximum(route.demands, route.collected())
         for vehicle, allowed in zip(self.vehicles, self.allowed, strict=True):
-            out, back = route.own_legs(vehicle, route.times, 0)
+            roads = route.roads_of(vehicle)
+            out, back = np.divide(roads.own_legs(vehicle, roads.times, 0), vehicle.speed_factor)
             begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
             is_in_time = (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
             reached |= (
-                allowed
-                & is_in_time
-                & (route.demands <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
+                allowed & is_in_time & (loads <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
             )
         rules = route.stop_rules
         reached &= ~(rules.pickups & (np.ceil(opens) > np.floor(closes[rules.partners])))
         reached[0] = True
         return reached & reached[rules.partners]
+
+    def as_suggested(self, start: Routing | None) -> Routing | None:
+        """The suggested routes, each followed by the stops that only `start` has."""
+        if self.suggested is None or start is None:
+            return self.suggested or start
+        others = (own[~np.isin(own, np.concatenate(self.suggested))] for own in start)
+        return tuple(map(np.append, self.suggested, others))
 
     def missing(self, routing: Routing) -> Ints:
         """The stops that are on none of these routes."""

@@ -12,7 +12,7 @@ from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
 from drivelike.problem.vehicles import Break, Vehicle
 
-Rule: TypeAlias = Literal["stops", "hours", "km", "trips", "shipment", "break"]
+Rule: TypeAlias = Literal["stops", "hours", "km", "driving", "trips", "shipment", "break"]
 
 
 class Rest(NamedTuple):
@@ -76,6 +76,7 @@ def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedu
         "stops": int(np.count_nonzero(tour)) > vehicle.max_stops,
         "hours": round(timing.back - timing.departure - 3600 * vehicle.max_hours, 3) > 0,
         "km": vehicle.max_km < inf and not fits(route.leg_km(tour, vehicle).sum(), vehicle.max_km),
+        "driving": round(timing.drive_seconds - 3600 * vehicle.max_drive_hours, 3) > 0,
         "trips": int(np.count_nonzero(tour == 0)) > vehicle.trips,
         "shipment": not _keeps_shipments(route, tour),
     }
@@ -91,6 +92,7 @@ def loads_aboard(route: Route, tour: Ints) -> Floats:
         is_pickup = rules.pickups[tour, None]
         changes, from_depot = np.where(is_pickup, demands, changes), demands * ~is_pickup
         from_depot[rules.partners[tour] > 0] = 0.0
+        changes += rules.collected[tour] if rules.collected.size else 0.0
     starts = np.flatnonzero(tour == 0).tolist()
     for start, end in zip(starts, [*starts[1:], len(tour)], strict=True):
         changes[start:end] = from_depot[start:end].sum(axis=0) + changes[start:end].cumsum(axis=0)
@@ -115,11 +117,12 @@ def _keeps_shipments(route: Route, tour: Ints) -> bool:
 def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, legs: Floats) -> Schedule:
     windows, service, reloads = route.windows[tour], route.service[tour], 1 + np.flatnonzero(tour[1:] == 0)
     windows[reloads], service[reloads] = route.depot_hours, vehicle.reload_seconds
+    if route.rules:
+        service[1:] -= route.rules.setups[tour[1:]] * (legs[:-1] == 0)
     (opens, closes), rests, is_missed = windows.T, tuple[Rest, ...](), False
     if vehicle.breaks or (route.rules and route.rules.closures.size):
-        breaks = vehicle.breaks[breaks_before(vehicle, departure) :]
-        if breaks:  # It leaves sooner, rather than miss one.
-            departure = min(departure, breaks[0].window[1])
+        over, departure = breaks_before(vehicle, departure)
+        breaks = vehicle.breaks[over:]
         closed = np.concatenate(
             (np.stack((np.full(len(tour), -inf), opens), axis=-1)[:, None], route.stop_rules.closures[tour]),
             1,
@@ -151,13 +154,14 @@ def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, le
     )
 
 
-def breaks_before(vehicle: Vehicle, departure: float) -> int:
-    """How many of its breaks can be over by the departure."""
+def breaks_before(vehicle: Vehicle, departure: float) -> tuple[int, float]:
+    """How many of its breaks are over by the departure; and that, brought forward if it would miss one."""
     free = vehicle.start
-    for taken, (seconds, (opens, closes)) in enumerate(vehicle.breaks):
-        if closes >= vehicle.start and (free := max(free, opens) + seconds) > departure:
-            return taken
-    return len(vehicle.breaks)
+    for taken, rest in enumerate(vehicle.breaks):
+        opens, closes = rest.window_from(free)
+        if closes >= vehicle.start and (free := max(free, opens) + rest.seconds) > departure:
+            return taken, min(departure, closes)
+    return len(vehicle.breaks), departure
 
 
 class _Progress(NamedTuple):
@@ -181,7 +185,7 @@ def _with_breaks(
         *zip(service[1:].tolist(), closes[1:].tolist(), closed[1:].tolist(), strict=True),
         (0.0, inf, []),
     ]
-    ways = {0: _Progress(0, 0.0, departure)}
+    ways, next_opens = {0: _Progress(0, 0.0, departure)}, [*(own.windows[0][0] for own in breaks[1:]), inf]
     for step, (leg, (stay, due, closures)) in enumerate(zip(legs.tolist(), stops, strict=True)):
         onward: dict[int, _Progress] = {}
         for first, (missed, lateness, now, calls, rests) in ways.items():
@@ -193,14 +197,16 @@ def _with_breaks(
                 way = _Progress(missed, late, begins + stay, (*calls, (arrival, begins - arrival)), rests)
                 onward[taken] = min(onward.get(taken, way), way)
                 if taken < len(breaks):
-                    seconds, (opens, latest) = breaks[taken]
+                    seconds, (opens, latest) = breaks[taken].seconds, breaks[taken].window_from(now)
                     # At the stop that it leaves, else at the next, and on the way only if neither will do.
-                    start = now if now >= opens else max(opens, arrival if arrival <= latest else opens)
+                    can_wait = arrival <= latest and arrival + seconds <= next_opens[taken]
+                    start = now if now >= opens else max(opens, arrival if can_wait else opens)
                     to_go, missed = max(arrival - start, 0.0), missed + (start > latest + 1e-3)
                     now, rests = start + seconds, (*rests, Rest(step, start, seconds))
         ways = onward
     # A break that is not yet due is taken once it is back.
     overdue = (
-        (way, sum(way.ready > own.window[1] + 1e-3 for own in breaks[taken:])) for taken, way in ways.items()
+        (way, sum(way.ready > own.windows[-1][1] + 1e-3 for own in breaks[taken:]))
+        for taken, way in ways.items()
     )
     return min(way._replace(missed=way.missed + count) for way, count in overdue)

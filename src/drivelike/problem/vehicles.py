@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf, nan
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from drivelike.arrays import Floats
 from drivelike.errors import InputError
-from drivelike.problem.jobs import Amount, Window, skill_set
+from drivelike.problem.jobs import Amount, Window, merged, skill_set
 
 NO_DEPOT = ""
 """The id of a depot that is not known. Its legs take no time, and plans leave it out."""
@@ -35,11 +35,37 @@ class Depot(NamedTuple):
         return np.array([self.lat, self.lng])
 
 
+ANYWHERE = Depot(id="anywhere")
+"""A vehicle that starts here starts at its first stop, wherever that is."""
+
+
+class Costs(NamedTuple):
+    """What a vehicle costs, in any one unit. By default that is a second of driving."""
+
+    fixed: float = 0.0
+    """If it goes out at all."""
+    per_hour: float = 3600.0
+    """Of driving."""
+    per_km: float = 0.0
+    profile: str = ""
+    """One of the day's, whose seconds are paid for in place of those that it drives."""
+
+
 class Break(NamedTuple):
     """A rest that must start within its window, unless the vehicle is not out by then, or is back."""
 
     seconds: float
-    window: Window
+    window: Window | Sequence[Window]
+    """Of several, any one will do."""
+
+    @property
+    def windows(self) -> Sequence[Window]:
+        """A vehicle keeps them in order."""
+        return cast(Sequence[Window], self.window if isinstance(self.window[0], tuple) else (self.window,))
+
+    def window_from(self, now: float) -> Window:
+        """The first that is still open, or else the last."""
+        return next((own for own in self.windows if now <= own[1] + 1e-4), self.windows[-1])
 
 
 class Reload(NamedTuple):
@@ -81,16 +107,32 @@ class Vehicle:
     max_hours: float = inf
     """From leaving to being back."""
     max_km: float = inf
+    max_drive_hours: float = inf
+    """At the wheel."""
+    profile: str = ""
+    """Which of the day's `profiles` gives its travel times, if not the day's own source."""
+    speed_factor: float = 1.0
+    """Its travel times are divided by this."""
+    costs: Costs = Costs()  # noqa: RUF009
+    suggested: Sequence[str] = ()
+    """The ids of the jobs on a route that the search starts from."""
 
     def __post_init__(self) -> None:
-        if not all(
-            isinstance(own, Sequence) and len(own) == 2 and np.shape(own[1]) == (2,) for own in self.breaks
-        ):
-            raise InputError(f"vehicle {self.name}: breaks are a list, such as [Break(1800, (43200, 46800))]")
         if self.skills or self.breaks or self.start_place or self.end_place:
-            breaks = sorted((Break(own[0], tuple(own[1])) for own in self.breaks), key=lambda own: own.window)  # type: ignore[arg-type]
+            breaks = sorted(
+                map(self._break, self.breaks), key=lambda own: (own.windows[0][0], own.windows[-1][1])
+            )
             places = {f"{end}_place": self._place(end) for end in ("start", "end")}
             vars(self).update(places, skills=skill_set(self.skills), breaks=tuple(breaks))
+
+    def _break(self, given: Break) -> Break:
+        try:
+            seconds, window = given
+            windows = [(opens, closes) for opens, closes in np.array(window, ndmin=2).tolist()]
+        except (ValueError, TypeError):
+            example = "[Break(1800, (43200, 46800))]"
+            raise InputError(f"vehicle {self.name}: breaks are a list, such as {example}") from None
+        return Break(seconds, tuple(merged(windows)) if windows[1:] else windows[0])
 
     def _place(self, end: str) -> Depot | None:
         """With an id of its own, or a table of travel times would take it for the depot."""
@@ -104,7 +146,13 @@ class Vehicle:
     @property
     def has_rules(self) -> bool:
         """Whether more than its capacity and its shift limit it."""
-        return bool(self.breaks) or self.trips > 1 or min(self.max_stops, self.max_hours, self.max_km) < inf
+        least = min(self.max_stops, self.max_hours, self.max_km, self.max_drive_hours)
+        return bool(self.breaks) or self.trips > 1 or least < inf
+
+    @property
+    def kind(self) -> tuple[str, float, Costs]:
+        """Vehicles of one kind take as long over any leg, and cost as much."""
+        return self.profile, self.speed_factor, self.costs
 
     def within(self, hours: Window) -> "Vehicle":
         """With its shift inside the depot's hours, at each end that lies there."""

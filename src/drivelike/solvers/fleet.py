@@ -55,11 +55,10 @@ class FleetSolver:
 
         Failing any with every stop, one with as many as can be. `start` may break rules and lack stops.
         """
-        problem, routing = self.problem, start or (np.arange(0),) * len(self.problem.vehicles)
+        problem, is_warm, start = self.problem, start is not None, self.problem.as_suggested(start)
+        routing = start or (np.arange(0),) * len(problem.vehicles)
         if len(costs) == 1:
             return [(np.arange(0),) * len(problem.vehicles)]
-        if (gaps := problem.route.gaps) is not None:
-            costs = costs + 3 * np.ptp(costs) * gaps  # Dearer than any change that avoids the leg.
         if can_express(problem) and problem.within_reach[1:].any():
             instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
             finds = _Finds(length, problem.fewest_routes)
@@ -68,10 +67,11 @@ class FleetSolver:
             # PyVRP returns an infeasible solution as readily as a feasible one.
             if problem.allows(routing):
                 return [routing, *others]
-        iterations = self.iterations * (_WARM_REINSERTIONS if start else _REINSERTIONS)
+        routing = start if start and problem.suggested else routing  # So that no fewer stops are served.
+        iterations = self.iterations * (_WARM_REINSERTIONS if is_warm else _REINSERTIONS)
         is_learned = not np.array_equal(costs, problem.route.times)
         search = self._reinsertion(costs)
-        routing = search.solve(routing, iterations, WARM if start else HOT, self.seed, self.deadline)
+        routing = search.solve(routing, iterations, WARM if is_warm else HOT, self.seed, self.deadline)
         if is_learned and problem.within_reach[problem.missing(routing)].any():
             # Habits must not cost an order, so see whether less driving makes room.
             quickest = Reinsertion(problem, problem.route.times)

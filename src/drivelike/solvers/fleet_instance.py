@@ -27,8 +27,12 @@ def can_express(problem: FleetProblem) -> bool:
     """Whether PyVRP has all of the day's rules. Its one distance is our cost, and stops are a load to it."""
     rules = problem.route.stop_rules
     shipped = rules.partners > 0
-    return not np.isfinite(rules.closures[shipped]).any() and not any(
-        own.breaks or own.max_km < inf or (own.max_stops < inf and (own.trips > 1 or shipped.any()))
+    if np.isfinite(rules.closures[shipped]).any() or Network(problem).spared_setups.any():
+        return False
+    return not any(
+        own.breaks
+        or min(own.max_km, own.max_drive_hours) < inf
+        or (own.max_stops < inf and (own.trips > 1 or shipped.any()))
         for own in problem.vehicles
     )
 
@@ -48,15 +52,17 @@ class Instance:
         neighbours = None if problem.route.rules or not problem.within_reach.all() else _neighbours(costs)
         whole, network = IntegerProblem.of(problem), Network(problem)
         arcs = integer_costs(network.costs(costs), network.stops)
-        apart = apart and len(whole.vehicles) * arcs.size <= _MOST_PROFILE_ARCS
+        apart = apart and len(whole.vehicles) * network.size**2 <= _MOST_PROFILE_ARCS
         fleet = [(vehicle, number * apart) for number, vehicle in enumerate(whole.vehicles)]
         kinds = list(dict.fromkeys(fleet))
         self._types = list(map(kinds.index, fleet))
-        profiles = [arcs]
-        if misfits is not None and len(kinds) > 1 and len(kinds) * arcs.size <= _MOST_PROFILE_ARCS:
+        profiles, travel, profile_of = list(arcs), list(whole.travel), [own.kind for own, _ in kinds]
+        if misfits is not None and len(kinds) > 1 and len(kinds) * network.size**2 <= _MOST_PROFILE_ARCS:
             by_kind = (misfits[np.equal(self._types, kind)].min(axis=0) for kind in range(len(kinds)))
             padded = (np.pad(own, (0, network.size - network.stops)) for own in by_kind)
-            profiles = [arcs + np.rint(DEAREST_ARC * own).astype(np.int64) for own in padded]
+            extras = (np.rint(DEAREST_ARC * own).astype(np.int64) for own in padded)
+            profiles = [arcs[kind] + extra for kind, extra in zip(profile_of, extras, strict=True)]
+            travel, profile_of = [travel[kind] for kind in profile_of], list(range(len(kinds)))
         for own in profiles if problem.use_all else ():
             # PyVRP has no least number of vehicles. With this surcharge it always pays to split a route.
             stops, surcharge = slice(1, network.stops), (2 + (len(profiles) > 1)) * DEAREST_ARC + 1
@@ -68,12 +74,12 @@ class Instance:
         self.mean_demands = whole.demands[1:].mean(axis=0).clip(min=1.0)
         self._depots = {(0, 0): pyvrp.Depot(0)}
         types = [
-            self._type(kind, self._types.count(number), number % len(profiles), network, whole)
+            self._type(kind, self._types.count(number), profile_of[number], network, whole)
             for number, (kind, _) in enumerate(kinds)
         ]
         clients, groups, shipments = self._visits(problem, whole)
-        locations = [pyvrp.Location(0, 0)] * len(arcs)  # The search reads only the matrices.
-        matrices, depots = (profiles, [whole.travel] * len(profiles)), list(self._depots.values())
+        locations = [pyvrp.Location(0, 0)] * network.size  # The search reads only the matrices.
+        matrices, depots = (profiles, travel), list(self._depots.values())
         self.data = pyvrp.ProblemData(locations, clients, depots, types, *matrices, groups, shipments)
         parameters = NeighbourhoodParams(num_neighbours=_NEIGHBOURS)
         self.neighbours = neighbours or compute_neighbours(self.data, parameters)
@@ -102,7 +108,7 @@ class Instance:
         self, problem: FleetProblem, whole: IntegerProblem
     ) -> tuple[list[pyvrp.Client], list[pyvrp.ClientGroup], list[pyvrp.Shipment]]:
         rules, windows = problem.route.stop_rules, whole.windows
-        demands, service = whole.demands.tolist(), whole.service.tolist()
+        demands, collected, service = whole.demands.tolist(), whole.collected.tolist(), whole.service.tolist()
         clients, groups, shipments = list[pyvrp.Client](), list[pyvrp.ClientGroup](), list[pyvrp.Shipment]()
         self._nodes: dict[Activity, int] = {}
         for stop in (1 + np.flatnonzero(problem.within_reach[1:])).tolist():
@@ -114,8 +120,8 @@ class Instance:
             elif not other:
                 # A pickup's goods come aboard, but it takes up the vehicle's other room as any stop does.
                 goods = len(problem.route.measures) * bool(rules.pickups[stop])
-                delivery, pickup = [0] * goods + demands[stop][goods:], demands[stop][:goods]
-                loads, choices = (delivery, pickup + [0] * (len(delivery) - goods)), windows[stop]
+                delivery, pickup = [0] * goods + demands[stop][goods:], collected[stop]
+                loads, choices = (delivery, pickup + [0] * (len(delivery) - len(pickup))), windows[stop]
                 terms: dict[str, Any] = {"required": False, "group": len(groups)} if choices[1:] else {}
                 groups += [pyvrp.ClientGroup(list(range(len(clients), len(clients) + len(choices))))] * bool(
                     terms

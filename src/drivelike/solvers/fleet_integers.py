@@ -9,6 +9,7 @@ import numpy as np
 from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.problem.day import ROUNDING
 from drivelike.problem.jobs import alternatives
+from drivelike.problem.legs import NO_TIME
 from drivelike.problem.routing import FleetProblem
 from drivelike.problem.vehicles import Vehicle
 from drivelike.solvers.network import Network
@@ -32,20 +33,23 @@ class IntegerVehicle(NamedTuple):
     may_leave_later: bool
     reloads: int
     reload_seconds: int
+    kind: int
 
 
 @dataclass(frozen=True, eq=False)
 class IntegerProblem:
-    """It has no breaks and no limit on kilometres."""
+    """It has no breaks and no limit on kilometres or driving, and no setup is spared."""
 
     demands: Ints
     """A column for each measure, then one for each kind of stop that not every vehicle has room for.
 
     A last one may count the stops.
     """
+    collected: Ints
+    """What comes aboard at each stop, in each measure."""
     vehicles: tuple[IntegerVehicle, ...]
     travel: Ints
-    """Over the `Network`. Longer than any shift on the legs that a pin forbids."""
+    """Over the `Network`, by kind of vehicle. Longer than any shift on the legs that a pin forbids."""
     windows: list[list[list[int]]]
     """Each node's, to choose from."""
     service: Ints
@@ -57,19 +61,22 @@ class IntegerProblem:
         kinds, kind_of = np.unique(problem.allowed, axis=1, return_inverse=True)
         # Without any load PyVRP takes twice as long, so it then gets a column that holds nothing.
         bound = np.flatnonzero(~kinds.all(axis=0)).tolist() or [UNKNOWN] * (not route.measures)
-        scales = np.array([_load_scale(own) for own in route.demands.T])
-        loads = np.ceil(route.demands * scales * (1 - ROUNDING / 10))
+        amounts = np.array([route.demands, route.collected()])
+        scales = np.array([_load_scale(own) for own in amounts.T])
+        loads, collected = np.ceil(amounts * scales * (1 - ROUNDING / 10))
         counted = int(any(own.max_stops < size for own in problem.vehicles))
         demands = np.hstack((loads, kind_of.reshape(-1, 1) == bound, np.ones((size, counted)))).astype(
             np.int64
         )
+        most = demands.sum(axis=0)
+        most[: len(scales)] += collected.sum(axis=0, dtype=np.int64)
 
         def whole(number: int, vehicle: Vehicle) -> IntegerVehicle:
             room = vehicle.limits(route.measures) * scales * (1 + ROUNDING / 10)
             room = np.hstack((room, size * kinds[number, bound], [vehicle.max_stops] * counted))
             start, end = _within(np.array([vehicle.start, vehicle.end])).tolist()
             return IntegerVehicle(
-                tuple(np.minimum(room, demands.sum(axis=0)).astype(np.int64).tolist()),
+                tuple(np.minimum(room, most).astype(np.int64).tolist()),
                 start,
                 max(start, end),
                 int(network.starts[number]),
@@ -78,6 +85,7 @@ class IntegerProblem:
                 vehicle.may_leave_later or vehicle.max_hours == inf,
                 vehicle.trips - 1,
                 ceil(vehicle.reload_seconds) * (vehicle.trips > 1),
+                int(network.kinds[number]),
             )
 
         vehicles = tuple(whole(*numbered) for numbered in enumerate(problem.vehicles))
@@ -92,12 +100,14 @@ class IntegerProblem:
         if min(limits) < FOREVER:
             travel, service = _at_least(network.times), _at_least(route.service)
         else:  # Without a deadline time plays no part, and the search is quicker for not knowing it.
-            travel, service = np.zeros((network.size,) * 2, np.int64), np.zeros(size, np.int64)
+            shape = (network.kinds.max() + 1, network.size, network.size)
+            travel, service = np.zeros(shape, np.int64), np.zeros(size, np.int64)
         on_the_way = np.append(np.arange(1, size), [network.reload] * bool(network.reload)).astype(np.int64)
-        travel[np.ix_(on_the_way, np.flatnonzero(route.pins == "first"))] = 2 * FOREVER
-        travel[np.ix_(np.flatnonzero(route.pins == "last"), on_the_way)] = 2 * FOREVER
-        np.fill_diagonal(travel, 0)
-        return cls(demands, vehicles, travel, windows, service, hours)
+        for legs in travel:
+            legs[np.ix_(on_the_way, np.flatnonzero(route.pins == "first"))] = 2 * FOREVER
+            legs[np.ix_(np.flatnonzero(route.pins == "last"), on_the_way)] = 2 * FOREVER
+            np.fill_diagonal(legs, 0)
+        return cls(demands, collected.astype(np.int64), vehicles, travel, windows, service, hours)
 
 
 def integer_costs(costs: Matrix, stops: int | None = None) -> Ints:
@@ -105,15 +115,15 @@ def integer_costs(costs: Matrix, stops: int | None = None) -> Ints:
 
     Every stop is left once, so its row may shift freely. A depot's row cannot, but what it lacks can
     be added to all arcs into the stops, since every stop is also entered once. Nodes from `stops` on
-    are depots too.
+    are depots too. A stack of matrices is shifted and scaled as one.
     """
-    shifted, served = np.array(costs, dtype=np.float64), slice(1, stops)
-    depots = np.delete(np.arange(len(costs)), served)
-    np.fill_diagonal(shifted, np.inf)
-    shifted[:, served] -= shifted[depots, served].min()
-    shifted[served] -= shifted[served].min(axis=1, keepdims=True)
-    shifted[np.ix_(depots, depots)] = 0.0
-    np.fill_diagonal(shifted, 0)
+    shifted, served = np.array(costs, np.float64, order="C"), slice(1, stops)
+    nodes = np.arange(costs.shape[-1])
+    stack, depots = shifted.reshape(-1, len(nodes), len(nodes)), np.delete(nodes, served)
+    stack[:, nodes, nodes] = np.inf
+    stack[:, :, served] -= stack[:, depots, served].min()
+    stack[:, served] -= stack[:, served].min(axis=(0, 2), keepdims=True)
+    stack[:, depots[:, None], depots] = stack[:, nodes, nodes] = 0.0
     shifted *= DEAREST_ARC / (shifted.max() or 1)
     return np.rint(shifted, out=shifted).astype(np.int64)
 
@@ -128,7 +138,7 @@ def _load_scale(demands: Floats) -> float:
 
 
 def _at_least(seconds: Floats) -> Ints:
-    return np.ceil(seconds).clip(max=_LONGEST_SECONDS).astype(np.int64)
+    return np.ceil(seconds - 10 * NO_TIME).clip(max=_LONGEST_SECONDS).astype(np.int64)
 
 
 def _within(periods: Floats) -> Ints:

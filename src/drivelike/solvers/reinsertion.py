@@ -34,8 +34,9 @@ class Reinsertion:
         self._problem, self._network = problem, Network(problem)
         self._stops = _stops_of(problem, self._network, costs)
         self._fleet = _fleet_of(problem, self._network, self._stops, misfits)
-        between = np.sort(np.take_along_axis(costs, self._stops.neighbours[:, 1:11], axis=1)[1:], axis=1)
-        self._unit = float(np.ptp(between, axis=1).mean()) if between.size else 0.0
+        tails = np.arange(1, self._network.stops)
+        between = self._stops.costs[:, tails[:, None], self._stops.neighbours[tails, 1:11]]
+        self._unit = float(np.ptp(between, axis=2).mean()) if between.size else 0.0
 
     def solve(
         self, start: Routing, iterations: int, heat: float, seed: int = 0, deadline: float = inf
@@ -89,7 +90,7 @@ class Reinsertion:
             routes=np.zeros((vehicles, longest), np.int64),
             sizes=np.zeros(vehicles, np.int64),
             vehicle_of=np.full(nodes, -1),
-            totals=np.zeros((vehicles, 5)),
+            totals=np.zeros((vehicles, 6)),
             times=np.zeros((vehicles, longest, 2)),
             loads=np.zeros((vehicles, longest, 3, measures)),
             trial=np.zeros(longest, np.int64),
@@ -126,6 +127,7 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
     nearest = np.array([row.argpartition(kept)[:kept] for row in near])
     of_partners = np.where(rules.partners > 0, rules.priorities[rules.partners], -inf)
     has_km = any(own.max_km < inf for own in problem.vehicles)
+    brought = route.demands * (~rules.pickups & (rules.partners == 0))[:, None]
     return Stops(
         costs=matrix(network.costs(costs)),
         times=(times := matrix(network.times)),
@@ -134,7 +136,9 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
         closes=closes,
         closures=by_node(rules.closures[:, : None if route.waits else 0], inf),
         service=by_node(route.service).astype(np.float64),
-        changes=by_node(np.where(rules.pickups[:, None], route.demands, -route.demands)),
+        spared_setups=network.spared_setups,
+        brought=by_node(brought),
+        changes=by_node(route.collected() - route.demands * ~rules.pickups[:, None]),
         partners=by_node(rules.partners),
         pickups=by_node(rules.pickups),
         pins=by_node((route.pins == "last").astype(np.int64) - (route.pins == "first")),
@@ -149,10 +153,13 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
 
 def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Matrix | None) -> Fleet:
     vehicles, measures = problem.vehicles, problem.route.measures
-    breaks = np.tile([0.0, inf, inf], (len(vehicles), max(len(own.breaks) for own in vehicles), 1))
-    for row, vehicle in zip(breaks, vehicles, strict=True):
-        ahead = [(seconds, *window) for seconds, window in vehicle.breaks if window[1] >= vehicle.start]
-        row[: len(ahead)] = np.reshape(ahead, (-1, 3))
+    windows = max((len(rest.windows) for own in vehicles for rest in own.breaks), default=1)
+    breaks = np.full((len(vehicles), max(len(own.breaks) for own in vehicles), 1 + 2 * windows), inf)
+    for rows, vehicle in zip(breaks, vehicles, strict=True):
+        for row, rest in zip(
+            rows, (own for own in vehicle.breaks if own.windows[-1][1] >= vehicle.start), strict=False
+        ):
+            row[:] = rest.seconds, *np.take(rest.windows, range(windows), axis=0, mode="clip").flat
 
     def each(name: str, kind: type = float) -> Any:
         return np.array([getattr(own, name) for own in vehicles], kind)
@@ -170,6 +177,8 @@ def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Ma
         max_stops=each("max_stops"),
         max_seconds=3600 * each("max_hours"),
         max_km=each("max_km"),
+        max_driving=3600 * each("max_drive_hours"),
+        kinds=network.kinds,
         driven=np.array([problem.driven.get(number, -1) for number in range(len(vehicles))]),
         allowed=np.ascontiguousarray(problem.allowed),
         misfits=np.zeros(problem.allowed.shape)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats, Ints, Matrix
+from drivelike.arrays import Bools, Floats, Ints
 from drivelike.kernel import in_place, inlined, kernel
+from drivelike.problem.day import ROUNDING
 from drivelike.problem.routing import ABOARD, AT_DEPOT
 
 _REMOVED, _LONGEST_STRING, _BLINK = 10, 10, 0.01
@@ -19,7 +20,7 @@ _EARLY = 1e-4
 """Seconds that are no lateness."""
 _ANY, _ALL = np.False_, np.True_
 """Not Python's own, for each of which Numba would compile `_faults` anew."""
-_COST, _KM, _BUSY, _STOPS, _TRIPS = range(5)
+_COST, _KM, _DRIVING, _BUSY, _STOPS, _TRIPS = range(6)
 _LEAVES, _LATEST = range(2)
 _LOAD, _MOST_BEFORE, _MOST_AFTER = range(3)
 
@@ -27,13 +28,18 @@ _LOAD, _MOST_BEFORE, _MOST_AFTER = range(3)
 class Stops(NamedTuple):
     """By node of the `Network`."""
 
-    costs: Matrix
-    times: Matrix
-    km: Matrix
+    costs: Floats
+    times: Floats
+    km: Floats
+    """These three have a matrix for each kind of vehicle."""
     opens: Floats
     closes: Floats
     closures: Floats
     service: Floats
+    spared_setups: Floats
+    """Of that, what a stop may be spared after a leg of no length."""
+    brought: Floats
+    """From the depot."""
     changes: Floats
     """In the load aboard."""
     partners: Ints
@@ -58,10 +64,12 @@ class Fleet(NamedTuple):
     trips: Ints
     reload_seconds: Floats
     breaks: Floats
-    """Each one's seconds, earliest and latest start. Those that a vehicle lacks are never due."""
+    """Each one's seconds and its windows, the last one repeated. Those that a vehicle lacks are never due."""
     max_stops: Floats
     max_seconds: Floats
     max_km: Floats
+    max_driving: Floats
+    kinds: Ints
     driven: Ints
     """How many nodes after its start are behind it; -1 if it has not left."""
     allowed: Bools
@@ -326,7 +334,7 @@ def _in_turn(stops: Stops, out: Ints, blink: float) -> Ints:
         if way > 0.8:
             keys[turn] = min(stops.closes[stop] - stops.opens[stop], 1e5) / 1e5 + keys[turn] * blink
         elif way > 0.6:
-            keys[turn] = 1 / (2 + stops.times[0, stop])
+            keys[turn] = 1 / (2 + stops.times[0, 0, stop])
         elif way > 0.3 and stops.changes.size:
             lightness = 1 / (1 + abs(stops.changes[stop, measure]) + keys[turn] * 1e-6)
             keys[turn] = lightness if way > 0.45 else 1 - lightness
@@ -342,7 +350,7 @@ def _place(
         state.routes[vehicle],
         state.sizes[vehicle],
         state.totals[vehicle],
-        stops.costs,
+        stops.costs[fleet.kinds[vehicle]],
     )
     found, base = 0, _base(stops, fleet, state, vehicle, stop)
     may_reload = size > 2 and totals[_TRIPS] < fleet.trips[vehicle]
@@ -355,13 +363,14 @@ def _place(
         if price >= least or (blink and np.random.random() < blink):
             continue
         leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], tail, stop)
-        if leaves + stops.times[stop, head] > state.times[vehicle, step + 1, _LATEST] + _EARLY:
+        if (
+            leaves + _leg(stops, fleet, vehicle, stop, head)
+            > state.times[vehicle, step + 1, _LATEST] + _EARLY
+        ):
             continue
         if not _within_limits(stops, fleet, state, vehicle, tail, stop, head):
             continue
-        if _has_room(
-            stops, fleet, state, vehicle, step, _MOST_AFTER if stops.pickups[stop] else _MOST_BEFORE, stop
-        ):
+        if _has_room(stops, fleet, state, vehicle, step, _MOST_AFTER, stop):
             if _try(stops, fleet, state, vehicle, step, stop, step, -1):
                 least, found = price, size + 1
             if driven < 0 or stops.goods[stop] != AT_DEPOT or least == price:
@@ -390,7 +399,7 @@ def _place_shipment(
     route, size, costs, dropoff = (
         state.routes[vehicle],
         state.sizes[vehicle],
-        stops.costs,
+        stops.costs[fleet.kinds[vehicle]],
         stops.partners[pickup],
     )
     found, base = 0, _base(stops, fleet, state, vehicle, pickup) + fleet.misfits[vehicle, dropoff]
@@ -411,13 +420,16 @@ def _place_shipment(
             price = to_pickup + costs[tail, dropoff] + costs[dropoff, head]
             price += costs[pickup, route[step + 1]] - costs[tail, head] if later > step else 0.0
             if price < least and not (blink and np.random.random() < blink):
-                onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff) + stops.times[dropoff, head]
+                onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff) + _leg(
+                    stops, fleet, vehicle, dropoff, head
+                )
                 is_in_time = onward <= state.times[vehicle, later + 1, _LATEST] + _EARLY
                 if is_in_time and _try(stops, fleet, state, vehicle, step, pickup, later, dropoff):
                     least, found = price, size + 2
             if (
                 head == stops.reload
-                or leaves + stops.times[tail, head] > state.times[vehicle, later + 1, _LATEST] + _EARLY
+                or leaves + _leg(stops, fleet, vehicle, tail, head)
+                > state.times[vehicle, later + 1, _LATEST] + _EARLY
             ):
                 break
             leaves, tail = _leaves(stops, fleet, vehicle, leaves, tail, head), head
@@ -429,7 +441,7 @@ def _base(stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int) -> 
     """What the stop costs on this vehicle wherever it goes. An idle one does not drive from start to end."""
     if state.sizes[vehicle] > 2:
         return fleet.misfits[vehicle, stop]
-    spared = stops.costs[fleet.starts[vehicle], fleet.ends[vehicle]]
+    spared = stops.costs[fleet.kinds[vehicle], fleet.starts[vehicle], fleet.ends[vehicle]]
     return fleet.misfits[vehicle, stop] + spared - fleet.first_stop_bonus
 
 
@@ -437,12 +449,18 @@ def _base(stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int) -> 
 def _within_limits(
     stops: Stops, fleet: Fleet, state: State, vehicle: int, tail: int, stop: int, head: int
 ) -> bool:
-    km = stops.km[tail, stop] + stops.km[stop, head] - stops.km[tail, head]
-    seconds = (
-        stops.times[tail, stop] + stops.service[stop] + stops.times[stop, head] - stops.times[tail, head]
+    totals, km, times = (
+        state.totals[vehicle],
+        stops.km[fleet.kinds[vehicle]],
+        stops.times[fleet.kinds[vehicle]],
     )
-    is_near = state.totals[vehicle, _KM] + km <= fleet.max_km[vehicle] + _EARLY
-    return is_near and state.totals[vehicle, _BUSY] + seconds <= fleet.max_seconds[vehicle] + _EARLY
+    driving = times[tail, stop] + times[stop, head] - times[tail, head]
+    return (
+        totals[_KM] + km[tail, stop] + km[stop, head] - km[tail, head] <= fleet.max_km[vehicle] + _EARLY
+        and totals[_DRIVING] + driving <= fleet.max_driving[vehicle] + _EARLY
+        and totals[_BUSY] + driving + _stay(stops, fleet, vehicle, stop, 0.0)
+        <= fleet.max_seconds[vehicle] + _EARLY
+    )
 
 
 @inlined
@@ -450,8 +468,9 @@ def _has_room(
     stops: Stops, fleet: Fleet, state: State, vehicle: int, step: int, where: int, stop: int
 ) -> bool:
     for measure in range(stops.changes.shape[1]):
-        load = state.loads[vehicle, step, where, measure] + abs(stops.changes[stop, measure])
-        if load > fleet.capacities[vehicle, measure]:
+        before = state.loads[vehicle, step, _MOST_BEFORE, measure]
+        after = state.loads[vehicle, step, where, measure] + stops.changes[stop, measure]
+        if max(before, after) + stops.brought[stop, measure] > fleet.capacities[vehicle, measure]:
             return False
     return True
 
@@ -495,10 +514,10 @@ def _with_nodes(state: State, vehicle: int, step: int, first: int, later: int, s
 def least_harm(stops: Stops, fleet: Fleet, state: State, stop: int) -> tuple[int, int]:
     """The vehicle on which it breaks the fewest rules, and the size of that route, which becomes `chosen`."""
     first = stops.partners[stop] if stops.partners[stop] and not stops.pickups[stop] else stop
-    second, costs = stops.partners[first] or -1, stops.costs
+    second = stops.partners[first] or -1
     fewest, least, taker, found = len(state.trial) + 99, inf, -1, 0
     for vehicle in range(len(state.sizes)):
-        route = state.routes[vehicle]
+        route, costs = state.routes[vehicle], stops.costs[fleet.kinds[vehicle]]
         for step in range(
             max(fleet.driven[vehicle], 0), (state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]
         ):
@@ -516,23 +535,32 @@ def least_harm(stops: Stops, fleet: Fleet, state: State, stop: int) -> tuple[int
 @inlined
 def _leaves(stops: Stops, fleet: Fleet, vehicle: int, now: float, tail: int, stop: int) -> float:
     """When it can leave the stop, if it left `tail` now; never, if it is late."""
-    return _served(stops, fleet, vehicle, now + stops.times[tail, stop], stop)
+    leg = _leg(stops, fleet, vehicle, tail, stop)
+    return _served(stops, fleet, vehicle, now + leg, stop, leg)
 
 
 @inlined
-def _served(stops: Stops, fleet: Fleet, vehicle: int, arrival: float, stop: int) -> float:
+def _leg(stops: Stops, fleet: Fleet, vehicle: int, tail: int, head: int) -> float:
+    return stops.times[fleet.kinds[vehicle], tail, head]
+
+
+@inlined
+def _served(stops: Stops, fleet: Fleet, vehicle: int, arrival: float, stop: int, leg: float) -> float:
     if arrival > stops.closes[stop] + _EARLY:
         return inf
     begins = max(arrival, stops.opens[stop])
     for gap in range(stops.closures.shape[1]):
         if stops.closures[stop, gap, 0] + _EARLY < begins < stops.closures[stop, gap, 1]:
             begins = stops.closures[stop, gap, 1]
-    return begins + _stay(stops, fleet, vehicle, stop)
+    return begins + _stay(stops, fleet, vehicle, stop, leg)
 
 
 @inlined
-def _stay(stops: Stops, fleet: Fleet, vehicle: int, stop: int) -> float:
-    return fleet.reload_seconds[vehicle] if stop == stops.reload else stops.service[stop]
+def _stay(stops: Stops, fleet: Fleet, vehicle: int, stop: int, leg: float) -> float:
+    """After this leg. With one of 0 it is the least, which is what the bounds need."""
+    if stop == stops.reload:
+        return fleet.reload_seconds[vehicle]
+    return stops.service[stop] - stops.spared_setups[stop] * (leg == 0)
 
 
 @in_place
@@ -544,25 +572,24 @@ def _measure(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
         state.totals[vehicle],
         state.times[vehicle],
     )
-    cost, km, busy, trips = -fleet.first_stop_bonus, 0.0, 0.0, 1
+    cost, km, driving, stays, trips, kind = -fleet.first_stop_bonus, 0.0, 0.0, 0.0, 1, fleet.kinds[vehicle]
     times[0, _LEAVES], times[size - 1, _LATEST] = fleet.shift_starts[vehicle], fleet.shift_ends[vehicle]
     for step in range(1, size):
         tail, node, last = route[step - 1], route[step], route[size - 1 - step]
-        cost, km = cost + stops.costs[tail, node], km + stops.km[tail, node]
-        busy, trips = (
-            busy + stops.times[tail, node] + _stay(stops, fleet, vehicle, node),
-            trips + (node == stops.reload),
-        )
+        cost, km = cost + stops.costs[kind, tail, node], km + stops.km[kind, tail, node]
+        driving, trips = driving + stops.times[kind, tail, node], trips + (node == stops.reload)
+        stays += _stay(stops, fleet, vehicle, node, 0.0)
         times[step, _LEAVES] = _leaves(stops, fleet, vehicle, times[step - 1, _LEAVES], tail, node)
         latest = (
             times[size - step, _LATEST]
-            - stops.times[last, route[size - step]]
-            - _stay(stops, fleet, vehicle, last)
+            - stops.times[kind, last, route[size - step]]
+            - _stay(stops, fleet, vehicle, last, 0.0)
         )
         times[size - 1 - step, _LATEST] = min(latest, stops.closes[last])
         if step < size - 1 and node != stops.reload:
             state.vehicle_of[node], cost = vehicle, cost + fleet.misfits[vehicle, node]
-    totals[_COST], totals[_KM], totals[_BUSY] = cost * (size > 2), km, busy
+    totals[_COST], totals[_KM], totals[_BUSY] = cost * (size > 2), km, driving + stays
+    totals[_DRIVING] = driving
     totals[_STOPS], totals[_TRIPS] = size - 1 - trips, trips
     for measure in range(stops.changes.shape[1]):
         loads = state.loads[vehicle, :, :, measure]
@@ -589,21 +616,23 @@ def _from_depot(stops: Stops, route: Ints, start: int, size: int, measure: int) 
         node = route[step]
         if node == stops.reload:
             break
-        if not (stops.pickups[node] or stops.partners[node]):
-            load -= stops.changes[node, measure]
+        load += stops.brought[node, measure]
     return load
 
 
 @in_place
 def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, count_all: np.bool_) -> int:
     """How many rules the `trial` route breaks, or just whether any. Its maker keeps shipments whole."""
-    route, km, trips, faults = state.trial, 0.0, 1, 0
+    route, kind, km, driving, trips, faults = state.trial, fleet.kinds[vehicle], 0.0, 0.0, 1, 0
     for step in range(1, size):
-        km, trips = km + stops.km[route[step - 1], route[step]], trips + (route[step] == stops.reload)
+        km, trips = km + stops.km[kind, route[step - 1], route[step]], trips + (route[step] == stops.reload)
+        driving += stops.times[kind, route[step - 1], route[step]]
         pin = stops.pins[route[step]]
         faults += (pin < 0 and step > 1) or (pin > 0 and step < size - 2)
-    faults += (km > fleet.max_km[vehicle]) + (size - 1 - trips > fleet.max_stops[vehicle])
-    faults += trips > fleet.trips[vehicle]
+    faults += (km > fleet.max_km[vehicle] * (1 + ROUNDING / 2)) + (
+        size - 1 - trips > fleet.max_stops[vehicle]
+    )
+    faults += (trips > fleet.trips[vehicle]) + (driving > fleet.max_driving[vehicle] + _EARLY)
     out_of_reach = AT_DEPOT
     for step in range(fleet.driven[vehicle] + 1, size * (fleet.driven[vehicle] >= 0)):
         out_of_reach = ABOARD if route[step] == stops.reload else out_of_reach
@@ -623,7 +652,7 @@ def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, c
         return faults
     departure = fleet.shift_starts[vehicle]
     if fleet.may_leave_later[vehicle]:
-        departure = max(departure, stops.opens[route[1]] - stops.times[route[0], route[1]])
+        departure = max(departure, stops.opens[route[1]] - stops.times[kind, route[0], route[1]])
     departure, back = _drive(stops, fleet, state, vehicle, size, departure)
     if back == inf:
         return faults + (1 + _late_stops(stops, fleet, route, vehicle, size) if count_all else 1)
@@ -642,24 +671,29 @@ def _drive(
     """When the `trial` route leaves and when it is back; never, if it misses a window or a break."""
     route, breaks, ready = state.trial, fleet.breaks[vehicle], state.scratch
     over, free = 0, fleet.shift_starts[vehicle]
-    while over < len(breaks) and max(free, breaks[over, 1]) + breaks[over, 0] <= departure:
-        over, free = over + 1, max(free, breaks[over, 1]) + breaks[over, 0]
-    departure = min(departure, breaks[over, 2]) if over < len(breaks) else departure
+    while over < len(breaks):
+        opens, closes = _window_from(breaks[over], free)
+        free = max(free, opens) + breaks[over, 0]
+        if free > departure:
+            departure = min(departure, closes)
+            break
+        over += 1
     for taken in range(len(breaks) + 1):
         ready[taken] = departure if taken == over else inf
     for step in range(1, size):
-        leg, soonest = stops.times[route[step - 1], route[step]], inf
+        leg, soonest = _leg(stops, fleet, vehicle, route[step - 1], route[step]), inf
         for taken in range(len(breaks), over - 1, -1):
             arrival = ready[taken] + leg
             for first in range(over, taken):
                 now, to_go = ready[first], leg
                 for rest in range(first, taken):
-                    start = max(now, breaks[rest, 1])
+                    opens, closes = _window_from(breaks[rest], now)
+                    start = max(now, opens)
                     to_go = max(to_go - (start - now), 0.0) if start < inf else 0.0
-                    now = start + breaks[rest, 0] if start <= breaks[rest, 2] + _EARLY else inf
+                    now = start + breaks[rest, 0] if start <= closes + _EARLY else inf
                 arrival = min(arrival, now + to_go)
-            ready[taken] = _served(stops, fleet, vehicle, arrival, route[step])
-            if taken < len(breaks) and ready[taken] > breaks[taken, 2] + _EARLY:
+            ready[taken] = _served(stops, fleet, vehicle, arrival, route[step], leg)
+            if taken < len(breaks) and ready[taken] > breaks[taken, -1] + _EARLY:
                 ready[taken] = inf
             soonest = min(soonest, ready[taken])
         if soonest == inf:
@@ -668,12 +702,21 @@ def _drive(
 
 
 @inlined
+def _window_from(rest: Floats, now: float) -> tuple[float, float]:
+    """A break's first window that is still open, or else its last."""
+    at = 1
+    while at + 2 < len(rest) and now > rest[at + 1] + _EARLY:
+        at += 2
+    return rest[at], rest[at + 1]
+
+
+@inlined
 def _late_stops(stops: Stops, fleet: Fleet, route: Ints, vehicle: int, size: int) -> int:
     """Without breaks."""
     now, late = fleet.shift_starts[vehicle], 0
     for step in range(1, size - 1):
-        arrival = now + stops.times[route[step - 1], route[step]]
-        now = _served(stops, fleet, vehicle, arrival, route[step])
+        arrival = now + _leg(stops, fleet, vehicle, route[step - 1], route[step])
+        now = _leaves(stops, fleet, vehicle, now, route[step - 1], route[step])
         if now == inf:
             now, late = arrival + stops.service[route[step]], late + 1
     return late

@@ -11,9 +11,9 @@ from drivelike.errors import RouteError
 from drivelike.geography import metres_apart, metres_between, on_earth
 from drivelike.problem.day import USUAL_KMH, Day, Legs, Places, Travel
 from drivelike.problem.history import PastRoute, PastRoutes
-from drivelike.problem.legs import believed, usable_legs
-from drivelike.problem.route import CleanedDay, DrivenRoute, Terminal, cleaned
-from drivelike.problem.vehicles import Depot
+from drivelike.problem.legs import NO_TIME, believed, usable_legs
+from drivelike.problem.route import CleanedDay, DrivenRoute, Route, Terminal, cleaned
+from drivelike.problem.vehicles import ANYWHERE, Depot
 from drivelike.settings import Settings
 from drivelike.travel.matrix import PairTable, TravelMatrix
 from drivelike.travel.pace import Pace
@@ -64,20 +64,35 @@ class Roads:
         timed = cleaned(
             known, seconds[:size, :size], None if km is None else km[:size, :size], service, factor
         )
-        if not terminals:
+        if not (terminals or day.profiles):
             return timed
-        legs = Legs((factor or 1.0) * seconds, km)
-        nodes, coordinates = timed.jobs + 1, timed.route.coordinates
-        own = {
-            str(place): self._terminal(place, legs, node, nodes, coordinates, pace)
-            for node, place in enumerate(terminals, size)
-        }
-        return replace(timed, route=replace(timed.route, terminals=own))
+        route, nodes = timed.route, timed.jobs + 1
+
+        def ends(legs: Legs) -> dict[str, Terminal]:
+            return {
+                str(place): self._terminal(place, legs, node, nodes, route.coordinates, pace)
+                for node, place in enumerate(terminals, size)
+            }
+
+        def on_profile(name: str) -> Route:
+            legs = day.profiles[name].legs(places, day.key)
+            times, km = (None if own is None else own[np.ix_(nodes, nodes)] for own in legs)
+            if times is None or not all(usable_legs(own).all() for own in (times, km) if own is not None):
+                raise RouteError(f"the profile {name!r} needs the seconds between each two stops")
+            return replace(route, times=times, road_km=km, time_factor=1.0, terminals=ends(legs))
+
+        own, profiles = (
+            ends(Legs((factor or 1.0) * seconds, km)),
+            {name: on_profile(name) for name in day.profiles},
+        )
+        return replace(timed, route=replace(route, terminals=own, profiles=profiles))
 
     def _terminal(
         self, place: Depot, legs: Legs, node: int, nodes: Ints, coordinates: Floats, pace: Pace
     ) -> Terminal:
         """Tables of travel times seldom know a driver's home, so the legs that they lack are estimated."""
+        if place.id == ANYWHERE.id:
+            return Terminal(*np.full((2, 2, len(nodes)), [[NO_TIME], [0.0]]))
         metres = metres_apart(place.place, coordinates)
         estimates = np.array([self._by_crow(metres, pace), metres / 1000])
         ends = []

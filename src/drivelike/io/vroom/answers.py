@@ -34,8 +34,7 @@ def answer_of(posed: Posed, plan: DayPlan) -> Answer:
         unassigned=len(left),
         **{name: sum(getattr(own, name) for own in driven) for name in _SUMS},
         distance=sum(own.distance or 0 for own in driven) if request.has_distances else None,
-        delivery=_total(request, (own.delivery or () for own in driven)),
-        pickup=_total(request, (own.pickup or () for own in driven)),
+        **_loads(request, driven),
         violations=[],
     )
     return Answer(code=0, summary=summary, unassigned=unassigned, routes=driven)
@@ -47,6 +46,12 @@ def _naming(own: schema.Task | schema.Break) -> dict[str, Any]:
 
 def _total(request: Request, amounts: Iterable[Sequence[int]]) -> list[int] | None:
     return list(map(sum, zip(request.nothing, *amounts, strict=True))) or None
+
+
+def _loads(request: Request, parts: Sequence[Route] | Sequence[Visit]) -> dict[str, Any]:
+    delivery = _total(request, (own.delivery or () for own in parts))
+    pickup = _total(request, (own.pickup or () for own in parts))
+    return {"amount": delivery, "delivery": delivery, "pickup": pickup}
 
 
 def _whole(seconds: float) -> int:
@@ -74,8 +79,7 @@ def _route(posed: Posed, vehicle: schema.Vehicle, plan: Plan) -> Route:
         distance=distance,
         **{name: sum(getattr(own, name) for own in steps) for name in ("setup", "service", "waiting_time")},
         priority=sum(own.order.priority or 0 for own in visits),
-        delivery=_total(request, (own.delivery for own in visits)),
-        pickup=_total(request, (own.pickup for own in visits)),
+        **_loads(request, visits),
         steps=steps,
         geometry=_polyline([own.location for own in places if own.location])
         if request.problem.options.g
@@ -113,9 +117,15 @@ def _steps(request: Request, vehicle: schema.Vehicle, plan: Plan, visits: Sequen
             np.interp(so_far, reached[leg : leg + 2], metres[leg : leg + 2]) if is_break else metres[leg + 1]
         )
         duration += arrival - left
-        timing = {"arrival": arrival, "duration": duration, "waiting_time": _whole(moment.begins) - arrival}
-        known: dict[str, Any] = {"distance": round(way) if request.has_distances else None, "violations": []}
-        steps.append(step := Step(**{"setup": 0, "service": 0} | own | timing | known))
+        timing: dict[str, Any] = {
+            "arrival": arrival,
+            "duration": duration,
+            "waiting_time": _whole(moment.begins) - arrival,
+        }
+        distance = round(way) if request.has_distances else None
+        steps.append(
+            step := Step(**{"setup": 0, "service": 0, **own, **timing}, distance=distance, violations=[])
+        )
         left = arrival + step.waiting_time + step.setup + step.service
     return steps
 
@@ -124,7 +134,7 @@ def _calls(
     vehicle: schema.Vehicle, plan: Plan, visits: Sequence[Visit]
 ) -> Iterator[tuple[int, Visit | schema.Break | None]]:
     """The steps after the start, each with the leg that it lies on or ends. None is the end."""
-    before = breaks_before(plan.vehicle, plan.schedule.departure)
+    before = breaks_before(plan.vehicle, plan.schedule.departure)[0]
     legs = [0] * before + [own.step for own in plan.schedule.rests]
     legs += [len(visits)] * (len(vehicle.breaks) - len(legs))
     for leg, visit in enumerate([*visits, None]):

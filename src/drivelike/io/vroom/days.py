@@ -4,12 +4,12 @@ import datetime
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from math import inf, isnan, nan
-from typing import NamedTuple
+from math import floor, inf, isnan, nan
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from drivelike.arrays import Floats
+from drivelike.arrays import Floats, Ints
 from drivelike.errors import InputError
 from drivelike.geography import on_earth
 from drivelike.io.vroom import schema
@@ -19,7 +19,8 @@ from drivelike.problem.day import DAY, Day
 from drivelike.problem.directory import Directory, KnownStop
 from drivelike.problem.history import name_key, same_place
 from drivelike.problem.jobs import Job, Window, merged
-from drivelike.problem.vehicles import Break, Depot, Vehicle
+from drivelike.problem.legs import MAX_LEG_SECONDS, NO_TIME
+from drivelike.problem.vehicles import ANYWHERE, Break, Costs, Depot, Vehicle
 from drivelike.travel.matrix import TravelMatrix
 
 _FAR_FROM_ZERO, _FIRST_STAMP = 10**6, 10**8
@@ -28,6 +29,7 @@ _HEAD_START = 6 * 3600
 """A vehicle without a start of its own may leave at midnight, or this long before any window closes."""
 _NEXT_TO_NOTHING = 1e-9
 """For a limit of 0, which a day takes for a mistake."""
+_LONGEST_LEG = MAX_LEG_SECONDS - 1
 
 
 class Calendar(NamedTuple):
@@ -71,44 +73,28 @@ def pose(request: Request, directory: Directory, timezone: str | None) -> Posed:
     ids = _distinct(
         [stop.id if stop else own.task.description for stop, own in zip(known, visits, strict=True)],
         [f"#{visit}" for visit in visits],
-        taken=[depot.id, *(own.id for own in terminals.values())],
+        taken=[depot.id, ANYWHERE.id, *(own.id for own in terminals.values())],
     )
     jobs = [_job(*own, calendar) for own in zip(visits, ids, coordinates.tolist(), strict=True)]
     fleet = []
-    for vehicle, name in zip(vehicles, names, strict=True):
+    for vehicle, name, suggested in zip(vehicles, names, _suggested(request, ids), strict=True):
         start, end = ends_of(vehicle)
         fleet.append(
             replace(
                 _vehicle(vehicle, name, request, calendar),
                 driver=vehicle.description * directory.has_driver(vehicle.description),
-                start_place=terminals.get(start),
+                start_place=terminals.get(start) if start else ANYWHERE,
                 end_place=terminals.get(end),
                 returns=bool(end),
+                suggested=suggested,
             )
         )
     places = {depot.id: home} | {own.id: place for place, own in terminals.items()}
     places |= {stop: visit.place for stop, visit in zip(ids, visits, strict=True)}
-    travel = _travel(profile, places) if (profile := request.profiles.get(vehicles[0].profile)) else None
-    _refuse_the_rest(request)
-    return Posed(request, Day(depot, jobs, fleet, calendar.date, travel, literal=True, use_all=False))
-
-
-def _refuse_the_rest(request: Request) -> None:
-    vehicles, visits = request.problem.vehicles, request.visits
-    asked = {
-        "setup": any(own.task.setup for own in visits),
-        "pickup": any(any(own.pickup) and any(own.delivery) for own in visits),
-        "speed_factor": any(own.speed_factor != 1 for own in vehicles),
-        "max_travel_time": any(own.max_travel_time is not None for own in vehicles),
-        "costs": any(own.costs != schema.Costs() for own in vehicles)
-        or any(own.costs is not None for own in request.profiles.values()),
-        "profile": len(request.profiles) > 1,
-        "time_windows": any(len(rest.time_windows) > 1 for own in vehicles for rest in own.breaks),
-        "start": not all(ends_of(own)[0] for own in vehicles),
-        "steps": any(own.steps for own in vehicles),
-    }
-    for key in (key for key in asked if asked[key]):
-        raise InputError(f"this use of the key {key!r} is not supported")
+    profiles = _profiles(request, places)
+    travel = profiles.pop("", None)
+    day = Day(depot, jobs, fleet, calendar.date, travel, literal=True, use_all=False, profiles=profiles)
+    return Posed(request, day)
 
 
 def _coordinates(places: Sequence[Place]) -> Floats:
@@ -180,6 +166,8 @@ def _job(visit: Visit, name: str, place: list[float], calendar: Calendar) -> Job
         demand=_measures(visit.pickup if is_pickup else visit.delivery),
         window=list(map(calendar.window, task.time_windows)),
         service=task.service,
+        setup=task.setup,
+        collects=_measures(() if is_pickup else visit.pickup),
         skills=list(map(str, order.skills or ())),
         priority=order.priority or 0,
         pickup=is_pickup,
@@ -202,6 +190,10 @@ def _vehicle(vehicle: schema.Vehicle, name: str, request: Request, calendar: Cal
         breaks=_breaks(vehicle, start, end, calendar),
         max_stops=limit(vehicle.max_tasks),
         max_km=limit(vehicle.max_distance, 1000),
+        max_drive_hours=limit(vehicle.max_travel_time, 3600),
+        profile=_profile_key(request, vehicle.profile),
+        speed_factor=100 / floor(100 / vehicle.speed_factor + 0.5),  # VROOM rounds it so.
+        costs=_costs(vehicle, request.profiles.get(vehicle.profile)),
     )
 
 
@@ -219,11 +211,51 @@ def _breaks(vehicle: schema.Vehicle, start: float, end: float, calendar: Calenda
                 f"vehicle {vehicle.id}: its 'breaks' do not fit, in turn, into its 'time_window'"
             )
         end = own[-1][1]
-    return [Break(rest.service, own[0]) for rest, own in zip(vehicle.breaks, choices, strict=True)]
+    return [Break(rest.service, own) for rest, own in zip(vehicle.breaks, choices, strict=True)]
 
 
-def _travel(profile: Profile, places: dict[str, Place]) -> TravelMatrix:
+def _suggested(request: Request, ids: Sequence[str]) -> list[list[str]]:
+    """The tasks in each vehicle's `steps`. Its breaks are placed anew."""
+    left, routes = dict(zip(map(str, request.visits), ids, strict=True)), []
+    for vehicle in request.problem.vehicles:
+        tasks = [f"{own.type} {own.id}" for own in vehicle.steps if own.type in get_args(schema.TaskType)]
+        try:
+            routes.append(list(map(left.pop, tasks)))
+        except KeyError as error:
+            fault = f"its 'steps' name {error.args[0]}, which is no task or has been named before"
+            raise InputError(f"vehicle {vehicle.id}: {fault}") from error
+    return routes
+
+
+def _costs(vehicle: schema.Vehicle, profile: Profile | None) -> Costs:
+    if profile is None or profile.costs is None:
+        return Costs(vehicle.costs.fixed, vehicle.costs.per_hour, vehicle.costs.per_km)
+    return Costs(vehicle.costs.fixed, 3600 * _cost_unit(profile.costs), profile=f"costs of {vehicle.profile}")
+
+
+def _cost_unit(costs: Ints) -> float:
+    """A matrix of costs goes in as seconds, of which too many would mean no road."""
+    return max(float(costs.max()) / _LONGEST_LEG, 1.0)
+
+
+def _profiles(request: Request, places: dict[str, Place]) -> dict[str, TravelMatrix]:
+    """Each profile's legs by `_profile_key`, and its costs if it has any."""
+    if not request.profiles:
+        return {}
     indices = np.array([place.location_index for place in places.values()])
-    among, is_apart = np.ix_(indices, indices), indices[:, None] != indices
-    km = None if profile.distances is None else profile.distances[among] * is_apart / 1000
-    return TravelMatrix(list(places), profile.durations[among] * is_apart, km)
+    among, is_apart, found = np.ix_(indices, indices), indices[:, None] != indices, {}
+    for name, (durations, distances, costs) in request.profiles.items():
+        seconds = durations[among].clip(NO_TIME, _LONGEST_LEG) * is_apart
+        km = None if distances is None else distances[among] * is_apart / 1000
+        found[_profile_key(request, name)] = TravelMatrix(list(places), seconds, km)
+        if costs is not None:
+            found[f"costs of {name}"] = TravelMatrix(
+                list(places), costs[among] * is_apart / _cost_unit(costs)
+            )
+    return found
+
+
+def _profile_key(request: Request, name: str) -> str:
+    """Blank for the first vehicle's, which gives the day its own travel times."""
+    is_other = bool(request.profiles) and name != request.problem.vehicles[0].profile
+    return f"legs of {name}" * is_other

@@ -175,7 +175,7 @@ class Step(_Said, kw_only=True):
 
 
 class Totals(_Said, kw_only=True):
-    """`duration` is the driving alone."""
+    """`duration` is the driving alone. `amount` repeats `delivery`, for older clients."""
 
     cost: int
     duration: int
@@ -184,6 +184,7 @@ class Totals(_Said, kw_only=True):
     service: int
     waiting_time: int
     priority: int
+    amount: list[int] | None = None
     delivery: list[int] | None = None
     pickup: list[int] | None = None
     violations: list[Violation]

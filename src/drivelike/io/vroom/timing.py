@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from drivelike.problem.jobs import Window
 
-_EARLY = 1e-4
+_EARLY = 1e-3
 """Seconds that are no lateness."""
 
 
@@ -34,28 +34,20 @@ class Moment(NamedTuple):
 
 def moments(events: Sequence[Event], earliest: float) -> list[Moment]:
     """Of the start, and of each event."""
-    soonest = _leaving_at(earliest, events)
-    latest = soonest[-1].begins
-    for step in range(len(events) - 1, -1, -1):
-        latest -= events[step].stay
-        latest = min(
-            latest, max(closes for opens, closes in events[step].windows if opens <= latest + _EARLY)
-        )
-        latest -= soonest[step + 1].driven
-    return _leaving_at(max(latest, earliest), events, [own.driven for own in soonest[1:]])
+    latest, to_go = _leaving_at(earliest, events)[-1].begins, 0.0
+    for leg, stay, windows, is_break in reversed(events):
+        latest -= stay + to_go * (not is_break)
+        begins = min(latest, max(closes for opens, closes in windows if opens <= latest + _EARLY))
+        latest, to_go = begins, max(to_go - (latest - begins), 0.0) if is_break else leg
+    return _leaving_at(max(latest - to_go, earliest), events)
 
 
-def _leaving_at(now: float, events: Sequence[Event], legs: Sequence[float] = ()) -> list[Moment]:
-    """Unless the `legs` are given, a vehicle drives on while it waits for a break to be due."""
+def _leaving_at(now: float, events: Sequence[Event]) -> list[Moment]:
+    """A vehicle drives on while it waits for a break to be due."""
     found, driven = [Moment(now, now, 0.0)], 0.0
     for step, event in enumerate(events):
-        if legs:
-            leg = legs[step]
-        elif event.is_break:
-            ahead = next(own.leg for own in events[step:] if not own.is_break)
-            leg = min(_begins(now, event.windows) - now, ahead - driven)
-        else:
-            leg = event.leg - driven
+        leg = next(own.leg for own in events[step:] if not own.is_break) - driven
+        leg = min(_begins(now, event.windows) - now, leg) if event.is_break else leg
         begins, driven = _begins(now + leg, event.windows), (driven + leg) * event.is_break
         found.append(Moment(now + leg, begins, leg))
         now = begins + event.stay
@@ -63,4 +55,4 @@ def _leaving_at(now: float, events: Sequence[Event], legs: Sequence[float] = ())
 
 
 def _begins(arrival: float, windows: Sequence[Window]) -> float:
-    return next(max(arrival, opens) for opens, closes in windows if arrival <= closes + 10 * _EARLY)
+    return next(max(arrival, opens) for opens, closes in windows if arrival <= closes + _EARLY)
