@@ -1,10 +1,12 @@
 """From the user's stops to plans, with a word to the dispatcher on what needs a look."""
 
+import datetime
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from math import isnan
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +17,7 @@ from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.results import batch_digest, write_plans
 from drivelike.io.challenge.routes import read_new_routes
 from drivelike.io.files import exclusive
-from drivelike.io.plans import Plans
+from drivelike.io.plans import ANSWER_SUFFIX, Plans
 from drivelike.io.sources import Data, announced, has_matrix, open_travel
 from drivelike.model.snapshot import with_reading
 from drivelike.model.storage import Model
@@ -50,6 +52,12 @@ def plan_table(
     are_orders: bool = False,
 ) -> Plans:
     """Plan stops that have their vehicles, or orders that have none, and write the plans to `out`."""
+    if are_orders and isinstance(stops, str | PathLike) and Path(stops).suffix.lower() == ANSWER_SUFFIX:
+        if not (matrix is None and vehicles is None and capacity is None):
+            raise InputError(f"{stops} holds its own vehicles and travel times, so give no others beside it")
+        return _plan_problem(
+            as_planner(model, settings), Path(stops), settings.tables.date if settings else None, out
+        )
     from drivelike.io.exports import EXPORTS  # A data folder needs no pandas, which these import.
     from drivelike.io.tables.columns import ORDERS, STOPS
     from drivelike.io.tables.days import Reading, read_days
@@ -79,6 +87,30 @@ def plan_table(
     listing.log_faults()
     log_summary(days, each_route=are_orders)
     plans = Plans(days, PlanTable(listing, days), inputs)
+    if out:
+        plans.write(*out)
+    return plans
+
+
+def _plan_problem(planner: Planner, file: Path, date: datetime.date | None, out: Sequence[Path]) -> Plans:
+    """One in VROOM's JSON."""
+    from drivelike.io.exports import EXPORTS
+    from drivelike.io.tables.plans import PlanTable
+    from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
+    from drivelike.io.vroom.answers import answer_of
+    from drivelike.io.vroom.listing import listing_of
+    from drivelike.vroom import solve
+
+    inputs = file, planner.settings.roads.matrix
+    check_outputs(out, inputs, (ANSWER_SUFFIX, *TABLE_SUFFIXES, *EXPORTS))
+    try:
+        posed, day = solve(planner, file.read_bytes(), date=date)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from error
+    except InputError as error:
+        raise type(error)(f"{file}: {error}") from error
+    log_summary([day], each_route=True)
+    plans = Plans([day], PlanTable(listing_of(posed, str(file)), [day]), inputs, answer_of(posed, day))
     if out:
         plans.write(*out)
     return plans

@@ -52,13 +52,14 @@ def plan(
 
     Args:
         model: A model or its folder; or a planner, which keeps its settings.
-        stops: A row for each order.
+        stops: A row for each order; or a `.json` file with a problem of VROOM's, which holds its vehicles.
         vehicles: A number for each depot, or a table. By default, those of the depot's latest day.
         capacity: Of a vehicle that has none of its own.
         date: Of orders that have none.
         distances: Travel times or kilometres between the stops, in place of the settings' source.
         settings: How to search, and how to read tables.
-        out: One file or several to write, in any of the formats of `Plans.write`.
+        out: One file or several to write, in any of the formats of `Plans.write`. For a problem of
+            VROOM's, a `.json` file gets its answer.
 
     Returns:
         The plan's table. Stops that do not fit have no `vehicle`, and say why in `note`.

@@ -1,6 +1,8 @@
 """Answer VROOM's problems, so that a system that calls VROOM gets its drivers' own routes."""
 
+import datetime
 from dataclasses import replace
+from itertools import chain, repeat
 
 import msgspec
 import numpy as np
@@ -11,6 +13,7 @@ from drivelike.io.vroom.days import Posed, pose
 from drivelike.io.vroom.request import read_request
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import MAX_DAY_STOPS, MAX_ROUTE_STOPS, MAX_VEHICLES, Day
+from drivelike.problem.history import known_name, name_key
 from drivelike.problem.plan import DayPlan
 
 
@@ -34,13 +37,18 @@ def answer(
 
 
 def solve(
-    planner: Planner, problem: bytes, max_places: int = MAX_DAY_STOPS, max_vehicles: int = MAX_VEHICLES
+    planner: Planner,
+    problem: bytes,
+    max_places: int = MAX_DAY_STOPS,
+    max_vehicles: int = MAX_VEHICLES,
+    date: datetime.date | None = None,
 ) -> tuple[Posed, DayPlan]:
-    """The problem as a day, and a plan for it that keeps every rule."""
+    """The problem as a day, and a plan for it that keeps every rule. Unix stamps outrank `date`."""
     settings, limits = planner.settings, (min(max_places, MAX_DAY_STOPS), min(max_vehicles, MAX_VEHICLES))
     request = read_request(problem, *limits, settings.roads.profile)
-    posed = pose(request, planner.directory, settings.tables.timezone)
-    plan = _as_one_route(planner, posed.day) or planner.plan(posed.day)
+    posed = pose(request, planner.directory, settings.tables.timezone, date)
+    day = posed.day
+    plan = _as_one_route(planner, day) or _as_usual_crew(planner, day) or planner.plan(day)
     if plan.failure:
         raise RoutingError(plan.failure)
     return posed, plan
@@ -55,3 +63,21 @@ def _as_one_route(planner: Planner, day: Day) -> DayPlan | None:
     locked = replace(day.jobs, vehicles=np.full(len(day.jobs), vehicle.name, object))
     plan = planner.plan(replace(day, jobs=locked))
     return plan if all(own.schedule.feasible and not own.notes for own in plan.routes) else None
+
+
+def _as_usual_crew(planner: Planner, day: Day) -> DayPlan | None:
+    """Like vehicles that history does not know stand in for the depot's latest, so that areas stay whole."""
+    depot, first = known_name(planner.territories, day), day.vehicles[0]
+    territories = [own for own in planner.territories if own.depot.name == depot]
+    known = {name_key(name) for own in territories for name in own.names}
+    if not (territories and day.vehicles[1:]) or any(
+        own.driver or name_key(own.name) in known or replace(own, name=first.name) != first
+        for own in day.vehicles
+    ):
+        return None
+    drivers = chain((own.driver or own.name for own in territories[0].vehicles), repeat(""))
+    crew = tuple(replace(own, driver=next(drivers)) for own in day.vehicles)
+    plan = planner.plan(replace(day, vehicles=crew))
+    # Who took a stop before says nothing of these vehicles.
+    routes = (replace(own, vehicle=replace(own.vehicle, driver=""), reasons=()) for own in plan.routes)
+    return replace(plan, routes=tuple(routes))

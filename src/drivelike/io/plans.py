@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from drivelike.io.files import publish_together
 from drivelike.problem.plan import DayPlan, Plan
 
@@ -14,8 +16,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from drivelike.io.tables.plans import PlanTable
+    from drivelike.io.vroom.schema import Answer
 
 log = logging.getLogger(__name__)
+
+ANSWER_SUFFIX = ".json"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,8 @@ class Plans:
     """The input's rows, if it was a table."""
     inputs: tuple[object, ...] = field(default=(), repr=False)
     """What must not be overwritten."""
+    answer: "Answer | None" = field(default=None, repr=False)
+    """VROOM's, if the input was one of its problems."""
 
     @cached_property
     def routes(self) -> list[Plan]:
@@ -59,8 +66,11 @@ class Plans:
         from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs, table_bytes
 
         paths, lines = list(map(Path, files)), self.lines
-        check_outputs(paths, self.inputs, (*TABLE_SUFFIXES, *(EXPORTS if lines else ())))
-        exported = {path: export for path in paths if (export := EXPORTS.get(path.suffix.lower()))}
+        exports = dict(EXPORTS if lines else {})
+        if self.answer:
+            exports[ANSWER_SUFFIX] = lambda _: msgspec.json.encode(self.answer)
+        check_outputs(paths, self.inputs, (*TABLE_SUFFIXES, *exports))
+        exported = {path: export for path in paths if (export := exports.get(path.suffix.lower()))}
         calls, like = itineraries(lines) if lines and exported else [], lines.listing.table if lines else None
         tables = {path: table_bytes(self.table, path, like) for path in paths if path not in exported}
         publish_together(tables | {path: export(calls) for path, export in exported.items()})

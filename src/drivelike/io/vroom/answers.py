@@ -9,14 +9,12 @@ import numpy as np
 
 from drivelike.io.vroom import schema
 from drivelike.io.vroom.days import Posed
-from drivelike.io.vroom.request import Place, Request, Visit, ends_of
+from drivelike.io.vroom.request import Request, Visit, ends_of
 from drivelike.io.vroom.schema import Answer, Location, Route, Step, Summary, Unassigned
 from drivelike.io.vroom.timing import Event, moments
 from drivelike.problem.jobs import merged
 from drivelike.problem.plan import DayPlan, Plan
 from drivelike.problem.schedule import breaks_before
-
-_SUMS = ("cost", "duration", "setup", "service", "waiting_time", "priority")
 
 
 def answer_of(posed: Posed, plan: DayPlan) -> Answer:
@@ -32,7 +30,7 @@ def answer_of(posed: Posed, plan: DayPlan) -> Answer:
     summary = Summary(
         routes=len(driven),
         unassigned=len(left),
-        **{name: sum(getattr(own, name) for own in driven) for name in _SUMS},
+        **_sums(driven, "cost", "duration", "setup", "service", "waiting_time", "priority"),
         distance=sum(own.distance or 0 for own in driven) if request.has_distances else None,
         **_loads(request, driven),
         violations=[],
@@ -46,6 +44,10 @@ def _naming(own: schema.Task | schema.Break) -> dict[str, Any]:
 
 def _total(request: Request, amounts: Iterable[Sequence[int]]) -> list[int] | None:
     return list(map(sum, zip(request.nothing, *amounts, strict=True))) or None
+
+
+def _sums(parts: Sequence[Route] | Sequence[Step], *names: str) -> dict[str, Any]:
+    return {name: sum(getattr(own, name) for own in parts) for name in names}
 
 
 def _loads(request: Request, parts: Sequence[Route] | Sequence[Visit]) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def _route(posed: Posed, vehicle: schema.Vehicle, plan: Plan) -> Route:
         cost=vehicle.costs.fixed + cost,
         duration=duration,
         distance=distance,
-        **{name: sum(getattr(own, name) for own in steps) for name in ("setup", "service", "waiting_time")},
+        **_sums(steps, "setup", "service", "waiting_time"),
         priority=sum(own.order.priority or 0 for own in visits),
         **_loads(request, visits),
         steps=steps,
@@ -107,7 +109,7 @@ def _steps(request: Request, vehicle: schema.Vehicle, plan: Plan, visits: Sequen
             said.append({"type": "break", **_naming(call), "service": call.service, "load": load})
         else:
             events.append(Event(legs[leg], 0.0, [(-inf, inf)]))
-            said.append({"type": "end", **Place(*(end or visits[-1].place))._asdict(), "load": load})
+            said.append({"type": "end", **(end or visits[-1].place)._asdict(), "load": load})
     times = moments(events, vehicle.time_window[0])
     driven, reached = list(accumulate(own.driven for own in times)), [0.0, *accumulate(legs)]
     steps, duration, left = [], 0, _whole(times[0].arrival)

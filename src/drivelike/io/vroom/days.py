@@ -53,8 +53,12 @@ class Posed:
     day: Day
 
 
-def pose(request: Request, directory: Directory, timezone: str | None) -> Posed:
-    """Raises `InputError` for breaks that no shift can hold, and for `steps` that name no task."""
+def pose(request: Request, directory: Directory, timezone: str | None, date: datetime.date | None) -> Posed:
+    """`date` is for a request without Unix stamps.
+
+    Raises:
+        InputError: If a shift cannot hold its breaks, or `steps` name no task.
+    """
     visits, vehicles = request.visits, request.problem.vehicles
     coordinates = _coordinates([visit.place for visit in visits])
     known = directory.stops([visit.task.description for visit in visits], coordinates)
@@ -92,8 +96,8 @@ def pose(request: Request, directory: Directory, timezone: str | None) -> Posed:
     places = {depot.id: home} | {own.id: place for place, own in terminals.items()}
     places |= {stop: visit.place for stop, visit in zip(ids, visits, strict=True)}
     profiles = _profiles(request, places)
-    travel = profiles.pop("", None)
-    day = Day(depot, jobs, fleet, calendar.date, travel, literal=True, use_all=False, profiles=profiles)
+    travel, date = profiles.pop("", None), calendar.date or date
+    day = Day(depot, jobs, fleet, date, travel, literal=True, use_all=False, profiles=profiles)
     return Posed(request, day)
 
 
@@ -153,7 +157,8 @@ def _calendar(request: Request, longitude: float, timezone: str | None) -> Calen
 
 
 def _measures(amounts: Sequence[int]) -> dict[str, float]:
-    return {str(number): float(amount) for number, amount in enumerate(amounts, 1)}
+    """As in a table, a lone measure has no name."""
+    return {f"amount_{number}" * (len(amounts) > 1): float(own) for number, own in enumerate(amounts, 1)}
 
 
 def _job(visit: Visit, name: str, place: list[float], calendar: Calendar) -> Job:
