@@ -30,6 +30,10 @@ def routes_of(answer, ids):
     return {own["vehicle"]: [ids[step["id"]] for step in own["steps"][1:-1]] for own in answer["routes"]}
 
 
+def shift_on(date):
+    return [int(pd.Timestamp(date).timestamp()) + hour * 3600 for hour in (7, 19)]
+
+
 def legs(routes):
     return {leg for stops in routes for leg in pairwise(["depot", *stops, "depot"])}
 
@@ -60,9 +64,8 @@ def test_places_alone_get_the_driven_legs(shared, ask, tmp_path):
 def test_each_van_gets_its_area_of_that_weekday(ask, day, places):
     driven = Firm(new_share=0).driven(day).rename(columns={"stop": "stop_id", "lon": "lng"})
     (ids, problem), names = problem_of(driven, 5), ["Spare", "van 3", "Van 1", "VAN4", "Van 2"]
-    start = int(pd.Timestamp(driven.date[0]).timestamp()) + 7 * 3600
     for vehicle, name in zip(problem["vehicles"], names, strict=True):
-        vehicle |= {"description": name, "time_window": [start, start + 12 * 3600]}
+        vehicle |= {"description": name, "time_window": shift_on(driven.date[0])}
     if places != "coordinates":
         points = [problem["vehicles"][0]["start"], *(job["location"] for job in problem["jobs"])]
         problem["matrix"] = (metres_between(pd.DataFrame(points).values[:, ::-1]) // 8).astype(int).tolist()
@@ -80,6 +83,8 @@ def test_each_van_gets_its_area_of_that_weekday(ask, day, places):
 def test_nameless_vehicles_keep_the_rounds_apart(ask):
     driven = Firm(new_share=0).driven(14).rename(columns={"stop": "stop_id", "lon": "lng"})
     ids, problem = problem_of(driven, 6)
+    for vehicle in problem["vehicles"]:
+        vehicle["time_window"] = shift_on(driven.date[0])
     ours = routes_of(ask(problem), ids).values()
     assert len(ours) == 4
     assert len(legs(ours) & (theirs := legs(driven_routes(driven)))) >= 0.6 * len(theirs)
