@@ -1,4 +1,4 @@
-"""What the page is given. How it shows that is tested in tests/report."""
+"""What the page is given. How it shows that is tested beside this."""
 
 import json
 import re
@@ -15,6 +15,7 @@ from drivelike.errors import InputError
 from drivelike.evaluation.challenge import score_folder
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.writing import write_data_tree
+from drivelike.report.tables import OTHER_TIMES
 from drivelike.report.writing import write_report
 from drivelike.settings import Settings
 from drivelike.synthetic.city import City
@@ -34,9 +35,13 @@ def content(path):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text())[1])["report"]
 
 
+def routes(path):
+    return [row for row in content(path)["rows"] if "kind" not in row]
+
+
 def order(row, side):
     drawing = json.loads(zlib.decompress(b64decode(row["drawing"])))
-    return [drawing["ids"][stop] for trip in drawing[side] for stop in trip["stops"]]
+    return [stop["id"] for stop in (drawing["stops"] if side == "proposed" else drawing["driven"][0])]
 
 
 def edit(path, change):
@@ -121,12 +126,13 @@ def tables(tmp_path_factory):
 def test_a_plan_table_shows_the_plans_own_order_and_late_stops(tables, with_model):
     run("report", tables / "plan.csv", *("--model", tables / "model") * with_model)
     rows, plan = (
-        content(tables / "plan-report.html")["rows"],
+        routes(tables / "plan-report.html"),
         pd.read_csv(tables / "plan.csv", keep_default_na=False),
     )
     late = pd.to_numeric(plan["lateness_minutes"]).gt(0).groupby(plan["route_id"]).sum()
     assert [row["late"] for row in rows] == late.tolist() and late.any()
-    assert [row.get("flagged", 0) for row in rows] == [1, 0, 0]
+    flagged = plan["flag"].ne("").groupby(plan["route_id"]).sum()
+    assert [row.get("flagged", 0) for row in rows] == flagged.tolist() and flagged.any()
     own = plan[plan["route_id"] == IDS[1]].sort_values("sequence")
     assert order(rows[1], "proposed") == own["stop_id"].tolist()[1:]
     assert not any("faults" in row for row in rows)
@@ -137,8 +143,11 @@ def test_figures_by_other_times_than_the_plans_are_flagged(tables, tmp_path, cap
     model, slow = ("--model", tables / "model"), ("--config", tmp_path / "slow.toml")
     run("apply", tables / "stops.csv", "--out", tmp_path / "plan.csv", *model, *slow)
     for options, is_flagged in ((slow, False), ((), True)):
-        run("report", tmp_path / "plan.csv", *model, *options)
-        assert ["faults" in row for row in content(tmp_path / "plan-report.html")["rows"]] == [is_flagged] * 3
+        run("report", tmp_path / "plan.csv", "--driven", tmp_path / "plan.csv", *model, *options)
+        page = content(tmp_path / "plan-report.html")
+        assert [OTHER_TIMES in row.get("faults", ()) for row in page["rows"]] == [is_flagged] * 3
+        assert ("does not say what they rest on" in page["times"]) == is_flagged
+        assert "estimated from coordinates" in page["times"]
         assert ("do not give the arrivals of 3" in capsys.readouterr().out) == is_flagged
 
 
@@ -154,7 +163,7 @@ def test_takes_the_objects_of_the_python_api(tables, tmp_path):
 def test_late_stops_are_the_plans_even_by_travel_times_that_the_report_lacks(tmp_path):
     plan = history_table(NEW)
     plan.loc[2, ["arrival", "window_start", "window_end"]] = "11:05", "08:00", "11:00"
-    rows = content(write_report(plan, tmp_path / "plan.html", SETTINGS))["rows"]
+    rows = routes(write_report(plan, tmp_path / "plan.html", SETTINGS))
     assert [row["late"] for row in rows] == [1, 0, 0]
 
 

@@ -51,15 +51,15 @@ def test_shows_the_day_and_each_vehicle_beside_what_was_driven(viewer, model, pl
     assert viewer.column("Route") == ["All vehicles", "1", "2"]
     assert viewer.column("km") == ["12.0", "6.0", "6.0"]
     assert viewer.column("Load") == ["6", "3", "3"]
-    assert (viewer.column("Legs off")[0], viewer.column("Stops off")[0]) == ("38%", "0%")
-    assert re.search(r"Routes\s+2 7 stops.*12 km 100% of driven", viewer.page.inner_text("#totals"), re.S)
-    assert "Stop lost has no usable coordinates" in viewer.page.inner_text("#notes")
+    totals = r"Routes\s+2 7 stops.*Arc difference\s+38%\s+Route difference\s+0%.*12.0 km 100% of driven"
+    assert re.search(totals, viewer.page.inner_text("#totals"), re.S)
+    assert re.search(r"lost \d\s+Has no usable coordinates", viewer.page.inner_text("#stop-list"))
     assert re.search(r"n1\s+n3\s+n2\s+\+1 km\s+4 of 4", viewer.page.inner_text("#habits"))
     (ring,) = [ring[1:] for ring in viewer.painted("proposed")["rings"] if ring[0] == FLAGGED_AMBER]
-    assert re.fullmatch(r"s2 · .*ring twice", viewer.point_at("proposed", ring), re.S)
+    assert re.fullmatch(r"s2\n.*Ring twice", viewer.point_at("proposed", ring), re.S)
 
     viewer.page.locator("#routes tr[data-index]").nth(int(plan.set_index("stop")["vehicle"]["n1"])).click()
-    viewer.page.locator("#proposed span", has_text="6 km").wait_for()
+    viewer.page.locator("#proposed span", has_text="6.0 km").wait_for()
     northwards = [
         sorted(spots, key=lambda n: -spots[n][1]) for spots in map(viewer.spots, ("proposed", "driven"))
     ]
@@ -82,8 +82,8 @@ def test_a_plan_from_distances_alone_has_figures_but_no_map(viewer, model, tmp_p
 def test_the_stops_that_did_not_fit_are_shown_flagged(viewer, model, tmp_path):
     stops = pd.concat([STOPS.assign(date="2025-03-30", demand=STOPS["demand"] * 2), STOPS])
     viewer.open(write_report(fleet.plan(model, stops, 2, capacity=3), tmp_path / "plan.html"))
-    assert viewer.column("Flags") == ["4", "", "", "", "", ""]
-    assert "does not fit" in viewer.page.inner_text("#notes")
+    assert viewer.column("Flags") == ["4", "4", "", "", "", "", ""]
+    assert re.match(r"Without a route · 4\s+\?\s+\w+\s+Does not fit", viewer.page.inner_text("#stop-list"))
     assert [text for text, *_ in viewer.painted("proposed")["texts"]].count("?") == 4
 
 

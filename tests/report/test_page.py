@@ -23,6 +23,7 @@ from drivelike.problem.vehicles import NO_DEPOT
 from drivelike.report.content import Habit, Learned, Report, Row
 from drivelike.report.page import Tiles, render
 from drivelike.report.routes import FolderRoute
+from tests.browsers import printed
 from tests.sample_routes import day_of, scattered
 
 LATE_RED = "#d62424"
@@ -113,13 +114,12 @@ def test_marks_late_stops_and_lists_what_cannot_be_drawn(mixed):
     mixed.choose("Route 10")
     (ring,) = [ring[1:] for ring in mixed.painted("proposed")["rings"] if ring[0] == LATE_RED]
     assert dist(ring, mixed.spots("proposed")[2]) < 1
-    assert re.search(
-        r"Stop g has no usable coordinates\s+Stop b .* min late", mixed.page.inner_text("#notes")
-    )
+    assert mixed.listed() == ["g", "b", *"abcdef"]
+    assert re.search(r"Has no usable coordinates.*\d+ min late", mixed.page.inner_text("#stop-list"), re.S)
     mixed.choose("Route 11")
     assert mixed.page.is_hidden("#driven")
     mixed.choose("Route 12")
-    assert "it has no stops" in mixed.page.inner_text("#notes")
+    assert "it has no stops" in mixed.page.inner_text("#stop-list")
     assert not mixed.spots("proposed")
 
 
@@ -135,7 +135,7 @@ def test_each_map_numbers_its_own_order_and_the_depot_does_not_squash_it(show, l
     )
     assert any(re.fullmatch(r"Depot 30(\.\d)? km", text) for text, *_ in viewer.painted("driven")["texts"])
     assert re.match(
-        r"a · west\nproposed: stop 1, after 1:23 h\ndriven: stop 6", viewer.point_at("proposed", proposed[1])
+        r"a\s+west\s+Proposed: stop 1, at 01:23\s+Driven: stop 6", viewer.point_at("proposed", proposed[1])
     )
     viewer.page.click("#fit-depot")
     assert "Depot" in [text for text, *_ in viewer.painted("driven")["texts"]]
@@ -153,9 +153,9 @@ def test_maps_pan_and_zoom_together(show):
     viewer = show(route_row(street(), FORWARDS, FORWARDS, None))
     before, mouse = viewer.spots("driven"), viewer.page.mouse
     box = viewer.page.locator("#proposed canvas").bounding_box()
-    mouse.move(box["x"] + 100, box["y"] + 200)
+    mouse.move(box["x"] + 100, box["y"] + 100)
     mouse.down()
-    mouse.move(box["x"] + 110, box["y"] + 230)
+    mouse.move(box["x"] + 110, box["y"] + 130)
     mouse.up()
     assert np.subtract(viewer.spots("driven")[3], before[3]) == pytest.approx([10, 30])
     mouse.wheel(0, -300)
@@ -164,7 +164,7 @@ def test_maps_pan_and_zoom_together(show):
     )
     after = viewer.spots("driven")
     assert dist(after[2], after[3]) == pytest.approx(2 * dist(before[2], before[3]))
-    viewer.page.get_by_role("button", name="Stops").last.click()
+    viewer.page.get_by_role("button", name="Fit").click()
     assert viewer.spots("driven") == before
 
 
@@ -177,10 +177,10 @@ def test_users_text_stays_text(show):
         title=MARKUP,
         learned=learned,
     )
-    assert viewer.column("Route") == viewer.column("Depot") == [MARKUP]
-    for part in ("h1", "#route-name", "#notes", "#habits", "#losses"):
+    assert viewer.column("Route") == [MARKUP]
+    for part in ("h1", "#route-name", "#when", "#stop-list", "#habits", "#losses"):
         assert MARKUP in viewer.page.inner_text(part)
-    assert viewer.point_at("proposed", viewer.spots("proposed")[1]).startswith(f"{MARKUP} · {MARKUP}")
+    assert viewer.point_at("proposed", viewer.spots("proposed")[1]).count(MARKUP) == 2
     assert viewer.page.title().startswith(MARKUP)
     assert not viewer.page.locator("img").count()
 
@@ -204,7 +204,7 @@ def test_tiles_come_from_the_given_server_with_its_credit(viewer, show):
     show(route_row(street(), FORWARDS, FORWARDS, None), tiles=tiles)
     viewer.page.wait_for_function("() => document.querySelector('#driven canvas').painted?.images > 0")
     asked = [url for url in viewer.requests if url.startswith("http")]
-    assert "http://127.0.0.1:8080/15/16839/10823.png" in asked
+    assert "http://127.0.0.1:8080/17/67357/43295.png" in asked
     assert len(set(asked)) == len(asked) < 20
     assert viewer.page.locator(".credit").all_inner_texts() == ["Our own map"] * 2
 
@@ -247,3 +247,126 @@ def test_a_server_that_needs_a_referer_is_never_asked_without_one(viewer, show, 
 def test_refuses_an_address_that_is_not_of_tiles(url):
     with pytest.raises(InputError, match="no address of map tiles"):
         Tiles(url)
+
+
+def test_a_filter_that_fits_nothing_empties_the_map_and_the_list(mixed):
+    assert mixed.spots("proposed")
+    mixed.page.fill("#search", "nowhere")
+    mixed.page.locator("#route-name", has_text="No route").wait_for()
+    assert not mixed.spots("proposed") and not mixed.listed() and mixed.page.is_hidden("#driven")
+
+
+def test_the_table_agrees_with_the_controls_after_going_back(mixed, tmp_path):
+    page = mixed.page
+    page.check("#troubled")
+    page.fill("#search", "route")
+    mixed.sort("Route")
+    mixed.sort("Route")
+    mixed.choose("Route 12")
+    (tmp_path / "elsewhere.html").write_text("Elsewhere")
+    page.goto((tmp_path / "elsewhere.html").as_uri())
+    page.go_back()
+    page.locator("#route-name", has_text="Route 12").wait_for()
+    assert page.is_checked("#troubled") and page.input_value("#search") == "route"
+    assert mixed.column("Route") == ["Route 12", "Route 10"]
+
+
+def test_a_route_on_which_only_the_driver_was_late_counts_as_late(show):
+    tight = street("Tight")
+    tight.windows[1, 1] = tight.times[0, 1] + 1
+    viewer = show(route_row(street(), FORWARDS, BACKWARDS, None), route_row(tight, FORWARDS, BACKWARDS, None))
+    viewer.page.check("#troubled")
+    assert [viewer.column(label) for label in ("Route", "Late", "Driver late")] == [["Tight"], ["0"], ["1"]]
+
+
+def test_stops_at_one_place_can_each_be_seen_and_chosen(show):
+    route = street()
+    route.coordinates[[3, 4]] = route.coordinates[2]
+    viewer = show(route_row(route, FORWARDS, None, None))
+    spots = viewer.spots("proposed")
+    assert min(dist(spots[a], spots[b]) for a, b in ((2, 3), (3, 4), (2, 4))) > 20
+    for number, stop in ((2, "b"), (3, "c"), (4, "d")):
+        viewer.page.click("#proposed canvas", position=dict(zip("xy", spots[number], strict=True)))
+        assert viewer.page.inner_text("#chosen b") == stop
+        assert viewer.page.inner_text(".stop[aria-current] .about b") == stop
+
+
+def test_the_keyboard_alone_pans_the_map_and_reads_the_stops(show):
+    viewer = show(route_row(street(), FORWARDS, None, None))
+    page, before = viewer.page, viewer.spots("proposed")
+
+    def tab_to(selector):
+        for _ in range(30):
+            page.keyboard.press("Tab")
+            if page.locator(f"{selector}:focus").count():
+                return
+        pytest.fail(f"Tab does not reach {selector}")
+
+    tab_to("canvas")
+    assert page.is_visible("#keys")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("ArrowDown")
+    assert np.subtract(viewer.spots("proposed")[3], before[3]) == pytest.approx([60, -60])
+    for key in "nnnp":
+        page.keyboard.press(key)
+    assert re.match(r"b\s+west\s+Monday: stop 2, at 01:2", page.inner_text("#chosen"))
+    tab_to(".stop")
+    page.keyboard.press("ArrowDown")
+    assert page.inner_text("#chosen b") == page.inner_text(".stop:focus .about b") == "c"
+
+
+def test_a_laptop_shows_whole_titles_and_notes_and_legible_numbers(show):
+    long, size = "RouteID_15baae2d-bf07-4967-956a-173d4036613f", 140
+    grid = [(52.0 + k // 12 / 1000, 5.0 + k % 12 / 600) for k in range(size + 1)]
+    route = scattered(
+        size, key=RouteKey("DLA7", datetime.date(2025, 3, 17), long), coordinates=np.array(grid)
+    )
+    faults = tuple(f"fault {k} is told at length, " * 6 for k in range(3))
+    tour = np.arange(size + 1)
+    viewer = show(route_row(route, tour, tour, 0.5, faults=faults), title=f"{long} of a very long day.csv")
+    cut = """() => [...document.querySelectorAll("h1, h2, th, td, .hint, .fault, figcaption, #totals dd")]
+        .filter((own) => own.scrollWidth > own.clientWidth + 1 || own.scrollHeight > own.clientHeight + 2)
+        .map((own) => own.textContent)"""
+    assert viewer.page.evaluate(cut) == []
+    last = viewer.page.locator(".fault").last.bounding_box()
+    assert last["y"] + last["height"] < 768
+    fonts = {font for text, _, _, font in viewer.painted("proposed")["texts"] if re.fullmatch(r"\d{3}", text)}
+    assert fonts and all(float(re.search(r"([\d.]+)px", font)[1]) >= 11 for font in fonts)
+    assert "lower is better" in viewer.page.inner_text("#totals")
+
+
+def test_a_phone_tells_names_apart_pinches_and_scrolls(phone, tmp_path):
+    names = [f"Morning round of the northern depot 2025-03-17 number {k}" for k in (10, 11, 12)]
+    rows = [route_row(street(name), FORWARDS, FORWARDS, 0.5) for name in names]
+    (tmp_path / "report.html").write_bytes(render(Report(title="Plans", rows=rows)))
+    page = phone.open(tmp_path / "report.html").page
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator(".name").all_inner_texts() == [f"…number {k}" for k in (10, 11, 12)]
+    assert page.locator(".name").evaluate_all(
+        "(all) => all.every((own) => own.scrollWidth <= own.clientWidth)"
+    )
+
+    page.locator("#proposed canvas").scroll_into_view_if_needed()
+    box, session = page.locator("#proposed canvas").bounding_box(), page.context.new_cdp_session(page)
+    x, y, before = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, phone.spots("proposed")
+
+    def touch(*steps):
+        for number, points in enumerate((*steps, ())):
+            kind = "touchEnd" if not points else "touchMove" if number else "touchStart"
+            fingers = [{"x": x + dx, "y": y + dy} for dx, dy in points]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+    touch(*([(-gap, 0), (gap, 0)] for gap in (40, 60, 80)))
+    after = phone.spots("proposed")
+    assert dist(after[3], after[4]) == pytest.approx(2 * dist(before[3], before[4]), rel=0.02)
+    scrolled = page.evaluate("scrollY")
+    touch(*([(0, -step)] for step in range(0, 120, 20)))
+    page.wait_for_function("(before) => scrollY > before + 40", arg=scrolled)
+    assert phone.spots("proposed") == after
+
+
+def test_printing_gives_every_route_on_numbered_pages(show):
+    row = route_row(street(), FORWARDS, FORWARDS, None)
+    pages = printed(show(*(structs.replace(row, name=f"R{k}x") for k in range(120))).page)
+    assert set(re.findall(r"R\d+x", "".join(pages))) == {f"R{k}x" for k in range(120)}
+    assert all(f"Page {number} of {len(pages)}" in text for number, text in enumerate(pages, 1))

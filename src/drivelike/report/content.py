@@ -4,42 +4,50 @@ import datetime
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
-import numpy as np
 
-from drivelike.arrays import Floats
+from drivelike.problem.itinerary import Place
 
 
 class _Content(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel"):
     pass
 
 
-class Trip(_Content, frozen=True):
-    """One vehicle's way from the depot and back."""
+class Stop(_Content, frozen=True):
+    """A line of the list of stops, and a mark on the map. See `Call` for what the fields hold."""
 
-    stops: list[int]
-    """Indices into the drawing's stops, without the depot."""
-    arrivals: list[float]
-    late: list[float]
-    """Minutes at each visit; NaN where unknown."""
+    id: str
+    label: str = ""
+    """Only where it is not the id."""
+    place: Place | None = None
+    number: int | None = None
+    unordered: bool = False
+    arrival: str = ""
+    eta: str = ""
+    window: str = ""
+    wait: int = 0
+    late: int = 0
+    """Both in minutes."""
+    load: tuple[float, ...] = ()
+    pickup: bool = False
+    zone: str = ""
+    flag: str = ""
+    reason: str = ""
+    rest: str = ""
+    details: tuple[tuple[str, str], ...] = ()
 
 
 class Drawing(_Content, frozen=True):
-    """What the maps of one row need."""
+    """What the list and the maps of one row need. A day's is put together from those of its routes."""
 
-    ids: Sequence[str]
-    places: list[list[float]]
-    depot: list[float] | None
-    groups: list[int]
-    """For each stop, the zone or vehicle that gives it its colour."""
-    group_names: Sequence[str]
-    proposed: list[Trip]
-    driven: list[Trip]
-    flags: Mapping[str, str]
-    """What is wrong with some stops, by id. One without a place is in no other field."""
-    by_clock: bool = False
-    """Whether arrivals count from midnight, not from departure."""
+    stops: Sequence[Stop] = ()
+    start: Stop | None = None
+    home: Stop | None = None
+    km_home: float | None = None
+    driven: Sequence[Sequence[Stop]] = ()
+    """For each driven route. A stop that is also planned goes without its place."""
 
     def packed(self) -> bytes:
         """The page unpacks a drawing only to show it, so thousands cost it next to nothing."""
@@ -50,25 +58,36 @@ class Row(_Content, frozen=True):
     """A line of the table. A figure that no row has gets no column."""
 
     name: str
+    kind: Literal["route", "day", "unassigned", "idle", "out"] = "route"
+    """A day adds up the other rows of its depot and date. The last two are vehicles that stay behind."""
     depot: str = ""
     date: datetime.date | None = None
+    vehicle: str = ""
+    driver: str = ""
+    mark: int | None = None
+    """Which colour and shape it has, among its day's vehicles."""
     stops: int | None = None
+    leaves: int | None = None
+    back: int | None = None
+    """Both in minutes after midnight."""
+    hours: float | None = None
+    km: float | None = None
+    load: tuple[float, ...] = ()
+    capacity: tuple[float, ...] = ()
+    collected: tuple[float, ...] = ()
+    late: int | None = None
+    flagged: int = 0
+    faults: tuple[str, ...] = ()
+    confidence: float | None = None
     score: float | None = None
     shared_legs: float | None = None
     arc_difference: float | None = None
     route_difference: float | None = None
     seconds: float | None = None
+    """Of driving. It is set against the driver's, by the same travel times."""
     driven_seconds: float | None = None
-    km: float | None = None
     driven_km: float | None = None
-    load: float | None = None
-    late: int | None = None
     driven_late: int | None = None
-    confidence: float | None = None
-    flagged: int = 0
-    faults: tuple[str, ...] = ()
-    is_total: bool = False
-    """Whether it adds up other rows, as a fleet's day does its vehicles."""
     drawing: bytes | None = None
 
 
@@ -101,10 +120,8 @@ class Learned(_Content, frozen=True):
 class Report(_Content, frozen=True):
     title: str
     rows: Sequence[Row]
+    times: str = ""
+    """Where the times came from, as a sentence."""
+    measures: Sequence[str] = ()
     learned: Learned | None = None
     is_fleet: bool = False
-
-
-def to_places(coordinates: Floats) -> list[list[float]]:
-    """To the metre."""
-    return coordinates.astype(np.float64).round(5).tolist()

@@ -2,17 +2,31 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 
 import msgspec
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from drivelike.errors import InputError
 from drivelike.report.content import Report
 
-_SCRIPTS = ("text", "table", "camera", "painter", "scene", "maps", "detail", "model", "main")
+_SCRIPTS = (
+    "text",
+    "marks",
+    "table",
+    "filters",
+    "totals",
+    "camera",
+    "painter",
+    "scene",
+    "maps",
+    "stops",
+    "detail",
+    "view",
+)
 """Joined into one module, in this order."""
 
 
@@ -39,7 +53,11 @@ class Tiles:
 
 
 def render(report: Report, tiles: Tiles | None = None) -> bytes:
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    return _page("page.html", (*_SCRIPTS, "model", "report"), report, tiles)
+
+
+def _page(template: str, scripts: Sequence[str], report: Report | None, tiles: Tiles | None) -> bytes:
+    script = "\n".join(_asset(f"{name}.js") for name in scripts)
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # The browser itself then refuses any other script, and any request but for tiles.
     policy = (
@@ -49,9 +67,9 @@ def render(report: Report, tiles: Tiles | None = None) -> bytes:
     layer = tiles and {"url": tiles.url, "needsReferer": tiles.needs_referer}
     # Without a "<", no user's text can end the element that holds it.
     content = msgspec.json.encode({"report": report, "tiles": layer}).decode().replace("<", r"\u003c")
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(_asset("page.html"))
-    parts = {"policy": policy, "style": _asset("style.css"), "content": content, "script": script}
-    return template.render(parts, report=report, tiles=tiles).encode()
+    jinja = Environment(loader=FunctionLoader(_asset), autoescape=True, undefined=StrictUndefined)
+    parts = {"policy": policy, "content": content, "script": script}
+    return jinja.get_template(template).render(parts, report=report, tiles=tiles).encode()
 
 
 def _asset(name: str) -> str:

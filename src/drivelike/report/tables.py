@@ -1,97 +1,146 @@
-"""The rows of a report on a plan's table. A fleet's whole day gets one too, above those of its vehicles."""
+"""The rows of a report on a plan's table, beside what was driven if that is known."""
 
 import logging
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from math import isnan, nan
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
-from drivelike.arrays import UNKNOWN
+from drivelike.errors import RouteError
 from drivelike.evaluation.compare import counterparts
 from drivelike.evaluation.metrics import differences
 from drivelike.parallel.pool import Pool
-from drivelike.problem.day import RouteKey
-from drivelike.problem.history import PastRoute, in_counting_order
-from drivelike.problem.stated import StatedRoute
-from drivelike.report.content import Drawing, Row, Trip, to_places
-from drivelike.report.routes import OTHER_TIMES, stated_row
+from drivelike.problem.day import DAY, RouteKey
+from drivelike.problem.history import PastRoute
+from drivelike.problem.itinerary import Call, Itinerary, place_at
+from drivelike.problem.schedule import schedule
+from drivelike.report.content import Drawing, Row
+from drivelike.report.routes import compared_row, same_km
+from drivelike.report.rows import by_day, day_row, row_of, source_in_words, stop_of
 from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
 
+OTHER_TIMES = "it was planned with other times than its drive times and score rest on"
+_SAME_SECONDS = 5
+
+
+class _Fit(NamedTuple):
+    """How well the times at hand give a route's stated figures."""
+
+    miss: float
+    """The most seconds that an arrival is off by. NaN if there is none to tell by."""
+    is_far: bool
+    has_same_km: bool
+
+
+class _Entry(NamedTuple):
+    itinerary: Itinerary
+    route: PastRoute | None
+    """The same, as if it had been driven."""
+    visits: Sequence[str]
+    """The stops that were driven in its place."""
+
 
 def table_rows(
-    stated: list[StatedRoute], history: list[PastRoute], roads: Roads, is_fleet: bool
-) -> list[Row]:
-    """A vehicle is shown beside the driven route with which it shares most stops, whoever drove that."""
-    planned, driven = defaultdict(list), defaultdict(list)
-    for own in stated:
-        planned[own.route.key._replace(id="") if is_fleet else own.route.key].append(own)
+    itineraries: Sequence[Itinerary],
+    routes: Sequence[PastRoute],
+    history: Sequence[PastRoute],
+    roads: Roads,
+    is_fleet: bool,
+) -> tuple[list[Row], str]:
+    """The rows, and where their times came from. `routes` are the plan's, to time by `roads`.
+
+    A fleet's vehicle is shown beside the driven route with which it shares most stops, whoever drove that.
+    """
+
+    def group(key: RouteKey) -> RouteKey:
+        return key._replace(id="") if is_fleet else key
+
+    planned, driven = defaultdict[RouteKey, list[Itinerary]](list), defaultdict(list)
+    for own in itineraries:
+        planned[group(own.key)] += [own] * own.is_route
     for past in history:
-        driven[past.key._replace(id="") if is_fleet else past.key].append(past)
+        driven[group(past.key)].append(past)
     twins = {key: driven[other] for key, other in counterparts(planned, driven).items()}
     if driven and not twins:
         log.warning("No planned route is among the driven ones. Do their ids, dates and depots agree?")
 
-    entries = []
-    for key, routes in planned.items():
-        routes.sort(key=lambda own: in_counting_order(own.route.key.id))
-        fleet = [own.route.key.id for own in routes if is_fleet and own.has_vehicle]
-        visits = [past.stops for past in twins.get(key, ())]
-        for own in (own for own in routes if own.has_vehicle):
-            shared = [len(set(own.route.stops).intersection(stops)) for stops in visits]
-            entries.append((own, visits[np.argmax(shared)] if visits else [], fleet))
+    entries, by_key = [], {past.key: past for past in routes}
+    visits = {key: [past.stops for past in own] for key, own in twins.items()}
+    for own in itineraries:
+        labels = {call.label for call in own.stops}
+        closest = max(visits.get(group(own.key), [[]]), key=lambda stops: len(labels.intersection(stops)))
+        entries.append(_Entry(own, by_key.get(own.key) if own.is_route else None, closest))
     with Pool(roads.settings) as pool:
-        drawn = iter(list(pool.map(partial(stated_row, roads), entries, "Drawing routes", batch=64)))
+        drawn = list(pool.map(partial(_row, roads), entries, "Drawing routes", batch=64))
+
     rows = []
-    for key, routes in planned.items():
-        vehicles = [next(drawn) for own in routes if own.has_vehicle]
-        rows += [_day_row(key, routes, twins.get(key, []), vehicles), *vehicles] if is_fleet else vehicles
-    if unlike := sum(OTHER_TIMES in row.faults for row in rows):
+    for key, members in by_day(row for row, _ in drawn).items():
+        # Where routes are scored one by one, their sums would only be in the way.
+        if is_fleet or (len(members) > 1 and not twins):
+            rows.append(_beside(day_row(key, members), planned.get(key, []), twins.get(key, [])))
+        rows += members
+    return rows, _times([fit for _, fit in drawn if fit], roads, bool(twins))
+
+
+def _row(roads: Roads, entry: _Entry) -> tuple[Row, _Fit | None]:
+    itinerary, past, visits = entry
+    if not past:
+        return row_of(itinerary), None
+    labels = {call.label for call in itinerary.stops}
+    past = past.select(np.array([label in labels for label in past.day.jobs.labels()]))
+    try:
+        day = roads.timed(past.day)
+    except RouteError as fault:
+        return row_of(replace(itinerary, faults=(*itinerary.faults, str(fault)))), None
+    tour = np.argsort(day.jobs)
+    timing, km = schedule(day.route, tour), round(float(day.route.leg_km(tour).sum()), 3)
+    itinerary = replace(itinerary, km=km) if isnan(itinerary.km) else itinerary  # A table from elsewhere.
+    arrivals, miss, span = past.arrivals[day.jobs[tour[1:]]], nan, 0.0
+    if (known := ~np.isnan(arrivals)).any() and not any(call.rest for call in itinerary.calls):
+        miss = float(abs((arrivals - timing.arrivals[1:] + DAY / 2) % DAY - DAY / 2)[known].max())
+        span = float(arrivals[known].max() - timing.departure)
+    fit = _Fit(miss, miss > 60 + 0.1 * span, same_km(itinerary.km, km))
+    if not visits:
+        return row_of(itinerary), fit
+    itinerary = replace(itinerary, faults=itinerary.faults + (OTHER_TIMES,) * fit.is_far)
+    return compared_row(itinerary, day, tour, visits), fit
+
+
+def _times(fits: Sequence[_Fit], roads: Roads, is_compared: bool) -> str:
+    """A table does not name its travel times, so those at hand are held against its figures."""
+    source, misses = source_in_words(roads.travel), [fit.miss for fit in fits if not isnan(fit.miss)]
+    has_same_km = bool(fits) and all(fit.has_same_km for fit in fits)
+    if has_same_km and misses and max(misses) <= _SAME_SECONDS:
+        return f"Times are the plan's own, {source}."
+    if (far := sum(fit.is_far for fit in fits)) and is_compared:
         remedy = "give the --model, --depot, --config, --matrix or server that the plan was made with"
-        log.warning("The times at hand do not give the arrivals of %d of the routes; %s.", unlike, remedy)
-    return rows
-
-
-def _day_row(key: RouteKey, planned: list[StatedRoute], driven: list[PastRoute], vehicles: list[Row]) -> Row:
-    """`planned` may hold the stops without a route, and `vehicles` holds the rows of the others."""
-    routes = [own.route for own in planned if own.has_vehicle]
-    places: dict[str, list[float]] = {}
-    for past in (*(own.route for own in planned), *driven):
-        places = dict(zip(past.day.jobs.labels(), to_places(past.day.jobs.coordinates), strict=True)) | places
-    index = {stop: number for number, stop in enumerate(places)}
-    vehicle_of = {stop: number for number, past in enumerate(routes) for stop in past.stops}
-
-    def trip(past: PastRoute, is_timed: bool) -> Trip:
-        arrivals = (past.arrivals[past.visits] // 60).tolist() if is_timed else []
-        return Trip(stops=[index[stop] for stop in past.stops], arrivals=arrivals, late=[])
-
-    def total(figure: str) -> Any:
-        figures = [getattr(row, figure) for row in vehicles]
-        return None if None in figures or not figures else round(sum(figures), 3)
-
-    drawing = Drawing(
-        ids=list(places),
-        places=list(places.values()),
-        depot=to_places(planned[0].route.day.depot.place[None])[0],
-        groups=[vehicle_of.get(stop, UNKNOWN) for stop in places],
-        group_names=[past.key.id for past in routes],
-        proposed=[trip(past, True) for past in routes],
-        driven=[trip(past, False) for past in driven],
-        flags={stop: note for own in planned for stop, note in own.notes.items()},
-        by_clock=True,
+        log.warning("The times at hand do not give the arrivals of %d of the routes; %s.", far, remedy)
+    return " ".join(
+        (
+            "Times are the plan's own, and its table does not say what they rest on.",
+            *["Its kilometres are straight lines."] * (has_same_km and not roads.travel),
+            *[f"Scores and driven times are {source}."] * is_compared,
+        )
     )
-    arcs, stops = differences(*([past.stops for past in side] for side in (routes, driven)))
-    return Row(
-        name="All vehicles",
-        depot=key.depot,
-        date=key.date,
-        stops=sum(len(own.route.day.jobs) for own in planned),
-        arc_difference=arcs if driven else None,
-        route_difference=stops if driven else None,
-        **{figure: total(figure) for figure in ("seconds", "km", "load", "late")},
-        flagged=len(drawing.flags),
-        is_total=True,
-        drawing=drawing.packed(),
+
+
+def _beside(day: Row, planned: Sequence[Itinerary], driven: Sequence[PastRoute]) -> Row:
+    """A fleet's day, with the routes that were driven on it."""
+    if not driven:
+        return day
+    ours = [[call.label for call in own.stops] for own in planned]
+    arcs, stops = differences(ours, [past.stops for past in driven])
+    trips = []
+    for past in driven:
+        visits = enumerate(zip(past.stops, past.day.jobs.coordinates[past.visits].tolist(), strict=True), 1)
+        trips.append([stop_of(Call(number, stop, place_at(*place))) for number, (stop, place) in visits])
+    return structs.replace(
+        day, arc_difference=arcs, route_difference=stops, drawing=Drawing(driven=trips).packed()
     )

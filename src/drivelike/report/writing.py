@@ -6,15 +6,19 @@ from os import PathLike
 from pathlib import Path
 from urllib.parse import quote
 
+from msgspec import structs
+
 from drivelike.errors import InputError
 from drivelike.io.files import publish
 from drivelike.io.plans import Plans
-from drivelike.io.sources import Data, as_folder, open_history, open_plan, open_travel
+from drivelike.io.sources import Data, as_folder, open_history, open_travel
+from drivelike.model.snapshot import Snapshot
 from drivelike.model.storage import MANIFEST, Model, as_model
+from drivelike.problem.day import Travel
 from drivelike.report.content import Report
 from drivelike.report.habits import learned_by
 from drivelike.report.page import Tiles, render
-from drivelike.report.routes import folder_rows
+from drivelike.report.routes import FOLDER_TIMES, folder_rows
 from drivelike.report.tables import table_rows
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
@@ -64,26 +68,13 @@ def write_report(
     model = model or (folder.model if folder and (folder.model / MANIFEST).exists() else None)
     snapshot, title = None if model is None else as_model(model), path.resolve().name if path else "Plan"
 
+    travel = None
     if folder:
-        rows, is_fleet, travel = folder_rows(folder, settings), False, None
+        report = Report(title=title, rows=folder_rows(folder, settings), times=FOLDER_TIMES)
     else:
-        territories = snapshot.territories if snapshot else ()
-        stated, is_fleet = open_plan(
-            plans.table if isinstance(plans, Plans) else plans, settings, territories
-        )
-        routes = [own.route for own in stated]
-        travel = open_travel(settings, [past.day for past in routes], distances)
-        # Without a model, the plan's own arrival times tell at what pace it was made.
-        roads = snapshot.roads(settings, travel) if snapshot else Roads(settings, travel=travel)
-        roads = roads if roads.pace else replace(roads, pace=learn_pace(routes))
-        history = (
-            []
-            if driven is None
-            else open_history(driven, settings, distances, territories=territories).routes
-        )
-        rows = table_rows(stated, [past.load() for past in history], roads, is_fleet)
-    learned = learned_by(snapshot, is_fleet, travel) if snapshot else None
-    publish({page: render(Report(title=title, rows=rows, learned=learned, is_fleet=is_fleet), tiles)})
+        report, travel = _on_table(title, plans, driven, snapshot, distances, settings)
+    learned = learned_by(snapshot, report.is_fleet, travel) if snapshot else None
+    publish({page: render(structs.replace(report, learned=learned), tiles)})
     log.info("Wrote %s. It holds your customers' locations, so share it with care.", page)
     if tiles:
         log.info("Its maps ask %s for street tiles, which tells that server where they are.", tiles.origin)
@@ -94,3 +85,37 @@ def write_report(
                 quote(page.name),
             )
     return page
+
+
+def _on_table(
+    title: str,
+    plans: "Plans | Data",
+    driven: "Data | None",
+    model: Snapshot | None,
+    distances: "Data | None",
+    settings: Settings,
+) -> tuple[Report, Travel | None]:
+    from drivelike.io.tables.columns import PLAN  # A data folder needs no pandas, which these import.
+    from drivelike.io.tables.days import Reading, is_fleet_plan, read_days
+    from drivelike.io.tables.history import past_routes
+    from drivelike.io.tables.stated import stated_itineraries
+
+    territories = model.territories if model else ()
+    listing = read_days(
+        plans.table if isinstance(plans, Plans) else plans, PLAN, Reading(settings, territories)
+    )
+    itineraries, routes, is_fleet = (
+        stated_itineraries(listing),
+        past_routes(listing),
+        is_fleet_plan(listing.table),
+    )
+    travel = open_travel(settings, listing.days, distances)
+    # Without a model, the plan's own arrival times tell at what pace it was made.
+    roads = model.roads(settings, travel) if model else Roads(settings, travel=travel)
+    roads = roads if roads.pace else replace(roads, pace=learn_pace(routes))
+    history = (
+        [] if driven is None else open_history(driven, settings, distances, territories=territories).routes
+    )
+    rows, times = table_rows(itineraries, routes, [past.load() for past in history], roads, is_fleet)
+    measures = itineraries[0].measures
+    return Report(title=title, rows=rows, times=times, measures=measures, is_fleet=is_fleet), travel

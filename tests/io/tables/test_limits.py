@@ -12,12 +12,13 @@ import pytest
 import xlsxwriter
 
 from drivelike.errors import InputError
-from drivelike.io.exports import Call, Itinerary, gpx_bytes
+from drivelike.io.exports import gpx_bytes
 from drivelike.io.tables.columns import Column
 from drivelike.io.tables.numbers import numbers
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.io.tables.writing import table_bytes
 from drivelike.problem.day import RouteKey
+from drivelike.problem.itinerary import Call, Itinerary
 
 COLUMNS = [Column("stop", required=True), Column("value", required=True)]
 
@@ -160,5 +161,5 @@ def test_a_text_that_a_workbook_cannot_hold_gets_a_notice(caplog):
 
 @pytest.mark.parametrize("longitude", [180, 179.9999999])
 def test_gpx_has_no_longitude_180(longitude):
-    calls = [Call(1, "A", (-17, longitude), "", {})]
-    assert b'lon="-180.000000"' in gpx_bytes([Itinerary(RouteKey("", None, "1"), calls, None)])
+    calls = [Call(1, "A", (-17, longitude))]
+    assert b'lon="-180.000000"' in gpx_bytes([Itinerary(RouteKey("", None, "1"), calls)])

@@ -2,7 +2,7 @@
 
 const TILE_PIXELS = 256;
 const EQUATOR_KM = 40075;
-const MARGIN = 30;
+const MARGIN = 36;
 const CLOSEST_FIT = TILE_PIXELS * 2 ** 17;
 const CLOSEST_ZOOM = TILE_PIXELS * 2 ** 23;
 

@@ -1,11 +1,12 @@
-// One order of a route's stops, painted on a canvas.
+// One order of the stops, painted on a canvas.
 
 const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const [INK, FAINT, LEG, DIFFERS, LATE, FLAGGED] = ["ink", "faint", "leg", "differs", "late", "flagged"].map(theme);
-const FONT = getComputedStyle(document.documentElement).fontFamily;
-const DEPOT = -1;
-const BADGE_RADIUS = 8;
-const DOT_RADIUS = 3;
+const BADGE_RADIUS = 10;
+const DOT_RADIUS = 3.4;
+/** With more stops in sight than this, numbers and arrows would hide the routes. */
+const CROWD = 350;
+const MOST_NAMED_ROUTES = 24;
 
 /** Andrew's monotone chain. */
 function convexHull(points) {
@@ -20,27 +21,40 @@ function convexHull(points) {
 }
 
 class Painter {
+  /** Where the stops in sight were last painted. */
+  spots = new Map();
   #pen;
   #camera;
+  #isCrowded = false;
 
   constructor(canvas, camera) {
     this.#pen = canvas.getContext("2d");
     this.#camera = camera;
   }
 
-  paint(scene, side, tiles, focus) {
+  /** `marked` are the stops to ring: the chosen one, and the one that is pointed at. */
+  paint(scene, side, tiles, marked) {
     this.#clear();
-    if (!scene?.located.length) return this.#label("No stops to draw", this.#camera.size.map((n) => n / 2), FAINT);
+    this.spots.clear();
+    if (!scene?.framed.length) return this.#label("No stops to draw", this.#camera.size.map((n) => n / 2), FAINT);
     this.#faded(0.6, () => tiles?.paint(this.#pen, this.#camera));
-    const spots = scene.points.map((point) => point && this.#camera.toScreen(point));
-    spots[DEPOT] = scene.depot && this.#camera.toScreen(scene.depot);
+    const inSight = (stops) => stops.filter(({ point }) => this.#camera.sees(this.#camera.toScreen(point), -60));
+    const stops = inSight(side.stops);
+    this.#isCrowded = stops.length > CROWD;
+    for (const stop of stops) this.spots.set(stop, this.#spotOf(stop));
 
-    for (const { group, hull } of scene.zones) this.#zone(hull, colourOf(group));
-    for (const leg of side.legs) this.#leg(spots[leg.from], spots[leg.to], leg);
-    this.#stops(side.visits.filter(({ stop }) => spots[stop] && this.#camera.sees(spots[stop], -20)), spots);
-    if (spots[DEPOT]) this.#depot(spots[DEPOT]);
-    if (spots[focus]) this.#circle(spots[focus], BADGE_RADIUS + 5, null, INK, 2);
+    this.#faded(0.22, () => inSight(scene.background).forEach((stop) => this.#mark(stop, this.#spotOf(stop), DOT_RADIUS)));
+    for (const zone of scene.zones) this.#zone(zone);
+    for (const leg of side.legs) this.#leg(leg);
+    for (const depot of scene.depots) this.#depot(depot, scene.depots.length > 1);
+    this.#stops(stops, marked);
+    if (side === scene.proposed && scene.row.members && side.trips.length <= MOST_NAMED_ROUTES) this.#names(side.trips);
     this.#scaleBar();
+  }
+
+  #spotOf({ point, offset: [dx, dy] = [0, 0] }) {
+    const [[x, y], spread] = [this.#camera.toScreen(point), this.#isCrowded ? 0.3 : 1];
+    return [x + spread * dx, y + spread * dy];
   }
 
   #clear() {
@@ -51,7 +65,7 @@ class Painter {
   }
 
   /** The hull, widened by a rounded margin. */
-  #zone(hull, colour) {
+  #zone({ hull, colour }) {
     const pen = this.#pen;
     const spots = hull.map((point) => this.#camera.toScreen(point));
     const rim = spots.flatMap(([x, y]) => Array.from({ length: 24 }, (_, step) =>
@@ -61,18 +75,19 @@ class Painter {
     this.#faded(0.15, () => pen.fill());
   }
 
-  #leg(from, to, { atDepot, differs, colour }) {
-    if (!from || !to) return;
-    const pen = this.#pen;
+  #leg({ atDepot, differs, colour, ...ends }) {
+    const [pen, from, to] = [this.#pen, this.#spotOf(ends.from), this.#spotOf(ends.to)];
+    const isBeside = (size, axis) => Math.max(from[axis], to[axis]) < 0 || Math.min(from[axis], to[axis]) > size;
+    if (this.#camera.size.some(isBeside) || (atDepot && this.#isCrowded)) return;
     pen.strokeStyle = pen.fillStyle = colour ?? (atDepot ? FAINT : differs ? DIFFERS : LEG);
-    pen.lineWidth = atDepot ? 1 : differs ? 2 : 1.4;
+    pen.lineWidth = atDepot || this.#isCrowded ? 1 : differs ? 2 : 1.6;
     pen.setLineDash(atDepot ? [3, 5] : []);
     this.#trace([from, to]);
     pen.stroke();
     pen.setLineDash([]);
 
     const length = Math.hypot(to[0] - from[0], to[1] - from[1]);
-    if (length < 2 * BADGE_RADIUS + 9) return;
+    if (length < 2 * BADGE_RADIUS + 9 || this.#isCrowded) return;
     // The middle of a leg to a far depot is out of sight, so its arrow stays by the stop.
     const near = Math.min(length / 2, atDepot ? 32 : Infinity);
     const along = atDepot === "leaving" ? length - near : near;
@@ -84,44 +99,85 @@ class Painter {
   }
 
   /** Stops get their number where there is room for it, the most telling first. The rest are dots. */
-  #stops(visits, spots) {
+  #stops(stops, marked) {
+    const isMarked = (stop) => marked.some((own) => own === stop || own.twin === stop);
+    const radiusOf = ({ number }) => BADGE_RADIUS + (number > 99 ? 2 * String(number).length - 3 : 0);
     const numbered = [];
-    const roomy = ([x, y]) => numbered.every(({ stop }) =>
-      (spots[stop][0] - x) ** 2 + (spots[stop][1] - y) ** 2 > (2 * BADGE_RADIUS + 4) ** 2);
-    for (const visit of visits) {
-      if (roomy(spots[visit.stop])) numbered.push(visit);
-      else this.#circle(spots[visit.stop], DOT_RADIUS, visit.colour, "#fff", 1);
+    const hasRoom = (stop) => numbered.every((other) => {
+      const [[x, y], [otherX, otherY]] = [this.spots.get(stop), this.spots.get(other)];
+      return Math.hypot(x - otherX, y - otherY) > radiusOf(stop) + radiusOf(other) + 2;
+    });
+    Object.assign(this.#pen, { strokeStyle: FAINT, lineWidth: 1 });
+    for (const stop of stops.filter(({ offset }) => offset)) {
+      this.#trace([this.#camera.toScreen(stop.point), this.spots.get(stop)]);
+      this.#pen.stroke();
     }
-    for (const { stop, colour, number } of numbered) {
-      this.#circle(spots[stop], BADGE_RADIUS, colour, "#fff", 1.2);
-      this.#label(number ?? "?", spots[stop], "#fff", `bold ${number > 99 ? 7.5 : 9}px`);
+    for (const stop of [...stops.filter(isMarked), ...stops.filter((own) => !isMarked(own))]) {
+      if (isMarked(stop) || (!this.#isCrowded && hasRoom(stop))) numbered.push(stop);
+      else this.#mark(stop, this.spots.get(stop), this.#isCrowded ? 2.6 : DOT_RADIUS);
     }
-    for (const { stop, late, flag } of visits) {
-      if (late || flag) this.#circle(spots[stop], BADGE_RADIUS + 2.5, null, late ? LATE : FLAGGED, 2.5);
+    for (const stop of numbered.toReversed()) {
+      this.#mark(stop, this.spots.get(stop), radiusOf(stop));
+      this.#label(stop.unordered ? "?" : stop.number, this.spots.get(stop), "#fff", "bold 11px");
+    }
+    for (const stop of stops) {
+      const [spot, radius] = [this.spots.get(stop), numbered.includes(stop) ? radiusOf(stop) : DOT_RADIUS];
+      if (stop.late || stop.flag) this.#ring(spot, radius + 3, stop.late ? LATE : FLAGGED, 2.5);
+      if (isMarked(stop)) this.#ring(spot, radius + 6.5, INK, 2);
+    }
+  }
+
+  #mark({ mark, colour = colourOf(mark) }, [x, y], radius) {
+    const pen = Object.assign(this.#pen, { fillStyle: colour, strokeStyle: "#fff", lineWidth: 1.2 });
+    const outline = outlineOf(mark);
+    if (outline === SHAPES[0]) {
+      pen.beginPath();
+      pen.arc(x, y, radius, 0, 2 * Math.PI);
+    } else this.#trace(outline.map(([dx, dy]) => [x + radius * dx, y + radius * dy]));
+    pen.closePath();
+    pen.fill();
+    if (!this.#isCrowded) pen.stroke();
+  }
+
+  /** Each route's name goes beyond its farthest stop in sight. */
+  #names(trips) {
+    const middle = this.#camera.size.map((pixels) => pixels / 2);
+    const taken = [];
+    for (const { row, stops } of trips.filter((trip) => trip.row.kind === "route")) {
+      const away = ([x, y]) => Math.hypot(x - middle[0], y - middle[1]);
+      const half = textWidth(row.shortName, "bold 11px") / 2 + 6;
+      const isClear = ([x, y]) => [...taken, ...this.spots.values()].every(([otherX, otherY, otherHalf = BADGE_RADIUS]) =>
+        Math.abs(x - otherX) > half + otherHalf || Math.abs(y - otherY) > 20);
+      const spots = stops.map((stop) => this.spots.get(stop)).filter(Boolean).sort((a, b) => away(b) - away(a));
+      const beside = ([x, y]) => [[x, y - 23], [x, y + 23], [x + half + 14, y], [x - half - 14, y]].sort((a, b) => away(b) - away(a));
+      const spot = spots.slice(0, 8).flatMap(beside).find(([x, y]) =>
+        this.#camera.sees([x - half, y - 9], 2) && this.#camera.sees([x + half, y + 9], 2) && isClear([x, y]));
+      if (!spot) continue;
+      taken.push([...spot, half]);
+      this.#tag(row.shortName, spot, colourOf(row.mark));
     }
   }
 
   /** A depot that is out of sight shows at the edge, in its direction. */
-  #depot(spot) {
-    const inset = 12;
+  #depot({ id, point }, isNamed) {
+    const [inset, name] = [12, isNamed ? id : "Depot"];
     const middle = this.#camera.size.map((pixels) => pixels / 2);
-    const offset = spot.map((value, axis) => value - middle[axis]);
+    const offset = this.#camera.toScreen(point).map((value, axis) => value - middle[axis]);
     const reach = Math.min(1, ...offset.map((value, axis) => (middle[axis] - inset) / Math.abs(value)));
     const [x, y] = offset.map((value, axis) => middle[axis] + reach * value);
     const km = Math.hypot(...offset) * this.#camera.kmPerPixel;
-    this.#tag(reach < 1 ? `Depot ${distance(km)}` : "Depot", [x, y]);
+    this.#tag(reach < 1 ? `${name} ${distance(km)}` : name, [x, y], INK);
   }
 
-  #tag(text, [x, y]) {
+  #tag(text, [x, y], colour) {
     const pen = this.#pen;
-    pen.font = `bold 10px ${FONT}`;
-    const half = pen.measureText(text).width / 2 + 6;
+    const half = textWidth(text, "bold 11px") / 2 + 6;
     const centre = clamp(x, half + 3, this.#camera.size[0] - half - 3);
-    pen.fillStyle = INK;
+    pen.fillStyle = colour;
     pen.beginPath();
     pen.roundRect(centre - half, y - 9, 2 * half, 18, 4);
     pen.fill();
-    this.#label(text, [centre, y], "#fff", "bold 10px");
+    this.#label(text, [centre, y], "#fff", "bold 11px");
   }
 
   #scaleBar() {
@@ -132,7 +188,7 @@ class Painter {
     Object.assign(this.#pen, { strokeStyle: FAINT, lineWidth: 1 });
     this.#trace([[10, 12], [10, 8], [end, 8], [end, 12]]);
     this.#pen.stroke();
-    this.#label(distance(km), [(10 + end) / 2, 18], FAINT, "10px");
+    this.#label(distance(km), [(10 + end) / 2, 19], FAINT, "11px");
   }
 
   #trace(spots) {
@@ -140,11 +196,10 @@ class Painter {
     for (const [x, y] of spots) this.#pen.lineTo(x, y);
   }
 
-  #circle([x, y], radius, fillStyle, strokeStyle, lineWidth) {
-    const pen = Object.assign(this.#pen, { fillStyle, strokeStyle, lineWidth });
+  #ring([x, y], radius, strokeStyle, lineWidth) {
+    const pen = Object.assign(this.#pen, { strokeStyle, lineWidth });
     pen.beginPath();
     pen.arc(x, y, radius, 0, 2 * Math.PI);
-    if (fillStyle) pen.fill();
     pen.stroke();
   }
 

@@ -1,115 +1,160 @@
 // The table of routes. Only the rows in sight exist as elements, so any number of them sorts at once.
 
 const COLUMNS = [
-  { key: "name", label: "Route" },
-  { key: "depot", label: "Depot", width: 58 },
-  { key: "date", label: "Date", width: 88 },
-  { key: "stops", label: "Stops", width: 50, show: count },
-  { key: "score", label: "Score", width: 60, show: (score) => score.toFixed(4),
-    help: "How far the proposed order is from the driven one; 0 is the same" },
-  { key: "arcDifference", label: "Legs off", width: 62, show: percent,
-    help: "Arc difference: the share of the legs driven that the plan lacks" },
-  { key: "routeDifference", label: "Stops off", width: 68, show: percent,
-    help: "Route difference: the share of the stops that the plan puts on another route" },
-  { key: "seconds", label: "Drive", width: 60, show: hours, help: "From the depot and back, without time at stops" },
-  { key: "km", label: "km", width: 60, show: (km) => km.toFixed(1) },
-  { key: "load", label: "Load", width: 58, show: count },
-  { key: "late", label: "Late", width: 42, show: count, alarm: "late", help: "Stops reached after their window" },
-  { key: "warnings", label: "Flags", width: 48, show: count, alarm: "flagged", help: "Flagged stops and faults" },
-  { key: "confidence", label: "Confidence", width: 84, show: percent, bar: true,
-    help: "How near the driver's own order the model expects to be" },
+  { key: "name", label: "Route", text: (row) => row.shortName },
+  { key: "depot", label: "Depot", ifVaries: true },
+  { key: "date", label: "Date", ifVaries: true },
+  { key: "stops", label: "Stops", show: count },
+  { key: "score", label: "Score", show: (score) => score.toFixed(4),
+    help: "Score: how far from the driver's order; lower is better." },
+  { key: "arcDifference", label: "Legs off", show: percent, ifVaries: true,
+    help: "Legs off: the share of the legs driven that the plan lacks." },
+  { key: "routeDifference", label: "Stops off", show: percent, ifVaries: true,
+    help: "Stops off: the share of the stops that it puts on another route." },
+  { key: "leaves", label: "Leaves", show: clock },
+  { key: "back", label: "Back", show: clock },
+  { key: "hours", label: "Hours", show: hundredths },
+  { key: "seconds", label: "Drive", show: duration, unless: "hours" },
+  { key: "km", label: "km", show: tenths, help: "Totals include the way home." },
+  { key: "firstLoad", label: "Load", show: amount, share: (row) => row.fullness },
+  { key: "late", label: "Late", show: count, alarm: "late" },
+  { key: "drivenLate", label: "Driver late", show: count, alarm: "late", ifAny: true },
+  { key: "warnings", label: "Flags", show: count, alarm: "flagged" },
+  { key: "confidence", label: "Confidence", show: percent, share: (row) => row.confidence },
 ];
-const NAME_WIDTH = 90;
+const STAYS_BEHIND = { idle: "not used", out: "taken out" };
 const SPARE_ROWS = 10;
-const alphabetically = new Intl.Collator("en", { numeric: true }).compare;
+const CELL_PADDING = 13;
+
+function isNeeded({ key, ifVaries, ifAny, unless }, rows) {
+  const values = distinct(rows.map((row) => row[key]).filter((value) => (ifAny ? value : value != null)));
+  return values.length > (ifVaries ? 1 : 0) && !(unless && rows.some((row) => row[unless] != null));
+}
+
+function cellText({ key, text, show = String }, row) {
+  return text?.(row) ?? (row[key] == null ? "" : show(row[key]));
+}
+
+function columnWidth(column, rows) {
+  const longest = rows.map((row) => cellText(column, row)).reduce((a, b) => (b.length > a.length ? b : a), "");
+  const cells = Math.min(textWidth(longest, "13px") + 3, 280) + (column.key === "name" ? 24 : 0);
+  return Math.ceil(Math.max(cells, textWidth(column.label, "600 12px")) + CELL_PADDING);
+}
 
 class RouteTable {
+  /** The column that it is sorted by, and 1 or -1. */
+  order = null;
+  chosen = null;
   #scroller = $("#scroller");
   #body = $("#routes tbody");
-  #rowHeight = parseFloat(getComputedStyle(this.#body).getPropertyValue("--row"));
-  #columns;
-  #onChoose;
+  #columns = [];
+  #given = [];
   #rows = [];
-  #order = null;
-  #chosen;
+  #isPrinting = false;
+  #onChoose;
 
-  constructor(allRows, onChoose) {
+  /** `onChoose` hears the chosen row, or null if there is none. `onSort` hears of a new order. */
+  constructor(onChoose, onSort) {
     this.#onChoose = onChoose;
-    this.#columns = COLUMNS.filter(({ key }) => allRows.some((row) => row[key] != null));
-    for (const column of this.#columns) this.#addHeader(column);
-    $("#routes table").style.minWidth = `${sum(this.#columns.map(({ width }) => width ?? NAME_WIDTH))}px`;
-
     this.#scroller.addEventListener("scroll", () => this.#draw());
     this.#scroller.addEventListener("keydown", (event) => this.#step(event));
-    this.#body.addEventListener("click", ({ target }) => {
-      const row = this.#rows[target.closest("tr")?.dataset.index];
-      if (row) this.#choose(row);
+    this.#body.addEventListener("click", ({ target }) => this.rowAt(target) && this.choose(this.rowAt(target)));
+    $("#routes thead").addEventListener("click", ({ target }) => {
+      const { key } = this.#columns[target.closest("th").cellIndex];
+      this.order = { key, sign: this.order?.key === key ? -this.order.sign : 1 };
+      this.show(this.#given);
+      onSort();
     });
     new ResizeObserver(() => this.#draw()).observe(this.#scroller);
+    for (const name of ["beforeprint", "afterprint"]) {
+      addEventListener(name, () => {
+        this.#isPrinting = name === "beforeprint";
+        this.#draw();
+      });
+    }
+  }
+
+  /** Picks the columns that these rows need, each as wide as its longest text. */
+  layOut(allRows) {
+    this.#columns = COLUMNS.filter((column) => column.key === "name" || isNeeded(column, allRows));
+    const widths = this.#columns.map((column) => columnWidth(column, allRows));
+    $("#routes thead tr").replaceChildren(...this.#columns.map(({ label, show }) =>
+      element("th", { scope: "col", class: show && "number" }, element("button", {}, label))));
+    const style = widths.map((width, index) => `#routes tr > :nth-child(${index + 1}) { --width: ${width}px; }`);
+    $("#column-widths").textContent = `main { --table: ${sum(widths)}px; --figures: ${sum(widths.slice(1))}px;
+      --rows: ${allRows.length}; } ${style.join(" ")}`;
+    $("#routes .hint").textContent = this.#columns.map(({ help }) => help).filter(Boolean).join(" ");
   }
 
   show(rows) {
-    this.#rows = this.#order ? rows.toSorted(this.#order) : rows;
+    const { key, sign } = this.order ?? {};
+    const column = this.#columns.find((own) => own.key === key);
+    const compare = column?.show ? (a, b) => a - b : alphabetically;
+    // Blanks go last either way.
+    const order = ({ [key]: a }, { [key]: b }) => (a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b));
+    this.#given = rows;
+    this.#rows = column ? rows.toSorted(order) : rows;
+    $$("#routes th").forEach((header, index) => {
+      header.ariaSort = this.#columns[index] !== column ? null : sign > 0 ? "ascending" : "descending";
+    });
     this.#scroller.scrollTop = 0;
     $("#no-rows").hidden = rows.length > 0;
-    if (rows.length && !rows.includes(this.#chosen)) this.#choose(this.#rows[0]);
-    else this.#draw();
+    if (rows.includes(this.chosen)) this.#draw();
+    else this.choose(this.#rows[0] ?? null);
   }
 
-  #addHeader(column) {
-    const button = element("button", { title: column.help }, column.label);
-    const header = element("th", { scope: "col", class: column.show && "number" }, button);
-    header.addEventListener("click", () => this.#sortBy(column, header));
-    $("#routes thead tr").append(header);
-    $("#routes colgroup").append(element("col", { width: column.width }));
+  rowAt(target) {
+    return this.#rows[target.closest("tr")?.dataset.index];
   }
 
-  #sortBy({ key, show }, header) {
-    const sign = header.ariaSort === "ascending" ? -1 : 1;
-    for (const other of header.parentNode.children) other.ariaSort = null;
-    header.ariaSort = sign > 0 ? "ascending" : "descending";
-    const compare = show ? (a, b) => a - b : alphabetically;
-    // Blanks go last either way.
-    this.#order = ({ [key]: a }, { [key]: b }) =>
-      a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b);
-    this.show(this.#rows);
-  }
-
-  #choose(row) {
-    this.#chosen = row;
+  /** Also brings it into sight. */
+  choose(row) {
+    this.chosen = row;
     this.#draw();
+    const { scrollTop, clientHeight } = this.#scroller;
+    const top = this.#rows.indexOf(row) * this.#rowHeight;
+    const below = top + this.#rowHeight + $("#routes thead").offsetHeight - clientHeight;
+    this.#scroller.scrollTop = clamp(scrollTop, below, top);
     this.#onChoose(row);
   }
 
+  get #rowHeight() {
+    return parseFloat(getComputedStyle(this.#body).getPropertyValue("--row"));
+  }
+
   #step(event) {
-    const index = this.#rows.indexOf(this.#chosen) + { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (!this.#rows[index]) return;
+    const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -5, PageDown: 5, Home: -Infinity, End: Infinity }[event.key];
+    if (!steps || !this.#rows.length) return;
     event.preventDefault();
-    const { scrollTop, clientHeight } = this.#scroller;
-    const top = index * this.#rowHeight;
-    this.#scroller.scrollTop = clamp(scrollTop, top + 2 * this.#rowHeight - clientHeight, top);
-    this.#choose(this.#rows[index]);
+    this.choose(this.#rows[clamp(this.#rows.indexOf(this.chosen) + steps, 0, this.#rows.length - 1)]);
   }
 
   #draw() {
-    const { scrollTop, clientHeight } = this.#scroller;
-    const total = this.#rows.length;
-    const first = clamp(Math.floor(scrollTop / this.#rowHeight) - SPARE_ROWS, 0, total);
-    const end = Math.min(total, first + Math.ceil(clientHeight / this.#rowHeight) + 2 * SPARE_ROWS);
-    const gap = (rows) => element("tr", { style: `height: ${rows * this.#rowHeight}px`, "aria-hidden": true });
+    const [{ scrollTop, clientHeight }, total, height] = [this.#scroller, this.#rows.length, this.#rowHeight];
+    const first = this.#isPrinting ? 0 : clamp(Math.floor(scrollTop / height) - SPARE_ROWS, 0, total);
+    const end = this.#isPrinting ? total : Math.min(total, first + Math.ceil(clientHeight / height) + 2 * SPARE_ROWS);
+    const gap = (rows) => element("tr", { class: "gap", style: `height: ${rows * height}px`, "aria-hidden": true });
     const lines = this.#rows.slice(first, end).map((row, offset) => this.#line(row, first + offset));
     this.#body.replaceChildren(gap(first), ...lines, gap(total - end));
   }
 
   #line(row, index) {
-    const cells = this.#columns.map(({ key, show, alarm, bar }) => {
-      const value = row[key];
-      if (value == null) return element("td");
-      if (!show) return element("td", { title: value }, key === "name" ? row.shortName : value);
-      if (bar) return element("td", { class: "number bar", style: `--share: ${percent(value)}` }, show(value));
-      return element("td", { class: alarm && value ? `number ${alarm}` : "number" }, show(value));
-    });
-    const current = row === this.#chosen || null;
-    return element("tr", { "data-index": index, "aria-current": current, class: row.isTotal && "total" }, ...cells);
+    const [, ...figures] = this.#columns;
+    const name = element("td", { title: dotted(row.name, row.driver) },
+      element("span", { class: "name" }, row.mark != null && markElement(row.mark), row.shortName,
+        element("span", { class: "alarms" },
+          row.late > 0 && element("span", { class: "late" }, `${count(row.late)} late`),
+          row.warnings && element("span", { class: "flagged" }, plural(row.warnings, "flag")))));
+    const cells = row.kind in STAYS_BEHIND
+      ? [element("td", { colspan: figures.length, class: "remark" }, STAYS_BEHIND[row.kind])]
+      : figures.map((column) => this.#cell(column, row));
+    return element("tr", { "data-index": index, "aria-current": row === this.chosen, class: row.kind }, name, ...cells);
+  }
+
+  #cell(column, row) {
+    const [{ key, show, alarm }, share] = [column, column.share?.(row)];
+    const kinds = [show && "number", row[key] ? alarm : alarm && "remark", share != null && "bar"];
+    const style = share != null && `--share: ${percent(share)}`;
+    return element("td", { class: kinds.filter(Boolean).join(" "), style }, cellText(column, row));
   }
 }
