@@ -6,7 +6,8 @@ WORKDIR /tmp/project
 COPY pyproject.toml uv.lock ./
 RUN python -m venv /tmp/tools \
     && /tmp/tools/bin/pip install --no-cache-dir uv \
-    && /tmp/tools/bin/uv export --quiet --frozen --no-default-groups --no-emit-project $EXTRAS -o pinned.txt \
+    && /tmp/tools/bin/uv export --quiet --frozen --no-default-groups --no-emit-project \
+        --extra serve $EXTRAS -o pinned.txt \
     && python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --require-hashes -r pinned.txt \
     && printf '#!/bin/sh\nexec python -m drivelike "$@"\n' > /opt/venv/bin/drivelike \
@@ -41,4 +42,6 @@ RUN sed -i 's/\r$//' model_build.sh model_apply.sh
 # Numba passes over a cache that it cannot write to, which `docker run --user` would make of this one.
 RUN chmod 755 model_build.sh model_apply.sh && python warm_caches.py && chmod -R a+rwX /opt/cache
 
+# For `drivelike serve`.
+EXPOSE 3000
 CMD ["/bin/bash"]

@@ -57,6 +57,8 @@ cleanly "drivelike demo /batch/demo" "$batch"
 cleanly "drivelike build /batch/demo/history.csv --model /batch/model \
     && drivelike apply /batch/demo/stops.csv --model /batch/model --out /batch/plan.csv" "$batch"
 [ -s "$work/batch/plan.csv" ] || fail "there is no plan.csv"
+cleanly '{ DRIVELIKE_TOKEN=check drivelike serve --model /batch/model --host 0.0.0.0 >/tmp/log & } \
+    && until grep -qs Serving /tmp/log; do kill -0 $! || exit; sleep 1; done && kill $! && wait $!' "$batch"
 
 mkdir -p "$work"/data/model_{build,apply}_outputs
 cp -r "$work"/batch/demo/model_{build,apply}_inputs "$work/data"

@@ -26,6 +26,7 @@ from drivelike.io.challenge.writing import write_data_tree
 from drivelike.sequencing.context.features import Features
 from drivelike.sequencing.context.gradient_steps import take_steps
 from drivelike.sequencing.context.training import SIZES, Batches
+from drivelike.service.warming import warm_up
 from drivelike.settings import MethodName, Settings
 from drivelike.synthetic.city import City
 
@@ -79,6 +80,7 @@ def warm_both() -> None:
         for method in get_args(MethodName):
             with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
                 run_everything(city, method)
+                warm_up(drivelike.Planner(model := drivelike.load("model"), Settings(jobs=1)), model)
                 if (city, method) == (ZONED, "context"):
                     train_on_every_size("model")
                     plan_too_full_a_day("model")

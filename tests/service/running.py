@@ -46,15 +46,27 @@ class Service:
 
 
 @contextmanager
-def running(model, *options, token="", program=("-m", "drivelike"), **limits):
+def running(model, *options, token="", **limits):
     """`drivelike serve` on a free port, once it is ready. `limits` are the settings under [serve]."""
     with TemporaryDirectory() as folder:
         config, log_file = Path(folder, "serve.toml"), Path(folder, "serve.log")
         config.write_bytes(b"[serve]\n" + lines({"workers": 1} | limits))
-        command = [sys.executable, *program, "serve", "--model", model, "--port=0", "--config", config]
+        command = [
+            sys.executable,
+            "-m",
+            "drivelike",
+            "serve",
+            "--model",
+            model,
+            "--port=0",
+            "--config",
+            config,
+        ]
         with log_file.open("w") as log:
             environment = os.environ | {"DRIVELIKE_TOKEN": token}
-            process = subprocess.Popen([*command, *options], stdout=log, stderr=log, env=environment)
+            process = subprocess.Popen(
+                [*command, *options], stdout=log, stderr=log, env=environment, process_group=0
+            )
         try:
             until(lambda: "http://" in log_file.read_text() or process.poll() is not None, seconds=600)
             address = re.search(r"http://\S+", log_file.read_text())
@@ -79,3 +91,23 @@ def until(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+@contextmanager
+def paused(workers):
+    """Meanwhile a request that reaches one of them stays there."""
+    for worker in workers:
+        worker.suspend()
+    try:
+        yield
+    finally:
+        for worker in workers:
+            with suppress(psutil.NoSuchProcess):
+                worker.resume()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -82,7 +82,7 @@ def parser() -> ArgumentParser:
     add("--model DIR", "the model to use", required=True)
     add("--out FILE", "the matrix: .csv, .tsv, .xlsx or .parquet", required=True)
 
-    add = command("serve", "answer VROOM's calls, and show the dispatcher's page", _streets)
+    add = command("serve", "answer VROOM's calls, and show the dispatcher's page", _streets, _tables)
     add("--model DIR", "the model to use; changes to it are picked up", required=True)
     add("--port PORT", "default: %(default)s", type=int, default=3000)
     add(

@@ -18,17 +18,18 @@ MODEL_HEADER = "Drivelike-Model"
 
 
 class Health(Struct):
-    """The version of the model that is being served, and how many workers are up."""
+    """The version of the model that is being served, the workers that are up, and the requests under way."""
 
     model: str
     workers: int
+    requests: int
 
 
 @get("/health", opt={"answers": Health})
 async def health(workers: Workers) -> Response[Health]:
     """Whether any worker is up. It needs no token."""
     status = HTTPStatus.OK if workers.ready else HTTPStatus.SERVICE_UNAVAILABLE
-    return Response(Health(workers.model.version, workers.ready), status_code=status)
+    return Response(Health(workers.model.version, workers.ready, workers.requests), status_code=status)
 
 
 @post(["/", "/vroom/v0", "/optimization"], opt={"takes": Problem, "answers": Answer})

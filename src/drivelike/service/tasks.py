@@ -4,11 +4,13 @@ Rows become DataFrames, which go the way of any table. No text from a request st
 """
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import pandas as pd
+from msgspec import structs
 
 from drivelike import vroom
 from drivelike.api import update
@@ -18,8 +20,8 @@ from drivelike.fitting.models import change_in
 from drivelike.io.plans import Plans
 from drivelike.model.snapshot import Snapshot
 from drivelike.planner.planner import Planner
-from drivelike.service.schema import Learned, LeftOut, Planned, PlanRequest, PlanRow, RoutesRequest
-from drivelike.settings import ServeSettings
+from drivelike.service.schema import Learned, LeftOut, Planned, PlanRequest, PlanRow, RoutesRequest, Stop
+from drivelike.settings import ServeSettings, Settings
 
 Request = TypeVar("Request")
 
@@ -33,8 +35,15 @@ def plan(planner: Planner, body: bytes) -> Planned:
     asked = _decoded(body, PlanRequest)
     if not (rows := asked.orders or asked.stops) or (asked.orders and asked.stops):
         raise InputError("give either 'orders', which have no vehicles yet, or 'stops', which have theirs")
-    _check_size(len(rows), len(asked.vehicles or ()), planner.settings.serve)
+    _check_size(len(rows), len(asked.vehicles or _routes(asked.stops)), planner.settings.serve)
     given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "are_orders": bool(asked.orders)}
+    planner, days = (
+        _reading_keys(planner),
+        len({(row.date, row.depot) for row in rows if row.type != "depot"}),
+    )
+    fleet = planner.settings.fleet  # Its time limit is for each day, and ours for them all.
+    fleet = structs.replace(fleet, time_limit=fleet.time_limit / max(days, 1))
+    planner.settings = structs.replace(planner.settings, fleet=fleet)
     return _planned(plan_table(planner, _table(rows), None, **given))
 
 
@@ -44,7 +53,9 @@ def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
     given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "force": asked.force}
 
     def updated(model: Snapshot) -> Snapshot:
-        model = update(model, _table(asked.visits), planner.settings, **given)
+        visits, remembered = _table(asked.visits), model.settings.tables.columns
+        settings = _with_columns(planner.settings, {name: name for name in remembered if name in visits})
+        model = update(model, visits, settings, **given)
         learned.routes = len(model.history)
         return model
 
@@ -52,11 +63,26 @@ def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
     return learned
 
 
+def _reading_keys(planner: Planner) -> Planner:
+    """A row's keys are our own names, whatever the headers of the user's files are."""
+    planner = copy(planner)
+    planner.settings = _with_columns(planner.settings, {})
+    return planner
+
+
+def _with_columns(settings: Settings, columns: dict[str, str]) -> Settings:
+    return structs.replace(settings, tables=structs.replace(settings.tables, columns=columns, ignore=()))
+
+
 def _decoded(body: bytes, kind: type[Request]) -> Request:
     try:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"the request cannot be read: {error}") from error
+
+
+def _routes(stops: Sequence[Stop] | None) -> set[object]:
+    return {stop.vehicle or stop.driver or stop.route_id for stop in stops or ()}
 
 
 def _check_size(places: int, vehicles: int, limits: ServeSettings) -> None:

@@ -1,11 +1,13 @@
 """Small days that load the kernels and fill a planner's indexes, so that no client waits for that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec import structs
 
 from drivelike.errors import DrivelikeError
@@ -13,41 +15,53 @@ from drivelike.model.snapshot import Snapshot
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import Day
 from drivelike.problem.history import as_one_day
-from drivelike.problem.vehicles import Vehicle
+from drivelike.problem.jobs import Job
+from drivelike.problem.vehicles import Break, Depot, Vehicle
 from drivelike.service import tasks
 from drivelike.settings import RoadSettings, ServeSettings
+from drivelike.solvers.compiled import CompiledSolver
 
-_STOPS = 12
+_STOPS = 40
+"""Enough for a route to be taken as a long one."""
 
 
 def warm_up(planner: Planner, model: Snapshot) -> None:
-    """With each depot's latest route. An error, as for a history without coordinates, only ends it early."""
-    planner = copy(planner)  # It shares the indexes, and asks no routing server.
-    fleet = structs.replace(planner.settings.fleet, iterations=10)
-    planner.settings = structs.replace(
+    """A day that this model cannot plan, as when its history lacks coordinates, is passed over."""
+    planner, fleet = copy(planner), structs.replace(planner.settings.fleet, iterations=10)
+    planner.settings = structs.replace(  # The copy shares the indexes, and asks no routing server.
         planner.settings, roads=RoadSettings(), serve=ServeSettings(), fleet=fleet
     )
-    for past in {past.key.depot: past for past in model.history}.values():
+    latest, days = {past.key.depot: past for past in model.history}, list[Day]()
+    for past in latest.values():
+        orders = as_one_day([past])[0]
+        days += past.day, replace(orders, jobs=orders.jobs[:_STOPS], vehicles=(Vehicle("A"), Vehicle("B")))
+    depot = next((day.depot for day in days if np.isfinite(day.depot.place).all()), Depot(50.0, 5.0))
+    places = (depot.place + np.random.default_rng(0).uniform(-0.01, 0.01, (_STOPS, 2))).tolist()
+    for day in (*days, *_hard_days(depot, places)):
         with suppress(DrivelikeError):
-            planner.plan(past.day)
-            orders = as_one_day([past])[0]
-            too_few = (Vehicle("1", max_stops=_STOPS // 3), Vehicle("2", max_stops=_STOPS // 3))
-            planner.plan(replace(orders, jobs=orders.jobs[:_STOPS], vehicles=too_few))
-    if model.history:
-        with suppress(DrivelikeError):
-            _make_calls(planner, model.history[-1].day)
+            planner.plan(day)
+    with suppress(DrivelikeError):
+        _make_calls(planner, [list(map(float, depot.place)), *places])
+    CompiledSolver().solve(np.ones((_STOPS, _STOPS)))
 
 
-def _make_calls(planner: Planner, day: Day) -> None:
-    def call(task: Any, **request: object) -> Any:
+def _hard_days(depot: Depot, places: list[list[float]]) -> tuple[Day, Day]:
+    """At new addresses: a route whose windows cannot all be met, and a fleet with a rule that PyVRP lacks."""
+    jobs = [
+        Job(f"new {number}", *place, window=(0, 1200), service=200) for number, place in enumerate(places)
+    ]
+    route = Day(depot, [job._replace(vehicle="A") for job in jobs], [Vehicle("A")])
+    return route, Day(depot, jobs, [Vehicle(name, breaks=[Break(60, (0, 600))]) for name in "AB"])
+
+
+def _make_calls(planner: Planner, places: list[list[float]]) -> None:
+    def call(task: Callable[[Planner, bytes], Any], **request: object) -> Any:
         return task(planner, msgspec.json.encode(request))
 
-    places = [tuple(map(float, day.depot.place)), *day.jobs.coordinates[:_STOPS].tolist()]
-    rows = [
-        {"stop_id": f"stop {number}" if number else "depot", "lat": lat, "lng": lng, "window": "08:00-20:00"}
-        for number, (lat, lng) in enumerate(places)
-    ]
-    vans = [{"vehicle": name, "shift_start": "08:00"} for name in "AB"]
-    call(tasks.plan, orders=rows, vehicles=vans)
     jobs = [{"id": number, "location": place[::-1]} for number, place in enumerate(places)]
     call(tasks.solve, jobs=jobs[1:], vehicles=[{"id": 1, "start": jobs[0]["location"]}])
+    rows = [
+        {"stop_id": f"new {number}" if number else "depot", "lat": lat, "lng": lng, "window": "08:00-20:00"}
+        for number, (lat, lng) in enumerate(places)
+    ]
+    call(tasks.plan, orders=rows, vehicles=[{"vehicle": name, "shift_start": "08:00"} for name in "AB"])

@@ -54,7 +54,7 @@ class Workers:
         self._seen = self._stamps()
         self.model = read_saved(folder)
         self._all, self._serving = set[_Worker](), set[_Worker]()
-        self._idle, self._requests = asyncio.Queue[_Worker](), 0
+        self._idle, self._waiting = asyncio.Queue[_Worker](), 0
         self._tasks = set[asyncio.Task[Any]]()
         self._refreshing, self._changing = asyncio.Lock(), asyncio.Lock()
 
@@ -62,6 +62,11 @@ class Workers:
     def ready(self) -> int:
         """How many are at work or waiting for it."""
         return sum(worker.is_alive and worker.model is self.model for worker in self._serving)
+
+    @property
+    def requests(self) -> int:
+        """How many are in the queue or being worked on."""
+        return self._waiting + len(self._serving) - self._idle.qsize()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
@@ -111,9 +116,9 @@ class Workers:
     @asynccontextmanager
     async def _in_queue(self, waits: bool = False) -> AsyncIterator[None]:
         busy = "the service is busy, so try again shortly"
-        if self._requests >= self.limits.queue + (0 if waits else self._idle.qsize()):
+        if self._waiting >= self.limits.queue + (0 if waits else self._idle.qsize()):
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, f"{busy}: its queue is full (serve.queue)")
-        self._requests += 1
+        self._waiting += 1
         try:
             async with asyncio.timeout(self.limits.time_limit):
                 yield
@@ -121,7 +126,7 @@ class Workers:
             waited = f"no worker was free for {self.limits.time_limit:g} seconds (serve.time_limit)"
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, f"{busy}: {waited}") from None
         finally:
-            self._requests -= 1
+            self._waiting -= 1
 
     async def _next_free(self) -> _Worker:
         while not (worker := await self._idle.get()).is_alive:
@@ -209,7 +214,7 @@ class Workers:
                 log.warning("Still serving version %s: %s.", self.model.version, error)
                 await asyncio.sleep(_RETRY_SECONDS)
                 return
-            except DrivelikeError as error:
+            except (DrivelikeError, OSError) as error:
                 log.warning("Still serving version %s: %s.", self.model.version, error)
             self._seen = stamps
 
