@@ -81,7 +81,7 @@ def test_every_key_is_a_column_that_is_read(service):
         ("/replan", {"plan": "plan.csv"}, "got `str`"),
         ("/replan", {"plan": [{"a": 1}], "done": "done.csv"}, "got `str`"),
         ("/replan", {"plan": [{"a": 1}], "out": "plan.csv"}, "unknown field `out`"),
-        ("/replan", {"plan": [{str(key): 1} for key in range(15)]}, "the same keys"),
+        ("/replan", {"plan": [{str(key): 1 for key in range(201)}]}, "201 keys"),
         ("/routes", {"visits": "history.csv"}, "got `str`"),
         ("/routes", {"visits": [{"stop_id": 1}]}, "no column"),
     ],

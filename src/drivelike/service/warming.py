@@ -48,7 +48,8 @@ def warm_up(planner: Planner, model: Snapshot) -> None:
 def _hard_days(depot: Depot, places: list[list[float]]) -> tuple[Day, Day]:
     """At new addresses: a route whose windows cannot all be met, and a fleet with a rule that PyVRP lacks."""
     jobs = [
-        Job(f"new {number}", *place, window=(0, 1200), service=200) for number, place in enumerate(places)
+        Job(f"new {number}", lat, lng, window=(0, 1200), service=200)
+        for number, (lat, lng) in enumerate(places)
     ]
     route = Day(depot, [job._replace(vehicle="A") for job in jobs], [Vehicle("A")])
     return route, Day(depot, jobs, [Vehicle(name, breaks=[Break(60, (0, 600))]) for name in "AB"])
