@@ -60,6 +60,9 @@ def _as_one_route(planner: Planner, day: Day) -> DayPlan | None:
     pays_for_more_than_time = vehicle.costs.per_km or vehicle.costs.profile
     if others or pays_for_more_than_time or len(day.jobs) > min(vehicle.max_stops, MAX_ROUTE_STOPS):
         return None
+    has_rules = day.jobs.has_rules or np.isfinite(day.jobs.windows).any() or vehicle.has_rules
+    if has_rules and not planner.directory.has_been_near(day.jobs.coordinates):
+        return None  # Mending an order keeps close to it, which is dear, and here it is nobody's habit.
     locked = replace(day.jobs, vehicles=np.full(len(day.jobs), vehicle.name, object))
     plan = planner.plan(replace(day, jobs=locked))
     return plan if all(own.schedule.feasible and not own.notes for own in plan.routes) else None

@@ -87,4 +87,5 @@ def test_nameless_vehicles_keep_the_rounds_apart(ask):
         vehicle["time_window"] = shift_on(driven.date[0])
     ours = routes_of(ask(problem), ids).values()
     assert len(ours) == 4
-    assert len(legs(ours) & (theirs := legs(driven_routes(driven)))) >= 0.6 * len(theirs)
+    together = sum(max(len({*stops} & {*own}) for own in driven_routes(driven)) for stops in ours)
+    assert together >= 0.85 * len(ids)

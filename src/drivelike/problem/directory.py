@@ -11,7 +11,7 @@ from drivelike.geography import on_earth, to_metres
 from drivelike.problem.history import PastRoute, name_key
 from drivelike.problem.vehicles import Depot
 
-_SAME_DOOR_METRES = 15.0
+_SAME_DOOR_METRES, _NEAR_METRES = 15.0, 1000.0
 
 
 class KnownStop(NamedTuple):
@@ -34,6 +34,11 @@ class Directory:
 
     def has_driver(self, name: str) -> bool:
         return name_key(name) in self._drivers
+
+    def has_been_near(self, coordinates: Floats) -> bool:
+        """To any of these places."""
+        points = to_metres(coordinates[on_earth(coordinates)])
+        return bool(np.isfinite(self._by_place[1].query(points, distance_upper_bound=_NEAR_METRES)[0]).any())
 
     def stops(self, names: Sequence[str], coordinates: Floats) -> list[KnownStop | None]:
         """Each by its name where that is a known id, and otherwise by its place."""
