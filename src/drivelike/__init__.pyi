@@ -1,11 +1,13 @@
 from . import fleet
 from .api import fit, plan, update
+from .arc_costs import costs
 from .errors import DrivelikeError, InputError
 from .evaluation.backtest import Backtest, backtest
 from .evaluation.compare import Comparison, Likeness, compare, score
 from .evaluation.own_methods import CostMethod, SequenceMethod
 from .fitting.forgetting import forget
 from .io.plans import Plans
+from .io.tables.amendments import Move
 from .model.snapshot import Snapshot
 from .model.storage import load, save
 from .planner.planner import Planner
@@ -14,6 +16,7 @@ from .problem.jobs import Job
 from .problem.plan import DayPlan, Plan
 from .problem.route import DrivenRoute, Route
 from .problem.vehicles import ANYWHERE, Break, Costs, Depot, Vehicle
+from .replanning import replan
 from .report.page import Tiles
 from .report.writing import write_report
 from .settings import RoadSettings, Settings, TableSettings, read_settings
@@ -34,6 +37,7 @@ __all__ = [
     "InputError",
     "Job",
     "Likeness",
+    "Move",
     "Plan",
     "Planner",
     "Plans",
@@ -49,12 +53,14 @@ __all__ = [
     "Vehicle",
     "backtest",
     "compare",
+    "costs",
     "fit",
     "fleet",
     "forget",
     "load",
     "plan",
     "read_settings",
+    "replan",
     "save",
     "score",
     "update",

@@ -22,13 +22,14 @@ from drivelike.io.sources import Data, announced, has_matrix, open_travel
 from drivelike.model.snapshot import with_reading
 from drivelike.model.storage import Model
 from drivelike.planner.planner import Planner
+from drivelike.problem.day import Day
 from drivelike.problem.plan import UNMEETABLE, DayPlan
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
 from drivelike.travel.roads import check_travel, travel_kind
 
 if TYPE_CHECKING:
-    from drivelike.io.tables.days import Listing
+    from drivelike.io.tables.days import Listing, Reading
 
 log = logging.getLogger(__name__)
 
@@ -60,9 +61,8 @@ def plan_table(
         )
     from drivelike.io.exports import EXPORTS  # A data folder needs no pandas, which these import.
     from drivelike.io.tables.columns import ORDERS, STOPS
-    from drivelike.io.tables.days import Reading, read_days
+    from drivelike.io.tables.days import read_days
     from drivelike.io.tables.plans import PlanTable
-    from drivelike.io.tables.vehicles import read_roster
     from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
 
     settings = settings or default_settings(model)
@@ -70,13 +70,9 @@ def plan_table(
         out, inputs := (stops, vehicles, matrix, settings.roads.matrix), (*TABLE_SUFFIXES, *EXPORTS)
     )
     planner = as_planner(model, settings)
-    settings = with_reading(settings, planner.settings)
-    roster = read_roster(vehicles, capacity, settings.tables)
-    own_travel = planner.roads.travel if matrix is None else None
-    reading = Reading(settings, planner.territories, roster, bool(own_travel) or has_matrix(settings, matrix))
+    reading = reading_for(planner, settings, matrix, vehicles, capacity)
     listing = read_days(stops, ORDERS if are_orders else STOPS, reading)
-    planner = planner.with_travel(announced(own_travel or open_travel(settings, listing.days, matrix)))
-    check_travel(planner.roads.learned_with, travel_kind(planner.roads.travel))
+    planner = on_roads(planner, reading, listing.days, matrix)
     _check_times(listing, planner)
 
     days = list(map(_naming_options, planner.plan_all(listing.days)))
@@ -131,6 +127,32 @@ def apply_folder(data: DataFolder, settings: Settings, model: Path | None = None
     log_summary(days)
     log.info("Wrote %s, and %s beside it.", data.proposals, data.summary.name)
     return days
+
+
+def reading_for(
+    planner: Planner,
+    settings: Settings,
+    matrix: "Data | None",
+    vehicles: "int | Data | None" = None,
+    capacity: float | None = None,
+) -> "Reading":
+    """How to read the tables that this planner is given."""
+    from drivelike.io.tables.days import Reading
+    from drivelike.io.tables.vehicles import read_roster
+
+    settings = with_reading(settings, planner.settings)
+    roster = read_roster(vehicles, capacity, settings.tables)
+    return Reading(
+        settings, planner.territories, roster, bool(planner.roads.travel) or has_matrix(settings, matrix)
+    )
+
+
+def on_roads(planner: Planner, reading: "Reading", days: Sequence[Day], matrix: "Data | None") -> Planner:
+    """With the travel times for these days: those of `matrix`, its own, or those that the settings name."""
+    own = planner.roads.travel if matrix is None else None
+    planner = planner.with_travel(announced(own or open_travel(reading.settings, days, matrix)))
+    check_travel(planner.roads.learned_with, travel_kind(planner.roads.travel))
+    return planner
 
 
 def as_planner(model: Model | Planner, settings: Settings | None) -> Planner:

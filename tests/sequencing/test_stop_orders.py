@@ -6,9 +6,10 @@ import pytest
 from drivelike.model.zones import Zoning
 from drivelike.sequencing.zones import (
     order_stops,
-    order_stops_softly,
     order_stops_strictly,
     penalised_times,
+    with_borders,
+    zone_by_zone,
     zoning_of,
 )
 from drivelike.solvers.compiled import CompiledSolver
@@ -50,6 +51,9 @@ def test_a_soft_order_keeps_to_dear_borders_and_crosses_cheap_ones():
     route, solver = scattered(30, zones=3), CompiledSolver()
     zoning, order = zoning_of(route), np.arange(3)
     in_turn = 2.0 - np.roll(np.eye(4), 1, axis=1)
-    dear, free = (order_stops_softly(solver, route.times, zoning, order, own * in_turn) for own in (1e5, 0))
+    dear, free = (
+        solver.solve(with_borders(route.times, zoning, own * in_turn), zone_by_zone(zoning, order)).tour
+        for own in (1e5, 0)
+    )
     assert zoning.zone_of[dear[1:] - 1].tolist() == sorted(zoning.zone_of)
     assert tour_cost(route.times, free) < 0.8 * tour_cost(route.times, dear)

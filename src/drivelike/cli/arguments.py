@@ -77,8 +77,10 @@ def parser() -> ArgumentParser:
     add("--vehicles TABLE", "vehicles to add, or with other rules than the plan states")
     add("--capacity LOAD", "of vehicles without their own", type=float)
 
-    add = command("costs", "write the learned cost of each leg, for a solver of your own", _vehicles, _tables)
-    add("data STOPS", "a table of one route's stops or of one day's orders")
+    add = command("costs", "write the learned cost of each leg, for a solver of your own", _tables)
+    add("data STOPS", "a table of stops; without routes or --vehicles, each day's are one route")
+    add("--vehicles N|TABLE", f"to share the stops out over: a number, or {_VEHICLES}", type=_number_or_path)
+    add("--capacity LOAD", "of vehicles without their own", type=float)
     add("--model DIR", "the model to use", required=True)
     add("--out FILE", "the matrix: .csv, .tsv, .xlsx or .parquet", required=True)
 

@@ -8,6 +8,7 @@ import numpy as np
 from drivelike.arrays import Bools, Ints, Matrix, Tour, positions
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import schedule
+from drivelike.problem.vehicles import Vehicle
 from drivelike.sequencing.base import Proposal, Sequencer
 from drivelike.solvers.compiled import CompiledSolver
 from drivelike.solvers.timed_path import TimedPath
@@ -47,7 +48,7 @@ def order(
         if schedule(route, feasible).overtime:  # No order would do, so the shift moves nothing.
             route, feasible = replace(route, vehicle=replace(route.vehicle, end=inf)), None
     if not repair or (repaired := repair_windows(route, tour, feasible, deadline)) is tour:
-        return replace(proposal, tour=tour)
+        return Proposal(tour, proposal.confidence)
     return Proposal(repaired, proposal.confidence, made_punctual(route, tour, repaired))
 
 
@@ -69,8 +70,10 @@ def unmeetable_windows(route: Route) -> Bools:
     return earliest > closes
 
 
-def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None, deadline: float = inf) -> Tour:
-    """A tour near this one that is more punctual, or this one if the search finds none."""
+def repair_windows(
+    route: Route, tour: Tour, fallback: Tour | None = None, deadline: float = inf, driven: int = 0
+) -> Tour:
+    """A tour near this one that is more punctual, or else this one. It keeps the first `driven` stops."""
     learned = schedule(route, tour)
     if not (learned.late_stops or learned.overtime):
         return tour
@@ -89,7 +92,7 @@ def repair_windows(route: Route, tour: Tour, fallback: Tour | None = None, deadl
     windows[hopeless[closed], 1], windows[-1, 1] = inf, route.vehicle.end
     if not route.waits:
         windows[:, 0] = -inf
-    movable = range(1 + len(pins.first), len(tour) - len(pins.last))
+    movable = range(1 + max(len(pins.first), driven), len(tour) - len(pins.last))
     service, after_start = route.service[closed], windows - route.vehicle.start
     problem = TimedPath(departure_costs(route, closed), times, service, after_start, movable)
     known = None if fallback is None else np.append(positions(tour)[fallback], len(tour))
@@ -112,6 +115,23 @@ def departure_costs(route: Route, nodes: Ints) -> Matrix:
     skipped += NEW_LEG * (ahead != 1) + BACKWARD_LEG * (ahead < 0)
     costs = SECONDS_PER_SKIP * skipped + route.times[ordered]
     return costs if route.gaps is None else costs + len(nodes) * costs.max() * route.gaps[ordered]
+
+
+def driven_by(route: Route, vehicle: Vehicle) -> Route:
+    """A fleet's stops, or some of them, as the route of one of its vehicles."""
+    return replace(route, vehicle=vehicle, key=route.key._replace(id=vehicle.route_id or vehicle.name))
+
+
+def as_learned(route: Route) -> Route:
+    """As a sequencer is to see it."""
+    return route.between_own_ends().as_given()
+
+
+def learned_costs(route: Route, proposal: Proposal) -> Matrix:
+    """What each leg costs to the route's driver. A method without costs has its order stand for them."""
+    if proposal.costs is not None:
+        return proposal.costs
+    return departure_costs(route, proposal.tour)[np.ix_(positions(proposal.tour), positions(proposal.tour))]
 
 
 class _Pins:

@@ -6,21 +6,23 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from math import inf, isnan
+from itertools import chain, pairwise
+from math import inf, isnan, nan
 from time import monotonic
 from typing import Self, cast
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN
+from drivelike.arrays import UNKNOWN, Matrix
 from drivelike.assignment.methods import ASSIGNERS, Distance
-from drivelike.errors import FleetError, RouteError
+from drivelike.errors import FleetError, InputError, RouteError
 from drivelike.io.sources import open_travel
 from drivelike.model.storage import Model, as_model
 from drivelike.model.zones import ZoneSpellings
 from drivelike.parallel.pool import Pool
 from drivelike.planner.feasibility import check_day, on_duty
 from drivelike.planner.fleets import FleetPlanner
+from drivelike.planner.leg_costs import leg_costs
 from drivelike.planner.ordering import unmeetable_windows
 from drivelike.planner.reasons import place_reasons
 from drivelike.planner.routes import on_trip, plans_of
@@ -28,7 +30,9 @@ from drivelike.planner.rules import Thrifty, walk
 from drivelike.problem.day import Day, Source, Travel
 from drivelike.problem.directory import Directory
 from drivelike.problem.history import known_name
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.plan import UNMEETABLE, DayPlan, Plan, Unassigned
+from drivelike.problem.progress import Progress
 from drivelike.problem.route import Route
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Shortest
@@ -87,10 +91,54 @@ class Planner:
         with Pool(self.settings) as pool:
             return list(pool.map(task, days, "Planning", batch=16 if routes_only else 1))
 
+    def replan(self, day: Day, progress: Progress) -> DayPlan:
+        """Bring a plan up to date with its day, in which every vehicle has a name of its own.
+
+        Returns:
+            As for `plan`, and the `changes`. No stop changes its vehicle or its order unless it must.
+        """
+        from drivelike.planner.replanner import Replanner
+
+        day, tools = self._spellings.applied_to(day), self._connected([day])._fleets()
+        replanner = Replanner(tools, self._quickest, day, progress, known_name(self.territories, day))
+        return self._numbered(replanner.plan(), day)
+
+    def leg_costs(self, days: Sequence[Day]) -> tuple[tuple[str, ...], Matrix]:
+        """The stops of one depot's day, and what each leg between them costs in its driver's eyes.
+
+        `days` are its routes, or else the one day whose jobs are still to be shared out.
+
+        Raises:
+            InputError: If a job has no place or no travel times.
+        """
+        days, starts = (
+            list(map(self._spellings.applied_to, days)),
+            np.cumsum([0, *(len(own.jobs) for own in days)]),
+        )
+        shares = [
+            (day.vehicles[0], np.arange(*ends)) for day, ends in zip(days, pairwise(starts), strict=True)
+        ]
+        if not days[0].is_route:
+            shares = [(own.vehicle, own.jobs[own.jobs >= 0]) for own in self.plan(days[0]).routes]
+        vehicles = tuple(chain.from_iterable(own.vehicles for own in days))
+        day = replace(days[0], jobs=Jobs.joined([own.jobs for own in days]), vehicles=vehicles)
+        timed = self._connected([day]).roads.timed(day, known_name(self.territories, day))
+        for job, why in timed.set_aside.items():
+            raise InputError(f"{day.key}: stop {day.jobs.ids[job]} {why}; correct it, or leave it out")
+        return timed.route.stops, leg_costs(
+            timed, shares, self.sequencer if timed.route.is_located else self._quickest
+        )
+
     def with_travel(self, travel: Travel | None) -> Self:
         """A planner that shares this one's index, with other travel times."""
         planner = copy(self)
         planner.roads = replace(self.roads, travel=travel)
+        return planner
+
+    def with_settings(self, settings: Settings) -> Self:
+        """Likewise, with other service times or another allowance over capacity."""
+        planner = copy(self)
+        planner.settings, planner.roads = settings, replace(self.roads, settings=settings)
         return planner
 
     def _connected(self, days: Sequence[Day]) -> Self:
@@ -118,8 +166,10 @@ class Planner:
     def _planned(self, day: Day, deadline: float) -> DayPlan:
         if day.is_route:
             return self._numbered(self._plan_route(day, deadline), day)
-        fleets = FleetPlanner(self.settings, self.roads, self.assigner, self.sequencer, self._rounds)
-        return self._numbered(fleets.plan(day, known_name(self.territories, day)), day)
+        return self._numbered(self._fleets().plan(day, known_name(self.territories, day)), day)
+
+    def _fleets(self) -> FleetPlanner:
+        return FleetPlanner(self.settings, self.roads, self.assigner, self.sequencer, self._rounds)
 
     def _numbered(self, plan: DayPlan, day: Day) -> DayPlan:
         """With each route's key, trip and ranges."""
@@ -127,7 +177,10 @@ class Planner:
         for route in plan.routes:
             (own := trips[route.vehicle.name]).append(route)
             numbered = replace(route, key=day.key_of(route.vehicle).of_trip(len(own)), trip=len(own))
-            routes.append(self._with_ranges(numbered, day, own[0].departure))
+            stamps = (trip.schedule.arrivals[trip.jobs >= 0][: trip.done] for trip in own)
+            routes.append(
+                self._with_ranges(numbered, day, np.nanmax([own[0].schedule.departure, *chain(*stamps)]))
+            )
         return replace(plan, routes=tuple(routes))
 
     def _plan_route(self, day: Day, deadline: float) -> DayPlan:
@@ -150,12 +203,14 @@ class Planner:
                 plans.append(replace(plan, jobs=own, vehicle=day.vehicles[0], hurried=hurried))
         return DayPlan(day.key, tuple(plans))
 
-    def _with_ranges(self, plan: Plan, day: Day, departure: float) -> Plan:
-        """`departure` is that of the vehicle's first trip, since delays carry over."""
-        if isnan(plan.departure) or not self._ranges:
+    def _with_ranges(self, plan: Plan, day: Day, since: float) -> Plan:
+        """Delays build up `since` the vehicle's first departure, or its latest visit."""
+        is_past = np.cumsum(plan.jobs >= 0) < plan.done + bool(plan.done)
+        arrivals = np.where(is_past, nan, plan.schedule.arrivals)
+        if isnan(plan.departure) or not self._ranges or np.isnan(arrivals[len(arrivals) > 1 :]).all():
             return plan
-        timing = replace(plan.schedule, departure=departure)
-        if (ranges := self._ranges.around(timing, plan.confidence)) is None:
+        timing = replace(plan.schedule, departure=since, arrivals=arrivals)
+        if (ranges := self._ranges.around(timing, plan.confidence and round(plan.confidence, 2))) is None:
             return plan
         opens = np.append(day.jobs.windows[:, 0], -inf)[plan.jobs] if day.waits else -inf
         opens = np.where(timing.waits > 0, timing.arrivals + timing.waits, opens).round()

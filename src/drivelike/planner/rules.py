@@ -38,13 +38,17 @@ def walk(
         proposals = [order(route.select(own), sequencer, False) for own in nodes]
         tours = [own[proposal.tour] for own, proposal in zip(nodes, proposals, strict=True)]
         proposal = Proposal(np.concatenate(tours), proposals[0].confidence)
-    wanted = _pickups_first(route, proposal.tour)
-    tour = _within_rules(route, wanted, feasible, deadline) if repair else wanted
+    wanted = pickups_first(route, proposal.tour)
+    tour = (
+        within_rules(FleetProblem(route, (route.vehicle,), use_all=False), wanted, feasible, deadline)
+        if repair
+        else wanted
+    )
     moved = {*proposal.for_windows, *made_punctual(route, proposal.tour, tour)}
     return Proposal(tour, proposal.confidence, tuple(moved))
 
 
-def _pickups_first(route: Route, tour: Ints) -> Ints:
+def pickups_first(route: Route, tour: Ints) -> Ints:
     """With each dropoff that came too soon moved to just after its pickup."""
     rules, steps = route.stop_rules, np.zeros(len(route.stops))
     steps[tour] = turns = np.arange(len(tour), dtype=float)
@@ -53,10 +57,12 @@ def _pickups_first(route: Route, tour: Ints) -> Ints:
     return tour[np.argsort(turns, kind="stable")]
 
 
-def _within_rules(route: Route, wanted: Ints, feasible: Ints | None, deadline: float) -> Ints:
+def within_rules(
+    alone: FleetProblem, wanted: Ints, feasible: Ints | None = None, deadline: float = inf
+) -> Ints:
     """A walk near the wanted one that keeps every rule, or else breaks as few as the search can find."""
-    route = _without_lost_causes(route)
-    problem = FleetProblem(route, (route.vehicle,), use_all=False)
+    route = _without_lost_causes(alone.route)
+    problem = replace(alone, route=route, vehicles=(route.vehicle,))
     if problem.suits(wanted[1:], 0):
         return wanted
     from drivelike.solvers.reinsertion import WARM, Reinsertion

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan, nan
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Floats, Ints
+from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.problem.clock import NO_CHANGE, ClockChange
 from drivelike.problem.day import DAY, RouteKey
 from drivelike.problem.schedule import Schedule
@@ -51,6 +51,8 @@ class Plan:
     hurried: bool = False
     """Whether the time budget had run out, so that the order is a cheap one."""
     trip: int = 1
+    done: int = 0
+    """How many of its stops have been visited. Their arrivals are the real ones."""
     clock: ClockChange = NO_CHANGE
     """Its times run evenly. `clock.local` gives them by the wall clock."""
 
@@ -117,6 +119,23 @@ class Unassigned(NamedTuple):
     reason: str
 
 
+class Change(NamedTuple):
+    """What a re-plan did to one stop."""
+
+    stop: str
+    kind: Literal["added", "cancelled", "moved", "reordered", "unassigned"]
+    source: str = ""
+    """The vehicle that had it."""
+    target: str = ""
+    """The one that has it now."""
+    job: int = UNKNOWN
+    """Its index among the day's jobs."""
+
+    def __str__(self) -> str:
+        whence, whither = f" from {self.source}" * bool(self.source), f" to {self.target}" * bool(self.target)
+        return f"reordered on {self.target}" if self.kind == "reordered" else self.kind + whence + whither
+
+
 @dataclass(frozen=True, eq=False)
 class DayPlan:
     """A day's answer. Each of its jobs is on one route, or unassigned."""
@@ -130,6 +149,12 @@ class DayPlan:
     notices: tuple[str, ...] = ()
     shortest: "DayPlan | None" = None
     """The plan with the fewest kilometres, if the setting `show_price` asks for it."""
+    changes: tuple[Change, ...] = ()
+    """Of a re-plan: every stop that is not where the earlier plan had it."""
+    without: tuple[str, ...] = ()
+    """Of a re-plan: the vehicles that have been taken out."""
+    now: float = nan
+    """Of a re-plan: the time of day that it goes on from."""
 
     @property
     def km(self) -> float:

@@ -14,7 +14,7 @@ from drivelike.model.zones import ZonedRoutes, by_depot, worth_copying
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
-from drivelike.sequencing.zones import ZoneTimes, order_stops
+from drivelike.sequencing.zones import ZoneTimes, order_stops, penalised_times
 from drivelike.settings import InverseSettings, Settings
 from drivelike.solvers import tour_solver
 from drivelike.solvers.tours import FreeTours, free_tour, tour_cost
@@ -33,7 +33,8 @@ class Inverse(Sequencer):
         times = ZoneTimes.of(route)
         theta = (self._weights.get(route.key.depot) or DepotWeights.untrained()).costs(times.zoning)
         zone_order = _oriented(free_tour(self.solver, theta), theta, times)
-        return Proposal(order_stops(self.solver, route.times, times.zoning, zone_order, self._zone_penalty))
+        by_zones = route.times, times.zoning, zone_order, self._zone_penalty
+        return Proposal(order_stops(self.solver, *by_zones), costs=penalised_times(*by_zones))
 
     @staticmethod
     def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:

@@ -9,7 +9,7 @@ from drivelike.model.snapshot import Snapshot
 from drivelike.model.zones import Atlas, ZonedRoutes, Zoning, by_depot
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import Proposal, Sequencer
-from drivelike.sequencing.zones import order_stops, zoning_of
+from drivelike.sequencing.zones import order_stops, penalised_times, zoning_of
 from drivelike.settings import Settings
 
 
@@ -27,7 +27,8 @@ class Markov(Sequencer):
         km = metres_between(np.vstack((route.coordinates[:1], zoning.centres))) / 1000
         counts = transition_counts(walks, len(km), route.key.date, self._markov)
         zone_order = self.solver.solve(markov_costs(counts, km, self._markov)).tour[1:] - 1
-        return Proposal(order_stops(self.solver, route.times, zoning, zone_order, self._zone_penalty))
+        by_zones = route.times, zoning, zone_order, self._zone_penalty
+        return Proposal(order_stops(self.solver, *by_zones), costs=penalised_times(*by_zones))
 
 
 class _ZoneOrders:

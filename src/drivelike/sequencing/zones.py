@@ -7,6 +7,7 @@ import numpy as np
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.model.zones import UNNAMED, Zoning
 from drivelike.problem.route import Route
+from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.solvers.tours import TourSolver, open_tour
 
 MAX_ZONES = 400
@@ -84,29 +85,33 @@ def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: fl
     """Equation 4-11 of van Beek (2022). The depot's own travel times are left out."""
     costs = times.copy()
     costs[0] = costs[:, 0] = 0.0
-    return costs + penalty * _out_of_turn(_turns(zoning, zone_order))
+    return costs + penalty * out_of_turn(zoning, zone_order)
 
 
 def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Tour:
     """The thesis's way: an open tour over the penalised times."""
-    start = np.argsort(_turns(zoning, zone_order), kind="stable")
-    return open_tour(solver, penalised_times(times, zoning, zone_order, penalty), start)
+    costs = penalised_times(times, zoning, zone_order, penalty)
+    return open_tour(solver, costs, zone_by_zone(zoning, zone_order))
 
 
-def order_stops_strictly(solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints) -> Tour:
-    """The round trip from the depot that finishes each zone before the next."""
-    turns = _turns(zoning, zone_order)
-    prohibitive = len(costs) * (costs.max() + 1)
-    return solver.solve(costs + prohibitive * _out_of_turn(turns), np.argsort(turns, kind="stable")).tour
-
-
-def order_stops_softly(
-    solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints, zone_costs: Matrix
+def order_stops_strictly(
+    solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints, driven: Ints = NOT_LEFT
 ) -> Tour:
-    """A round trip that may leave a zone unfinished, since each leg between zones only has a price."""
+    """The round trip from the depot that finishes each zone before the next."""
+    prohibitive = len(costs) * (costs.max() + 1)
+    strict = costs + prohibitive * out_of_turn(zoning, zone_order)
+    return onward(solver, strict, driven, zone_by_zone(zoning, zone_order))
+
+
+def with_borders(costs: Matrix, zoning: Zoning, zone_costs: Matrix) -> Matrix:
+    """Costs under which a tour may leave a zone unfinished, since each leg between zones only has a price."""
     between_zones = zone_costs * (1 - np.eye(len(zone_costs)))
-    start = np.argsort(_turns(zoning, zone_order), kind="stable")
-    return solver.solve(costs + between_zones[np.ix_(zoning.nodes, zoning.nodes)], start).tour
+    return costs + between_zones[np.ix_(zoning.nodes, zoning.nodes)]
+
+
+def zone_by_zone(zoning: Zoning, zone_order: Ints) -> Tour:
+    """A tour to start a search from."""
+    return np.argsort(_turns(zoning, zone_order), kind="stable")
 
 
 def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
@@ -114,7 +119,8 @@ def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
     return np.concatenate(([0], 1 + positions(zone_order)[zoning.zone_of]))
 
 
-def _out_of_turn(turns: Ints) -> Matrix:
+def out_of_turn(zoning: Zoning, zone_order: Ints) -> Matrix:
     """0 for a leg within a zone, a half for one into the next zone, and 1 for any other."""
+    turns = _turns(zoning, zone_order)
     ahead = (turns - turns[:, None]) % (turns.max() + 1)
     return np.minimum(ahead, 2) / 2

@@ -138,8 +138,12 @@ FLEET_LAYOUT = (*_WHO_GOES_WHERE, "demand", "load", "km", "arrival", "note")
 Each layout also gets the other's columns, but those give way to an input's.
 """
 
-_ADDED = re.compile(
-    r"(plan_)*(load(_\w+)?|route_hours|back|eta_from|eta_to|reason|aboard(_\w+)?|break_at|break_minutes)|(input_)+(load|demand|arrival)"
+_FIGURES = "route_hours|back|eta_from|eta_to|reason|break_at|break_minutes|(load|aboard)(_\\w+)?"
+_STATE = "vehicle_rules|planned_with|without|change|done|as_of"
+_ADDED = re.compile(rf"(plan_)*({_FIGURES}|{_STATE})|(input_)+(load|demand|arrival)")
+_GAINED = re.compile(
+    rf"(plan_)*(?P<name>{_FIGURES}|{_STATE}|wait_minutes|lateness_minutes|km|route_km|confidence|flag|note"
+    "|vehicle|driver|depot)"
 )
 
 VEHICLE_RULES = (
@@ -206,6 +210,17 @@ def is_from_plan(header: str, headers: Sequence[str]) -> bool:
     if is_users or not _ADDED.fullmatch(header):
         return False
     return "route_km" in headers or set(FLEET_LAYOUT) <= set(headers)
+
+
+def plan_headers(headers: Sequence[str]) -> dict[str, str]:
+    """The header of each column that we gave a plan. Some gave way to an input's, as `plan_km` to `km`."""
+    is_fleet = set(FLEET_LAYOUT) <= set(headers)
+    layout, first = (FLEET_LAYOUT, "(plan_)*wait_minutes") if is_fleet else (ROUTE_LAYOUT, "flag")
+    start = max(
+        (place for place, own in enumerate(headers) if re.fullmatch(first, own)), default=len(headers)
+    )
+    gained = {found["name"]: own for own in reversed(headers[start:]) if (found := _GAINED.fullmatch(own))}
+    return gained | {name: name for name in layout if name in headers}
 
 
 def named_for(columns: Sequence[Column], named: Mapping[str, str]) -> dict[str, str]:

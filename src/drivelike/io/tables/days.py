@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Floats
+from drivelike.arrays import UNKNOWN, Bools, Floats
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, STOPS, Column, plain
@@ -23,6 +23,7 @@ from drivelike.io.tables.routes import check_required_vehicles, route_days
 from drivelike.io.tables.rows import read_rows
 from drivelike.io.tables.stop_rules import read_stop_rules, settle_windows, with_shipments
 from drivelike.io.tables.table import Faults, Table, as_series
+from drivelike.io.tables.terms import Basis
 from drivelike.io.tables.times import over_midnight
 from drivelike.io.tables.timestamps import has_dates
 from drivelike.io.tables.timezones import on_even_clocks
@@ -51,6 +52,12 @@ class Reading:
     has_matrix: bool = False
     """Whether a table of travel times can stand in for coordinates."""
 
+    @property
+    def basis(self) -> Basis:
+        roads, overload = self.settings.roads, self.settings.fleet.overload_percent
+        times = "a matrix" if self.has_matrix else "a routing server" if roads.osrm or roads.valhalla else ""
+        return Basis(times, roads.service_seconds, overload)
+
 
 @dataclass(frozen=True, eq=False)
 class Listing:
@@ -63,6 +70,7 @@ class Listing:
     """From `read_rows`, with each row's `route` (its index in `days`, or -1), `trip`, and `job` (or -1)."""
     demands: Floats
     faults: Faults
+    basis: Basis = field(default_factory=Basis)
 
     def log_faults(self) -> None:
         for _, fault in sorted(self.faults.items())[:_FAULTS_SHOWN]:
@@ -73,7 +81,17 @@ class Listing:
 
 def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) -> Listing:
     """A day for each route, or with the columns of `ORDERS`, for each depot and date."""
-    table, faults, settings = _table(source, columns, reading), Faults(), reading.settings
+    return list_days(open_stops(source, columns, reading), columns, reading)
+
+
+def list_days(
+    table: Table, columns: Sequence[Column], reading: Reading, apart: Bools | None = None
+) -> Listing:
+    """`apart` is given for a plan that is to be changed, and marks rows that must be visits of their own.
+
+    Its stops then ask all that they first did, and are the visits that its sequence shows.
+    """
+    faults, settings, is_replan = Faults(), reading.settings, apart is not None
     are_orders, roster = columns is ORDERS, reading.roster
     # A mere number of vehicles brings no times of its own, unlike a table of them or the model's.
     rows = read_rows(table, faults, alone=roster.at_every_depot or not (are_orders or roster.by_date))
@@ -84,14 +102,16 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
     if is_fleet_plan(table):
         is_start = rows["sequence"] == 0
         # A plan starts at a driver's home, but that must not become a depot that a model knows.
-        is_home = is_start & (rows["stop"] == rows["vehicle"] + " start") & (columns is not PLAN)
+        is_home = is_start & (rows["stop"] == rows["vehicle"] + " start") & (columns is not PLAN or is_replan)
         rows["is_depot"], rows.loc[is_home, "route"] = (rows["is_depot"] | is_start) & ~is_home, UNKNOWN
     if columns is ORDERS or columns is STOPS:
         heed_types(table, rows)
+    elif is_replan:
+        heed_types(table, rows, "task_type" if "task_type" in table else "type")
     elif (pauses := break_rows(table) & ~rows["is_depot"].to_numpy()).any():
         rows.loc[pauses, "route"] = UNKNOWN
         faults = {row: fault for row, fault in faults.items() if not pauses[row]}
-    read_stop_rules(table, rows, faults, columns is HISTORY)
+    read_stop_rules(table, rows, faults, columns is HISTORY, is_shared_out=are_orders or is_fleet_plan(table))
     for row in rows.index[rows["is_depot"] & (rows["route"] < 0)]:
         faults.pop(row, None)  # A depot row without a route is there for all of them.
     # A plan that guessed at a load could overload a vehicle, so an order's demand must be readable.
@@ -113,16 +133,19 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
         log_unheld(table, roster, (vehicle for day in blank_days for vehicle in day.vehicles))
     if columns is STOPS:
         check_required_vehicles(table, rows, blank_days, faults)
+    if apart is not None:
+        rows["turn"] = 2 * rows["sequence"].where(rows["id"] != WITHOUT_A_ROUTE).fillna(-1) + apart
     days = _with_jobs(table, rows, demands, blank_days, reading, locked=not are_orders)
     days = on_even_clocks(table, days, rows, over_midnight)
     has_times = bool(reading.has_matrix or settings.roads.osrm or settings.roads.valhalla)
     days = plausible(table.name, days, reading.territories, has_times, columns is HISTORY)
-    return Listing(table, days, rows, demands, faults)
+    return Listing(table, days, rows, demands, faults, reading.basis)
 
 
-def _table(source: TableSource, columns: Sequence[Column], reading: Reading) -> Table:
+def open_stops(source: TableSource, columns: Sequence[Column], reading: Reading, *others: Column) -> Table:
+    """The table, with what its headers mean. It may have `others` beside the usual columns."""
     own_measures = [Column(f"demand.{measure}", (measure,)) for measure in reading.roster.headers if measure]
-    table = read_table(source, [*columns, *own_measures], reading.settings.tables, "the stops")
+    table = read_table(source, [*columns, *others, *own_measures], reading.settings.tables, "the stops")
     table, headers = with_recognised(table, columns, columns is HISTORY), list(table.frame.columns)
     if columns is not ORDERS and is_fleet_plan(table):
         table = _as_fleet_plan(table, with_unassigned=columns is PLAN)
@@ -216,7 +239,8 @@ def _with_jobs(
         Fleet(day.vehicles, allowance * np.array([own.limits(measures) for own in day.vehicles]))
         for day in days * (not locked)
     ]
-    jobs, visits = merge_rows(table, stops, demands[served], reading.has_matrix, fleets)
+    are_orders = not locked or ("turn" in rows and is_fleet_plan(table))
+    jobs, visits = merge_rows(table, stops, demands[served], are_orders and not reading.has_matrix, fleets)
     day_of_job = stops["route"].to_numpy()[visits.first_rows]
     if locked:
         jobs = replace(jobs, vehicles=np.array([day.vehicles[0].name for day in days], object)[day_of_job])

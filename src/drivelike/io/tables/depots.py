@@ -72,14 +72,14 @@ def is_typed(table: Table, words: Collection[str] = _RETURN_WORDS, column: str =
     return table.parsed(column, lambda text: text.lower() in words, bool)
 
 
-def heed_types(table: Table, rows: pd.DataFrame) -> None:
+def heed_types(table: Table, rows: pd.DataFrame, column: str = "type") -> None:
     """Away from the depot, a stop's type may make it a route's first stop, or its end."""
     is_free = ~rows["is_depot"].to_numpy() & (rows["pin"].to_numpy() == 0)
     for pin, (words, outcome) in _PINNING_TYPES.items():
-        if (pinned := is_typed(table, words) & is_free).any():
+        if (pinned := is_typed(table, words, column) & is_free).any():
             rows.loc[pinned, "pin"] = PINS.index(pin)
             others = f" ({pinned.sum():,} rows are like this)" * int(pinned.sum() > 1)
-            said = table.describe(int(pinned.argmax()), "type", f"is away from the depot, so {outcome}")
+            said = table.describe(int(pinned.argmax()), column, f"is away from the depot, so {outcome}")
             log.warning("%s, %s%s.", table.name, said, others)
 
 

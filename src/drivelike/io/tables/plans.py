@@ -1,6 +1,7 @@
 """A plan as a table: the input's rows in driving order, with the plan's columns beside them."""
 
 from collections.abc import Callable, Container, Sequence
+from functools import cached_property
 from itertools import repeat
 from math import isfinite, nan
 from typing import Any
@@ -13,18 +14,19 @@ from drivelike.io.tables.columns import FLEET_LAYOUT, ROUTE_LAYOUT, plain
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import as_clock, as_series
+from drivelike.io.tables.terms import VehicleTerms
 from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
-from drivelike.problem.vehicles import Depot
+from drivelike.problem.vehicles import Depot, Vehicle
 
 
 class PlanTable:
     """Joins a table's rows with the visits of its plans. Orders get a depot line before each route."""
 
-    def __init__(self, listing: Listing, days: Sequence[DayPlan]) -> None:
+    def __init__(self, listing: Listing, days: Sequence[DayPlan], is_fleet: bool | None = None) -> None:
         self.listing, self.days = listing, days
         self.plans = [plan for day in days for plan in day.routes]
-        self.is_fleet = not listing.days[0].is_route
+        self.is_fleet = not listing.days[0].is_route if is_fleet is None else is_fleet
         self.visits = self._visits()
         self.lines = self._lines()
 
@@ -50,13 +52,15 @@ class PlanTable:
             "lateness_minutes": np.ceil(joined(lambda plan: plan.lateness) / 6) / 10,
             "km": joined(lambda plan: plan.running_km).round(3),
             "flag": as_series(joined(_flags)),
+            "done": joined(lambda plan: (plan.jobs >= 0) & (np.cumsum(plan.jobs >= 0) <= plan.done)),
             "reason": as_series(
                 joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object))
             ),
         }
         visits = pd.DataFrame(columns)
         visits.loc[visits["arrival"].isna(), ["wait_minutes", "lateness_minutes"]] = nan
-        steps = visits.groupby(["day", np.repeat([plan.vehicle.name for plan in self.plans], sizes)])
+        vehicles = [plan.vehicle.route_id or plan.vehicle.name for plan in self.plans]
+        steps = visits.groupby(["day", np.repeat(vehicles, sizes)])
         return visits.assign(sequence=steps.cumcount() + (steps["job"].transform("first") >= 0))
 
     def _given_trip(self, plan: Plan, day: int) -> int:
@@ -151,6 +155,7 @@ class PlanTable:
             )
             columns |= dict(zip(headers, aboard[lines["visit"]].T + 0.0, strict=True))
         columns["reason"] = lines["reason"].fillna("")
+        columns |= {name: cells for name, cells in self._state().items() if any(cells)}
         if not self.is_fleet:
             return columns
         origins, given = [*(own.origin for own in self.plans), Depot()], listing.rows.iloc[row]
@@ -174,6 +179,37 @@ class PlanTable:
             ),
             **({"driver": drivers[lines["plan"]]} if drivers.any() else {}),
         }
+
+    def _state(self) -> dict[str, Sequence[str]]:
+        """What a re-plan did, and what the next one needs to know."""
+        lines, terms = (
+            self.lines,
+            [*map(self._terms, self.plans, self.visits.groupby("plan")["day"].first()), ""],
+        )
+        changes = {(k, own.job): str(own) for k, day in enumerate(self.days) for own in day.changes}
+        without = [*("; ".join(day.without) for day in self.days), ""]
+        pairs = zip(self.listing.days, self.days, strict=True)
+        times = [*(clock(day.clock.local(own.now)) for day, own in pairs), ""]
+        return {
+            "done": ["yes" * (own == 1) for own in lines["done"].tolist()],
+            "change": [changes.get(key, "") for key in zip(lines["day"], lines["job"], strict=True)],
+            "as_of": [times[day] for day in lines["day"].tolist()],
+            "without": [without[day] for day in lines["day"].tolist()],
+            "vehicle_rules": [terms[plan] for plan in lines["plan"].tolist()],
+            "planned_with": [str(self.listing.basis)] * len(lines),
+        }
+
+    def _terms(self, plan: Plan, number: int) -> str:
+        """Blank where the route's own rows say it all."""
+        day, vehicle = self.listing.days[number], plan.vehicle
+        has_line = not vehicle.start_place and (self.is_fleet or self._has_depot_rows)
+        terms = str(VehicleTerms(vehicle, day.hours, None if has_line else day.depot[:2]))
+        is_bare = terms == str(VehicleTerms(Vehicle("", start=vehicle.start, may_leave_later=False)))
+        return "" if is_bare and not self.is_fleet else terms
+
+    @cached_property
+    def _has_depot_rows(self) -> bool:
+        return bool(self.listing.rows["is_depot"].any())
 
     def _times(self, seconds: Floats) -> Any:
         """Beside a `date` column of ours, by the clock. Otherwise dated, if every route has a date."""

@@ -60,11 +60,13 @@ def _pickups(table: Table) -> Bools:
     return table.parsed(column, lambda text: bool(_PICKUP.search(plain(text))), bool)
 
 
-def read_stop_rules(table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool) -> None:
+def read_stop_rules(
+    table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool, is_shared_out: bool
+) -> None:
     """Gives the rows `skills`, `priority`, `pickup`, `shipment` and `choices` of window. History has few."""
     is_stop, asking = ~rows["is_depot"].to_numpy(), table.without(["skills", "priority"] * is_past)
     rows["pickup"], rows["skills"] = _pickups(table) & is_stop, skills_in(asking)
-    rows["priority"] = _priorities(asking.without(["priority"] * bool(table.route_column)), faults)
+    rows["priority"] = _priorities(asking.without(["priority"] * (not is_shared_out)), faults)
     rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
     choices: list[Floats | None] = [None] * len(rows)
     if "window_start" not in table and any(ranges(text)[1:] for text in table.distinct("window")[1]):

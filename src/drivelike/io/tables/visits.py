@@ -52,11 +52,12 @@ class Fleet(NamedTuple):
 
 
 def merge_rows(
-    table: Table, rows: pd.DataFrame, demands: Floats, has_matrix: bool, fleets: Sequence[Fleet] = ()
+    table: Table, rows: pd.DataFrame, demands: Floats, by_place: bool, fleets: Sequence[Fleet] = ()
 ) -> tuple[Jobs, Groups]:
     """The jobs, by route and then by id so that the rows' order counts for nothing, and each one's rows.
 
-    `rows` are some of the table's. For orders, `fleets` has each day's.
+    `rows` are some of the table's. For orders, `fleets` has each day's, and those at one place may be
+    joined `by_place`.
     """
     place, stop = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(copy=True)
     for row in np.flatnonzero(stop == "").tolist():
@@ -67,9 +68,11 @@ def merge_rows(
     stops = _stops(rows, ids, place, address)
     is_one_door = (address >= 0) | names_orders(table)
     # Equal coordinates alone may be a postcode's. Such stops share a vehicle, but each takes its own time.
-    may_join = is_one_door | (bool(fleets) and not has_matrix)
+    may_join = is_one_door | by_place
     doors = _doors(rows, stops, place, address, may_join)
     visits = _visits(rows, doors)
+    if "turn" in rows:
+        visits = Groups(visits.of_row, rows["turn"].to_numpy())
     if fleets and (doors != stops.of_row).any():
         visits = _within_capacity(
             visits, _visits(rows, stops.of_row), rows["route"].to_numpy(), demands, fleets

@@ -10,14 +10,14 @@ from typing import cast
 import numpy as np
 from msgspec import structs
 
-from drivelike.arrays import Floats, Matrix, Tour, positions
+from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.errors import ModelError
 from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot
 from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, faded, latest_day
 from drivelike.parallel.pool import Pool
 from drivelike.parallel.workers import stashed
 from drivelike.problem.route import DrivenRoute, Route
-from drivelike.sequencing.base import Proposal, Sequencer, TrainingExample
+from drivelike.sequencing.base import SECONDS_PER_NAT, Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
 from drivelike.sequencing.context.features import FOLDS, Features, Memory, OtherDays, day_of
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
@@ -36,12 +36,15 @@ from drivelike.sequencing.context.training import train
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.context.ways import separate_rounds, spliced
 from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
+from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.sequencing.zones import (
     DrivenZones,
     ZoneTimes,
     drawn_zoning,
-    order_stops_softly,
     order_stops_strictly,
+    out_of_turn,
+    with_borders,
+    zone_by_zone,
 )
 from drivelike.settings import Settings
 from drivelike.solvers.compiled import CompiledSolver
@@ -54,6 +57,9 @@ THETA_EPOCHS = 10
 GAP_COST = 64.0
 TIME_COST = 0.01
 BORDER_GAP_COST, BACKWARDS_COST = 24.0, 4.0
+ONWARD_SHARE = 0.3
+"""What a leg's gap and time, and the way home, still count once a driver has left the expected order."""
+OUT_OF_TURN_SECONDS = 2000.0
 TRUSTED_ROUTES = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
 
@@ -88,10 +94,13 @@ class Context(Sequencer):
             confidence += (((own and own.confidence) or 0.5) - 0.5) * (len(nodes) / len(route.stops)) ** 2
         return Proposal(spliced(tours, route.times, self.solver), min(0.5 + confidence, 1.0))
 
+    def resume(self, route: Route, driven: Ints) -> Proposal:
+        return self._propose(route, self._matches(route), driven)
+
     def _matches(self, route: Route) -> Matches | None:
         return self._habits.matches(route) if self._habits else None
 
-    def _propose(self, route: Route, matches: Matches | None) -> Proposal:
+    def _propose(self, route: Route, matches: Matches | None, driven: Ints = NOT_LEFT) -> Proposal:
         model, zoned, closeness = self._model, self._memory.with_past_zones(route), None
         if self._neighbours and not matches and has_neighbourhoods(zoned):
             closeness = Closeness.of(route, *self._neighbours)
@@ -101,15 +110,32 @@ class Context(Sequencer):
         order = self.solver.solve(_zone_costs(prediction, times, model.lessons)).tour
         if self._habits and matches:
             view = ZoneView.of(prediction, order, times.zoning.nodes)
-            return self._habits.propose(route, matches, view, self.solver)
+            return self._habits.propose(route, matches, view, self.solver, driven)
+        zoning = times.zoning
+        if len(driven) > 1:
+            order = self._zones_onward(prediction, times, zoning.nodes[driven])
         if closeness:
-            borders = _border_costs(prediction)
-            tour = order_stops_softly(self.solver, closeness.costs, times.zoning, order[1:] - 1, borders)
+            costs = SECONDS_PER_NAT * with_borders(closeness.costs, zoning, _border_costs(prediction))
+            tour = onward(self.solver, costs, driven, zone_by_zone(zoning, order[1:] - 1))
         else:
-            tour = order_stops_strictly(self.solver, perceived_costs(route), times.zoning, order[1:] - 1)
+            costs = perceived_costs(route)
+            tour = order_stops_strictly(self.solver, costs, zoning, order[1:] - 1, driven)
+            costs += OUT_OF_TURN_SECONDS * out_of_turn(zoning, order[1:] - 1)
         # Networks that have seen few routes know them by heart, and are surer than they should be.
         trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
-        return Proposal(tour, 0.5 + trust * (_confidence(prediction, order, times.zoning.shares) - 0.5))
+        return Proposal(
+            tour, 0.5 + trust * (_confidence(prediction, order, zoning.shares) - 0.5), costs=costs
+        )
+
+    def _zones_onward(self, prediction: Prediction, times: ZoneTimes, visited: Ints) -> Tour:
+        """The finished zones, the driver's present one, and the others. `visited` has each visit's zone."""
+        sizes = np.bincount(times.zoning.nodes)
+        is_finished = np.bincount(visited, minlength=len(sizes)) == sizes
+        behind = [
+            zone for zone in dict.fromkeys(visited.tolist()) if is_finished[zone] and zone != visited[-1]
+        ]
+        costs = _zone_costs(prediction, times, self._model.lessons, ONWARD_SHARE)
+        return onward(self.solver, costs, np.array([*behind, visited[-1]]), weights=(1, ONWARD_SHARE))
 
     @staticmethod
     def example(driven: DrivenRoute) -> TrainingExample:
@@ -164,13 +190,18 @@ class Context(Sequencer):
         return replace(updated, context=replace(context, id_counts=counts))
 
 
-def _zone_costs(prediction: Prediction, times: ZoneTimes, lessons: int) -> Matrix:
+def _zone_costs(prediction: Prediction, times: ZoneTimes, lessons: int, share: float = 1.0) -> Matrix:
     """In nats: how surprising a leg is, how far apart the driver would put its ends, and its time."""
     surprise = -(prediction.successor + prediction.predecessor) / 2
     gaps = probability(prediction.gap)
     gaps[0] = gaps[:, 0] = 0.0
     seconds = times.least + times.reach + times.reach.T
-    return surprise + GAP_COST * gaps + TIME_COST * seconds + TRUSTED_ROUTES / lessons * log_seconds(seconds)
+    return (
+        surprise
+        + share * GAP_COST * gaps
+        + share * TIME_COST * seconds
+        + TRUSTED_ROUTES / lessons * log_seconds(seconds)
+    )
 
 
 def _border_costs(prediction: Prediction) -> Matrix:

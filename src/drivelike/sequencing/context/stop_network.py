@@ -7,14 +7,17 @@ import numpy as np
 from drivelike.arrays import Ints, Matrix, Tour
 from drivelike.model.snapshot import Snapshot, StopNetwork
 from drivelike.problem.route import Route
-from drivelike.sequencing.base import Proposal
+from drivelike.sequencing.base import SECONDS_PER_NAT, Proposal
 from drivelike.sequencing.context.block import each, offsets_in
 from drivelike.sequencing.context.network import Prediction, answers, probability
 from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
+from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.solvers.tours import TourSolver
 
 GAP_COST, BACKWARDS_COST = 16.0, 2.0
 """In nats, for a leg whose ends the driver would put a whole route apart, or in the other order."""
+NEXT_LEG_WEIGHT = 10.0
+"""Under way, the leg from where the driver is is surer than those that a guess leads to."""
 
 
 class ZoneView(NamedTuple):
@@ -56,7 +59,9 @@ class StopHabits:
         matches = self._rounds.matches(route) if len(route.stops) <= MAX_STOPS else None
         return matches if matches and matches.show_habits else None
 
-    def propose(self, route: Route, matches: Matches, view: ZoneView, solver: TourSolver) -> Proposal:
+    def propose(
+        self, route: Route, matches: Matches, view: ZoneView, solver: TourSolver, driven: Ints = NOT_LEFT
+    ) -> Proposal:
         features = pair_features(matches, route.coordinates, route.zones) | view.between_stops()
         stacked = np.array([features[name] for name in self._network.features], np.float32)
         logits = answers(self._network.parameters, stacked.reshape(len(stacked), -1).T)
@@ -64,9 +69,9 @@ class StopHabits:
         earlier, gap = probability((earlier - earlier.T) / 2), probability((gap + gap.T) / 2)
         costs = -np.log(_balanced(probability(arcs)))
         costs[1:, 1:] += (GAP_COST * gap + BACKWARDS_COST * earlier.T)[1:, 1:]
-        tour = solver.solve(costs).tour
+        tour = onward(solver, costs, driven, weights=(NEXT_LEG_WEIGHT, 1))
         in_order = earlier[np.ix_(tour[1:], tour[1:])][np.triu_indices(len(tour) - 1, 1)]
-        return Proposal(tour, float(in_order.mean()))
+        return Proposal(tour, float(in_order.mean()), costs=SECONDS_PER_NAT * costs)
 
 
 def _balanced(chances: Matrix) -> Matrix:

@@ -1,0 +1,220 @@
+"""A changed plan's lines: the old ones, the added orders in the plan's columns, and each one's new route."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drivelike.arrays import UNKNOWN, Ints
+from drivelike.io.tables.amendments import paired_measures
+from drivelike.io.tables.columns import plain
+from drivelike.io.tables.days import Listing
+from drivelike.io.tables.handed_out import Board, HandedOut, Lane
+from drivelike.io.tables.numbers import decimal_mark
+from drivelike.io.tables.plans import PlanTable
+from drivelike.io.tables.table import Table, as_clock, as_text
+from drivelike.problem.day import Day
+from drivelike.problem.plan import WITHOUT_A_ROUTE, DayPlan
+from drivelike.problem.progress import Progress
+
+_OF_THE_DAY = ("date", "depot")
+_NAMES = ("route_id", "vehicle", "driver")
+_OF_THE_ROUTE = (*_NAMES, "route_trip", "departure", "shift_start", "shift_end")
+_AS_WRITTEN = ("stop_id", "type", "zone", "pin", "skills", "priority", "shipment", "required_vehicle")
+
+
+def revised_table(
+    plan: HandedOut, orders: Listing | None, posed: Sequence[tuple[Day, Progress]], results: Sequence[DayPlan]
+) -> PlanTable:
+    """`posed` and `results` follow the plan's boards."""
+    lines = _Lines(plan, orders)
+    listed, named = [], []
+    for number, (board, (day, progress), result) in enumerate(zip(plan.boards, posed, results, strict=True)):
+        lanes = dict(zip((own.name for own in day.vehicles), board.lanes, strict=True))
+        trips = lines.place(number, board, result, lanes, progress.aboard(day.jobs))
+        routes = tuple(
+            replace(own, vehicle=replace(own.vehicle, name=lanes[own.vehicle.name].vehicle.name))
+            for own in result.routes
+        )
+        listed.append(replace(day, jobs=replace(day.jobs, trips=trips)))
+        named.append(replace(result, routes=routes, without=tuple(board.without)))
+    return PlanTable(lines.listing(listed), named, plan.is_fleet)
+
+
+class _Lines:
+    """The cells as the input had them, and what they say."""
+
+    def __init__(self, plan: HandedOut, orders: Listing | None) -> None:
+        self._plan, table = plan, plan.listing.table
+        kept = (
+            {"date", "stop", "lat", "lon", *table.amount_headers("demand").values()}
+            if plan.is_fleet
+            else set()
+        )
+        self._frame = (
+            table.frame.drop(columns=list({*plan.ours.values()} - kept)).astype(object).reset_index(drop=True)
+        )
+        self._headers = {name: own for name, own in table.headers.items() if own in self._frame}
+        if "task_type" in self._headers:
+            self._headers["type"] = self._headers.pop("task_type")
+        self._rows, self._faults = plan.rows.assign(route=UNKNOWN, job=UNKNOWN), dict(plan.listing.faults)
+        self._demands = pd.DataFrame(plan.listing.demands, columns=list(table.amounts("demand")))
+        self._is_kept = (
+            np.full(len(self._rows), not plan.is_fleet)
+            & (
+                plan.rows["is_depot"] & ((plan.rows["route"] < 0) | (plan.rows["id"] == WITHOUT_A_ROUTE))
+            ).to_numpy()
+        )
+        if not plan.is_fleet:
+            self._frame[self._headers[table.route_column]] = self._frame[
+                self._headers[table.route_column]
+            ].replace(WITHOUT_A_ROUTE, None)
+        if orders:
+            self._append(orders)
+
+    def _append(self, orders: Listing) -> None:
+        table, rows, old = orders.table, orders.rows, self._plan.listing.table
+        mark = (old.delimiter and decimal_mark(old)) or "."
+
+        def written(values: Any) -> list[str]:
+            return [as_text(own).replace(".", mark) for own in np.asarray(values, float).tolist()]
+
+        cells: dict[str, Any] = {name: table.text(name) for name in _AS_WRITTEN if name in table}
+        if "type" in self._headers and "type" not in cells:
+            cells["type"] = "stop"
+        lat, lng = (written(rows[axis]) for axis in ("lat", "lng"))
+        if "lat" in self._headers and self._headers["lat"] != self._headers.get("lng"):
+            cells |= {"lat": lat, "lng": lng}
+        elif pair := next((name for name in ("coordinates", "lat") if name in self._headers), ""):
+            cells[pair] = [f"{a}, {b}" if a else "" for a, b in rows[["lat", "lng"]].map(as_text).to_numpy()]
+        if "service_time" in table:
+            cells["service_time"] = [own and f"{own} min" for own in written((rows["service"] / 60).round(4))]
+        cells |= self._windows(table, rows)
+        measures = paired_measures(table, old, has_limits=False)
+        loads = pd.DataFrame(orders.demands, columns=list(measures.values()))
+        cells |= {f"demand.{name}".rstrip("."): written(own) for name, own in loads.items()}
+        for name in cells:
+            self._headers.setdefault(name, name.rpartition(".")[2])
+        spellings = {plain(own): own for own in self._frame.columns if own not in self._headers.values()}
+        others = {spellings.get(plain(own), own): table.frame[own].to_numpy() for own in table.unused}
+        new = pd.DataFrame(
+            others | {self._headers[name]: own for name, own in cells.items()}, rows.index, dtype=object
+        )
+        self._faults |= {len(self._frame) + row: fault for row, fault in orders.faults.items()}
+        self._frame = pd.concat((self._frame, new), ignore_index=True)
+        self._rows = pd.concat(
+            (self._rows, rows.assign(route=UNKNOWN, job=UNKNOWN, id="")), ignore_index=True
+        )
+        self._demands = pd.concat((self._demands, loads), ignore_index=True)
+        self._is_kept = np.append(self._is_kept, np.zeros(len(new), np.bool_))
+
+    def _windows(self, table: Table, rows: pd.DataFrame) -> dict[str, list[str]]:
+        """In the form that the plan has them."""
+        if rows[["opens", "closes"]].isna().all(axis=None):
+            return {}
+        spans = zip(rows["opens"], rows["closes"], rows["choices"], strict=True)
+        choices = [[(opens, closes)] if own is None else own for opens, closes, own in spans]
+        if "window_start" in self._headers or "window_end" in self._headers:
+            problem = "offers several windows, and the plan's columns hold one; choose one"
+            table.reject(rows["choices"].notna().to_numpy(), "window", problem)
+            return {
+                f"window_{end}": [_clock(own[0][k]) for own in choices]
+                for k, end in enumerate(("start", "end"))
+            }
+        is_blank = rows[["opens", "closes"]].isna().all(axis=1).tolist()
+        texts = (
+            ", ".join(f"{_clock(a) or '00:00'}-{_clock(b) or '23:59'}" for a, b in own) for own in choices
+        )
+        return {"window": ["" if blank else text for blank, text in zip(is_blank, texts, strict=True)]}
+
+    def place(
+        self, number: int, board: Board, result: DayPlan, lanes: Mapping[str, Lane], aboard: Mapping[int, int]
+    ) -> Ints:
+        """Put a board's lines on their routes. Returns a number for each job's trip."""
+        trips, rows = np.zeros(len(board.day.jobs), np.int64), board.rows.index.to_numpy()
+        jobs, counts = board.rows["job"].to_numpy(), Counter[Lane]()
+        for trip, route in enumerate(result.routes, 1):
+            lane = lanes[route.vehicle.name]
+            trips[route.jobs[route.jobs >= 0]], counts[lane] = trip, counts[lane] + 1
+            if not self._plan.is_fleet:
+                self._rehome(np.setdiff1d(rows[trips[jobs] == trip], lane.rows), lane, board)
+                self._give_depot_lines(number, trip, lane, board, counts[lane])
+        cancelled = [own.job for own in result.changes if own.kind == "cancelled"]
+        self._rows.loc[rows, ["route", "job", "trip"]] = np.column_stack(
+            (np.full(len(rows), number), jobs, trips[jobs])
+        )
+        self._is_kept[rows] = ~np.isin(jobs, cancelled)
+        if not self._plan.is_fleet:
+            self._rehome(rows[trips[jobs] == 0], None, board)
+        # Goods that are stranded must stay so in the next re-plan, until they are moved by hand.
+        locks = {
+            own.job: board.lanes[aboard[own.job]].vehicle.name
+            for own in result.unassigned
+            if own.job in aboard
+        }
+        locks |= {job: "" for job in board.moves if board.day.jobs.vehicles[job]}
+        for job, name in locks.items():
+            header = self._headers.setdefault("required_vehicle", "required_vehicle")
+            self._frame[header] = self._frame.get(header, None)
+            self._frame.loc[rows[jobs == job], header] = name
+        return trips
+
+    def _rehome(self, rows: Ints, lane: Lane | None, board: Board) -> None:
+        """Give these lines their route's cells, or else only those of their day."""
+        if not len(rows):
+            return
+        route_column, is_known = self._plan.listing.table.route_column, bool(lane and len(lane.rows))
+        stops = board.rows.index if not (lane and is_known) else np.intersect1d(lane.rows, board.rows.index)
+        copied = [*_OF_THE_DAY, *_OF_THE_ROUTE, *(own for own in self._headers if own.startswith("capacity"))]
+        cells = {
+            name: self._frame[self._headers[name]].iat[stops[0]] for name in copied if name in self._headers
+        }
+        if not is_known:
+            dating = ("departure",) * ("date" not in self._headers)
+            cells = {name: own if name in (*_OF_THE_DAY, *dating) else None for name, own in cells.items()}
+        if lane and not is_known:
+            names = {
+                "vehicle": lane.vehicle.name,
+                "driver": lane.vehicle.driver,
+                route_column: lane.vehicle.name,
+            }
+            cells |= {name: own for name, own in names.items() if name in cells}
+        for name, cell in cells.items():
+            self._frame.loc[rows.tolist(), self._headers[name]] = cell
+
+    def _give_depot_lines(self, number: int, trip: int, lane: Lane, board: Board, turn: int) -> None:
+        """Those that the lane's `turn`th trip had, or else a copy of another's."""
+        old = self._plan.rows
+        calls = old.iloc[np.concatenate([lane.rows, *(own.rows for own in board.lanes)])].query("is_depot")
+        own = np.unique(calls.index[calls.index.isin(lane.rows) & (calls["trip"] == turn)])
+        if not len(own) and len(calls):
+            own, source = np.array([len(self._frame)]), calls.index[:1]
+            self._frame = pd.concat((self._frame, self._frame.loc[source]), ignore_index=True)
+            self._rows = pd.concat((self._rows, self._rows.loc[source]), ignore_index=True)
+            self._demands = pd.concat((self._demands, self._demands.loc[source]), ignore_index=True)
+            self._is_kept = np.append(self._is_kept, True)
+            self._rehome(own[:0] if source[0] in lane.rows else own, lane, board)
+        self._rows.loc[own, ["route", "trip"]], self._is_kept[own] = (number, trip), True
+
+    def listing(self, days: list[Day]) -> Listing:
+        kept, old = np.flatnonzero(self._is_kept), self._plan.listing
+        frame = self._frame.iloc[kept].reset_index(drop=True)
+        table = replace(old.table, frame=frame, rows=np.arange(len(frame)), headers=self._headers)
+        demands = self._demands[list(table.amounts("demand"))].to_numpy(float)[kept]
+        faults = {line: self._faults[row] for line, row in enumerate(kept.tolist()) if row in self._faults}
+        return replace(
+            old,
+            table=table,
+            days=days,
+            rows=self._rows.iloc[kept].reset_index(drop=True),
+            demands=demands,
+            faults=faults,
+        )
+
+
+def _clock(seconds: float) -> str:
+    return as_clock(seconds).removesuffix(":00") if isfinite(seconds) else ""

@@ -1,0 +1,131 @@
+"""Where a day stands: the plan that was handed out, and what has been driven of it."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drivelike.arrays import UNKNOWN, Floats, Ints, Texts
+from drivelike.problem.jobs import Jobs
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """One vehicle's part of the plan. Jobs go by their index in the day."""
+
+    jobs: Ints = field(default_factory=lambda: np.arange(0))
+    """In order, with `UNKNOWN` for each reload."""
+    arrivals: Floats = field(default_factory=lambda: np.empty(0))
+    """For each of the first entries, which are behind it; NaN where there is no stamp."""
+    departure: float = nan
+    confidence: float | None = None
+    is_out: bool = False
+    """Whether the vehicle has been taken out."""
+    has_new_rules: bool = False
+    """Only then is a route that breaks a rule mended. Otherwise the dispatcher has seen it, and let it go."""
+    has_strayed: bool = False
+    """Whether the driver has left the planned order."""
+    has_news: bool = False
+    """Whether its visits or the time of day are newly given. Only then is a late route ordered anew."""
+
+    @property
+    def stops(self) -> Ints:
+        return self.jobs[self.jobs != UNKNOWN]
+
+    @property
+    def behind(self) -> Ints:
+        return self.jobs[: len(self.arrivals)]
+
+    @property
+    def ahead(self) -> Ints:
+        """The stops that are still to be made."""
+        rest = self.jobs[len(self.arrivals) :]
+        return rest[rest != UNKNOWN]
+
+    def has_left(self, now: float) -> bool:
+        """One that was due to leave is taken to be loaded, even before its first visit."""
+        return bool(len(self.arrivals) or (len(self.jobs) and self.departure < now and not self.is_out))
+
+    def without(self, jobs: Ints) -> "Course":
+        """A trip that is left with no stop goes too."""
+        kept = (self.jobs != UNKNOWN) & ~np.isin(self.jobs, jobs)
+        return replace(self, jobs=with_reloads(self.jobs[kept], np.cumsum(self.jobs == UNKNOWN)[kept]))
+
+    def after(self, visits: Ints, arrivals: Floats) -> "Course":
+        """With these visits made, in this order. They need not be the planned ones."""
+        trip_of = dict(zip(self.jobs.tolist(), np.cumsum(self.jobs == UNKNOWN).tolist(), strict=True))
+        stops = np.append(visits, self.stops[~np.isin(self.stops, visits)])
+        trips = np.maximum.accumulate(np.array([trip_of.get(stop, 0) for stop in stops.tolist()], np.int64))
+        return replace(
+            self,
+            jobs=with_reloads(stops, trips),
+            arrivals=with_reloads(arrivals, trips[: len(visits)], nan),
+            has_strayed=not np.array_equal(stops, self.stops),
+        )
+
+
+def with_reloads(stops: NDArray[Any], trips: Ints, reload: float = UNKNOWN) -> NDArray[Any]:
+    """With `reload` wherever the trip changes."""
+    return np.insert(stops, 1 + np.flatnonzero(np.diff(trips)), reload)
+
+
+class Placement(NamedTuple):
+    """Where the dispatcher wants a job."""
+
+    vehicle: int
+    after: int | None = None
+    """A job, or `UNKNOWN` for the start. None leaves it to the driver's habits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """Those of its day's jobs that are on no course, and not cancelled, are still to be placed."""
+
+    courses: Sequence[Course]
+    """One for each of the day's vehicles."""
+    reasons: Texts
+    """For each job, what the plan said of its place."""
+    waiting: Ints
+    """The jobs that the plan already left unassigned. They may fill a gap, but move no other."""
+    cancelled: Ints
+    moves: Mapping[int, Placement] = field(default_factory=dict)
+    now: float = nan
+
+    def aboard(self, jobs: Jobs) -> dict[int, int]:
+        """The jobs whose goods have left the depot, each with the vehicle that carries them."""
+        partners, found = jobs.partners(), dict[int, int]()
+        for vehicle, course in enumerate(self.courses):
+            if course.has_left(self.now):
+                rest = course.jobs[len(course.arrivals) :]
+                trip = rest[np.cumsum(rest == UNKNOWN) == 0]
+                behind = course.behind[course.behind != UNKNOWN]
+                collected = np.setdiff1d(partners[behind[jobs.pickups[behind]]], [UNKNOWN, *behind])
+                loaded = trip[~jobs.pickups[trip] & (partners[trip] == UNKNOWN)]
+                found |= dict.fromkeys((*loaded.tolist(), *collected.tolist()), vehicle)
+        return found
+
+
+def displaced(before: Sequence[Ints], after: Sequence[Ints]) -> dict[int, int]:
+    """The fewest stops of `before` that account for all differences, each with the route that it was on."""
+    found = dict[int, int]()
+    for number, (old, new) in enumerate(zip(before, after, strict=True)):
+        turns = {stop: turn for turn, stop in enumerate(old.tolist())}
+        kept = _longest_rising([turns[stop] for stop in new.tolist() if stop in turns])
+        found |= dict.fromkeys(np.delete(old, kept).tolist(), number)
+    return found
+
+
+def _longest_rising(values: Sequence[int]) -> list[int]:
+    """By patience sorting."""
+    ends, earlier = list[int](), dict[int, int | None]()
+    for value in values:
+        length = bisect_left(ends, value)
+        earlier[value], ends[length : length + 1] = ends[length - 1] if length else None, [value]
+    chain = ends[-1:]
+    while chain and (last := earlier[chain[-1]]) is not None:
+        chain.append(last)
+    return chain

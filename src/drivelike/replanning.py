@@ -1,0 +1,158 @@
+"""From a plan and the day's changes to the next plan, with a word to the dispatcher on what moved."""
+
+import datetime
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from drivelike.dispatch import as_planner, default_settings, log_summary, on_roads, reading_for
+from drivelike.errors import InputError
+from drivelike.io.exports import EXPORTS
+from drivelike.io.plans import Plans
+from drivelike.io.sources import Data
+from drivelike.io.tables import amendments
+from drivelike.io.tables.amendments import Move, add_orders, equip, take_out
+from drivelike.io.tables.done import record_visits, set_time
+from drivelike.io.tables.handed_out import Board, HandedOut
+from drivelike.io.tables.revised import revised_table
+from drivelike.io.tables.table import as_text
+from drivelike.io.tables.terms import Basis
+from drivelike.io.tables.vehicles import read_roster
+from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
+from drivelike.model.storage import Model
+from drivelike.planner.planner import Planner
+from drivelike.problem.plan import DayPlan
+from drivelike.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_CHANGES_SHOWN = 30
+
+
+def replan(
+    model: Model | Planner,
+    plan: "Data | Plans",
+    settings: Settings | None = None,
+    *,
+    add: "Data | None" = None,
+    cancel: str | Iterable[str] = (),
+    without: str | Iterable[str] = (),
+    move: Iterable[Move | tuple[str, str]] = (),
+    done: "Data | None" = None,
+    now: str | datetime.time | None = None,
+    vehicles: "Data | None" = None,
+    capacity: float | None = None,
+    matrix: "Data | None" = None,
+    out: Sequence[Path] = (),
+) -> Plans:
+    """Change a plan. Every other stop keeps its vehicle and its order, unless a rule forces a change.
+
+    Changes apply to each of the plan's days, or to the setting `tables.date` alone.
+
+    Args:
+        model: A model or its folder; or, to index the history only once, a planner.
+        plan: What `plan`, `fleet.plan` or `replan` gave or wrote.
+        settings: How to read tables, and where travel times come from.
+        add: A row for each new order.
+        cancel: The ids of stops that are no longer wanted.
+        without: Vehicles to take out.
+        move: Stops to put on a given vehicle, even if a rule is then broken.
+        done: A row for each visit that has been made. Those stay, and the rest goes on from there.
+        now: The time of day.
+        vehicles: Vehicles to add, or with other rules than the plan states.
+        capacity: Of a vehicle that has none of its own.
+        matrix: Travel times or kilometres between the stops, in place of the settings' source.
+        out: Files to write, in any of the formats of `Plans.write`.
+
+    Returns:
+        The new plans. Each of their `days` lists its `changes`, and the stops that are `unassigned`.
+
+    Raises:
+        InputError: If a table cannot be read, or a change names what the plan lacks.
+    """
+    settings = settings or default_settings(model)
+    inputs = plan, add, done, vehicles, matrix, settings.roads.matrix
+    check_outputs(out, inputs, (*TABLE_SUFFIXES, *EXPORTS))
+    planner, cancelled = as_planner(model, settings), _names(cancel)
+    reading = reading_for(planner, settings, matrix)
+    given = HandedOut(plan.table if isinstance(plan, Plans) else plan, reading, cancelled)
+    boards = _chosen(given.boards, settings.tables.date)
+
+    if vehicles is not None or capacity is not None:
+        equip(given, boards, read_roster(vehicles, capacity, reading.settings.tables))
+    if done is not None or now is not None:
+        set_time(boards if done is None else record_visits(boards, done, reading), now)
+    for vehicle in _names(without):
+        take_out(boards, vehicle)
+    for stop in cancelled:
+        amendments.cancel(boards, stop)
+    orders = None if add is None else add_orders(given, boards, add, reading)
+    for wish in move:
+        amendments.move(boards, Move(*wish))
+    if orders or _names(without):
+        _check_capacities(given, boards)
+
+    posed = [board.posed() for board in given.boards]
+    planner = on_roads(planner, reading, [day for day, _ in posed], matrix)
+    given.listing = replace(given.listing, basis=_basis(given.basis, reading.basis))
+    planner = planner.with_settings(_under(planner.settings, given.listing.basis))
+    lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])
+    _log_changes(lines.days)
+    log_summary(lines.days)
+    plans = Plans(list(lines.days), lines, inputs)
+    if out:
+        plans.write(*out)
+    return plans
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    return [as_text(own) for own in ([given] if isinstance(given, str | int) else given)]
+
+
+def _chosen(boards: Sequence[Board], date: datetime.date | None) -> list[Board]:
+    if not (chosen := [own for own in boards if date in (None, own.day.date)]):
+        raise InputError(f"the plan has no routes on {date}")
+    return chosen
+
+
+def _check_capacities(plan: HandedOut, boards: Sequence[Board]) -> None:
+    """A plan that states no rules would otherwise overload its vehicles."""
+    is_unlimited = any(
+        not lane.vehicle.capacity for own in boards if own.day.jobs.demands.any() for lane in own.lanes
+    )
+    if plan.is_fleet and is_unlimited and "vehicle_rules" not in plan.ours:
+        raise InputError(
+            f"{plan.listing.table.name} has loads but no capacities; give --vehicles or --capacity"
+        )
+
+
+def _basis(earlier: Basis, given: Basis) -> Basis:
+    """What the options leave open stays as it was."""
+    if earlier.times and not given.times:
+        raise InputError(
+            f"the plan's times came from {earlier.times}; give it again, with --matrix, --osrm or --valhalla"
+        )
+    service = earlier.service_seconds if given.service_seconds is None else given.service_seconds
+    return Basis(given.times, service, given.overload_percent or earlier.overload_percent)
+
+
+def _under(settings: Settings, basis: Basis) -> Settings:
+    roads = structs.replace(settings.roads, service_seconds=basis.service_seconds)
+    fleet = structs.replace(settings.fleet, overload_percent=basis.overload_percent)
+    return structs.replace(settings, roads=roads, fleet=fleet)
+
+
+def _log_changes(days: Sequence[DayPlan]) -> None:
+    for day in days:
+        counts = Counter(own.kind for own in day.changes)
+        for change in day.changes[:_CHANGES_SHOWN]:
+            log.info("%s: stop %s %s.", day.key, change.stop, change)
+        if len(day.changes) > _CHANGES_SHOWN:
+            totals = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+            log.info("%s: in all, %s; the column 'change' marks each.", day.key, totals)
+    if not any(day.changes for day in days):
+        log.info("No stop has changed its vehicle or its place.")
