@@ -64,11 +64,12 @@ def why_unassigned(problem: FleetProblem, routing: Routing) -> dict[int, str]:
 
     search, is_allowed = Reinsertion(problem, problem.route.times), problem.allowed.sum(axis=0) > 0
     reasons = {stop: _no_vehicle(problem, stop) for stop in missing[~is_allowed[missing]].tolist()}
-    stops, idle = missing[is_allowed[missing]].tolist(), tuple(own[:0] for own in routing)
+    stops = missing[is_allowed[missing]].tolist()
+    idle = tuple(own[: problem.driven.get(number, 0)] for number, own in enumerate(routing))
     for stop, alone, beside in zip(
         stops, search.closest(idle, stops), search.closest(routing, stops), strict=True
     ):
-        is_hopeless = not problem.suits(alone[1], alone[0])
+        is_hopeless = not (problem.suits(alone[1], alone[0]) or alone[0] in problem.driven)
         number, trial = alone if is_hopeless else beside
         faults, remedies = zip(*_in_the_way(problem, number, trial, stop), strict=True)
         where = (
@@ -129,6 +130,10 @@ def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> l
         fault = f"is {ceil(timing.lateness[step] / 60)} minutes late {where}{others}{rested}"
         found.append(Obstacle(fault, "widen those windows" if others else "widen that window"))
     found += obstacles(route, tour, vehicle, timing)
+    if not problem.has_goods(stops, number):
+        is_spent = np.count_nonzero(tour == 0) >= vehicle.trips
+        remedy = "allow it another trip" if is_spent else "make time for a reload"
+        found.append(Obstacle("has left the depot without its goods", remedy))
     if not route.keeps_pins(stops):
         found.append(Obstacle("has two stops pinned to one end", "lift a pin"))
     return found or [
