@@ -36,7 +36,7 @@ def test_eight_clients_get_their_own_answers_through_a_death_and_an_update(firm,
         return {read_saved(own_model).version: orders}
 
     def client(number):
-        while not stop.wait(0.05):
+        while not stop.wait(0.2):
             first = next(ids)
             answers.append((number, first, service.client.post("/", json=one_route(routes[number], first))))
 

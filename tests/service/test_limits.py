@@ -5,8 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from drivelike import Planner
+from drivelike.service import tasks
+from drivelike.settings import FleetSettings, ServeSettings, Settings
 from tests.service.conftest import TOKEN
-from tests.service.problems import by_matrix
+from tests.service.problems import by_matrix, rows
 from tests.service.running import has_ended, paused, until
 
 BODY = json.dumps(by_matrix()).encode()
@@ -113,3 +116,13 @@ def test_a_request_past_its_time_has_its_worker_replaced(strict):
 def test_a_routing_server_that_is_down_gets_code_3(strict):
     problem = {"vehicles": [{"id": 1, "start": [5.0, 45.0]}], "jobs": [{"id": 1, "location": [5.01, 45.0]}]}
     assert outcome(strict.client.post("/", json=problem)) == (500, 3)
+
+
+def test_the_search_is_told_the_time_limit_so_that_it_ends_with_a_plan(firm, firm_model, caplog):
+    caplog.set_level("INFO", "drivelike")
+    settings = Settings(jobs=1, fleet=FleetSettings(iterations=10**9, beta=0), serve=ServeSettings(time_limit=0.4))
+    orders = rows(firm.stops())
+    body = json.dumps({"orders": orders, "capacity": 99}).encode()
+    planned = tasks.plan(Planner(firm_model, settings), body)
+    assert {row["stop"] for row in planned.plan if row["vehicle"]} == {order["stop_id"] for order in orders}
+    assert any("ended at the time limit" in message for message in caplog.messages)

@@ -48,6 +48,34 @@ def test_an_order_that_does_not_fit_is_listed(service, firm):
     assert (left["stop"], left["date"]) == (str(2**60 + 1), orders[3]["date"])
 
 
+@pytest.mark.parametrize("kind", ["orders", "stops"])
+def test_a_plan_goes_back_and_forth_through_the_days_changes(service, firm, today, kind):
+    given = rows(firm.stops() if kind == "orders" else today.drop(columns="sequence"))
+    late, vehicles = rows(firm.stops())[-1], rows(firm.vehicles().assign(capacity=99))
+    plan = posted(service, "/plan", **{kind: given[:-1]}, vehicles=vehicles)["plan"]
+    routes = by_vehicle(plan)
+
+    def replanned(**changes):
+        answer = posted(service, "/replan", plan=plan, vehicles=vehicles, **changes)
+        plan[:] = answer["plan"]
+        return {(own["stop"], own["kind"], own["target"]) for own in answer["changes"]}
+
+    gone, moved = routes["Van 1"][3], routes["Van 2"][3]
+    assert replanned(add=[late], cancel=[gone]) == {
+        (late["stop_id"], "added", "Van 3"),
+        (gone, "cancelled", None),
+    }
+    assert by_vehicle(plan)["Van 2"] == routes["Van 2"]
+    assert replanned(move=[{"stop": moved, "vehicle": "Van 3", "after": ""}]) == {(moved, "moved", "Van 3")}
+    assert by_vehicle(plan)["Van 3"][0] == moved
+    homeless = set(by_vehicle(plan)["Van 2"])
+    assert {stop for stop, *_ in replanned(without=["Van 2"])} == homeless
+
+    last = by_vehicle(plan)["Van 1"][-1]
+    replanned(done=[{"vehicle": "Van 1", "stop_id": last, "arrival": "07:20"}], now="07:30")
+    assert by_vehicle(plan)["Van 1"][0] == last
+
+
 def test_every_key_is_a_column_that_is_read(service):
     shared = {"date": "2025-03-17", "depot": "Yard"}
     loads = {"weight": 1, "volume": 1, "pallets": 1, "parcels": 1, "demand": 1}

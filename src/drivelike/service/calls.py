@@ -9,7 +9,15 @@ from msgspec import Struct
 from drivelike.io.vroom.schema import Answer, Problem
 from drivelike.service import tasks
 from drivelike.service.desk import Outcome
-from drivelike.service.schema import Learned, Noted, Planned, PlanRequest, RoutesRequest
+from drivelike.service.schema import (
+    Learned,
+    Noted,
+    Planned,
+    PlanRequest,
+    Replanned,
+    ReplanRequest,
+    RoutesRequest,
+)
 from drivelike.service.workers import Workers
 
 Value = TypeVar("Value")
@@ -44,6 +52,12 @@ async def plan(workers: Workers, body: bytes) -> Response[Planned]:
     return _answer(await workers.run(tasks.plan, body))
 
 
+@post("/replan", opt={"takes": ReplanRequest, "answers": Replanned})
+async def replan(workers: Workers, body: bytes) -> Response[Replanned]:
+    """Change a plan, and leave the rest of it as it is."""
+    return _answer(await workers.run(tasks.replan, body))
+
+
 @post("/routes", opt={"takes": RoutesRequest, "answers": Learned})
 async def add_routes(workers: Workers, body: bytes) -> Response[Learned]:
     """Add driven routes to the model. The answer comes once the new model serves."""
@@ -52,7 +66,7 @@ async def add_routes(workers: Workers, body: bytes) -> Response[Learned]:
     return response
 
 
-CALLS = (health, solve, plan, add_routes)
+CALLS = (health, solve, plan, replan, add_routes)
 
 
 def _answer(outcome: Outcome[Value]) -> Response[Value]:

@@ -14,13 +14,11 @@ from drivelike.errors import DrivelikeError
 from drivelike.model.storage import SavedModel
 from drivelike.planner.planner import Planner
 from drivelike.service.failures import Bug
+from drivelike.service.tasks import SEARCH_SHARE
 from drivelike.service.warming import warm_up
 from drivelike.settings import Settings
 
 Value = TypeVar("Value")
-
-_SEARCH_SHARE = 0.75
-"""Of a request's time limit. The search then ends with its best plan, well before the worker is killed."""
 
 _planner: Planner
 _version: str
@@ -37,7 +35,7 @@ class Outcome(Generic[Value]):
 
 def take_up(saved: SavedModel, settings: Settings) -> None:
     global _planner, _version
-    seconds = _SEARCH_SHARE * settings.serve.time_limit
+    seconds = SEARCH_SHARE * settings.serve.time_limit
     fleet = structs.replace(settings.fleet, time_limit=min(settings.fleet.time_limit, seconds))
     budget = min(settings.time_budget, seconds)
     settings = structs.replace(settings, jobs=1, scheduler=None, time_budget=budget, fleet=fleet)

@@ -109,10 +109,11 @@ class PlanRequest(_Asked):
 
 
 class Move(_Asked):
-    """A stop that is to go to this vehicle."""
+    """A stop that is to go to this vehicle: `after` that stop, first for "", or where its driver would."""
 
     stop: Name
     vehicle: Name
+    after: Name | None = None
 
 
 class ReplanRequest(_Asked):
@@ -158,6 +159,23 @@ class Planned(Noted):
 
     plan: list[PlanRow]
     unassigned: list[LeftOut]
+
+
+class Changed(Struct):
+    """A stop that is not where the earlier plan had it. `source` had it, and `target` has it now."""
+
+    date: datetime.date | None
+    depot: str
+    stop: str
+    kind: Annotated[str, Meta(examples=["added", "cancelled", "moved", "reordered", "unassigned"])]
+    source: str | None
+    target: str | None
+
+
+class Replanned(Planned):
+    """The new plan, likewise, and how it differs."""
+
+    changes: list[Changed]
 
 
 class Learned(Noted):

@@ -4,7 +4,6 @@ Rows become DataFrames, which go the way of any table. No text from a request st
 """
 
 from collections.abc import Sequence
-from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,18 +11,35 @@ import msgspec
 import pandas as pd
 from msgspec import structs
 
-from drivelike import vroom
+from drivelike import replanning, vroom
 from drivelike.api import update
 from drivelike.dispatch import plan_table
 from drivelike.errors import InputError, TooLargeError
 from drivelike.fitting.models import change_in
 from drivelike.io.plans import Plans
+from drivelike.io.tables import amendments
 from drivelike.model.snapshot import Snapshot
 from drivelike.planner.planner import Planner
-from drivelike.service.schema import Learned, LeftOut, Planned, PlanRequest, PlanRow, RoutesRequest, Stop
+from drivelike.service.schema import (
+    Changed,
+    Learned,
+    LeftOut,
+    Move,
+    Planned,
+    PlanRequest,
+    PlanRow,
+    Replanned,
+    ReplanRequest,
+    RoutesRequest,
+    Stop,
+)
 from drivelike.settings import ServeSettings, Settings
 
 Request = TypeVar("Request")
+
+SEARCH_SHARE = 0.75
+"""Of a request's time limit. The search then ends with its best plan, well before the worker is killed."""
+_MAX_KEYS = 200
 
 
 def solve(planner: Planner, body: bytes) -> bytes:
@@ -37,14 +53,39 @@ def plan(planner: Planner, body: bytes) -> Planned:
         raise InputError("give either 'orders', which have no vehicles yet, or 'stops', which have theirs")
     _check_size(len(rows), len(asked.vehicles or _routes(asked.stops)), planner.settings.serve)
     given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "are_orders": bool(asked.orders)}
-    planner, days = (
-        _reading_keys(planner),
-        len({(row.date, row.depot) for row in rows if row.type != "depot"}),
+    days = {(row.date, row.depot) for row in rows if row.type != "depot"}
+    plans = plan_table(_for_rows(planner, max(len(days), 1)), _table(rows), None, **given)
+    return Planned(_rows(plans.table), _left_out(plans))
+
+
+def replan(planner: Planner, body: bytes) -> Replanned:
+    asked = _decoded(body, ReplanRequest)
+    if (keys := len(set[str]().union(*asked.plan))) > _MAX_KEYS:
+        raise InputError(f"the plan's rows have {keys:,} keys between them, over the limit of {_MAX_KEYS}")
+    departures = sum(row.get("sequence") == 0 for row in asked.plan)
+    places, vehicles = (
+        len(asked.plan) - departures + len(asked.add),
+        max(departures, len(asked.vehicles or ())),
     )
-    fleet = planner.settings.fleet  # Its time limit is for each day, and ours for them all.
-    fleet = structs.replace(fleet, time_limit=fleet.time_limit / max(days, 1))
-    planner.settings = structs.replace(planner.settings, fleet=fleet)
-    return _planned(plan_table(planner, _table(rows), None, **given))
+    _check_size(places, vehicles, planner.settings.serve)
+    plans = replanning.replan(
+        _for_rows(planner),
+        _table(asked.plan),
+        vehicles=_table(asked.vehicles),
+        capacity=asked.capacity,
+        add=_table(asked.add),
+        cancel=list(map(str, asked.cancel)),
+        without=list(map(str, asked.without)),
+        move=list(map(_move, asked.move)),
+        done=_table(asked.done),
+        now=asked.now,
+    )
+    changes = [
+        Changed(day.key.date, day.key.depot, own.stop, own.kind, own.source or None, own.target or None)
+        for day in plans.days
+        for own in day.changes
+    ]
+    return Replanned(_rows(plans.table), _left_out(plans), changes)
 
 
 def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
@@ -63,11 +104,12 @@ def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
     return learned
 
 
-def _reading_keys(planner: Planner) -> Planner:
-    """A row's keys are our own names, whatever the headers of the user's files are."""
-    planner = copy(planner)
-    planner.settings = _with_columns(planner.settings, {})
-    return planner
+def _for_rows(planner: Planner, days: int = 1) -> Planner:
+    """Keys are our own names, whatever headers the user's files have. The days share the time to search."""
+    settings = _with_columns(planner.settings, {})
+    seconds = min(settings.fleet.time_limit, SEARCH_SHARE * settings.serve.time_limit / days)
+    fleet = structs.replace(settings.fleet, time_limit=seconds)
+    return planner.with_settings(structs.replace(settings, fleet=fleet))
 
 
 def _with_columns(settings: Settings, columns: dict[str, str]) -> Settings:
@@ -79,6 +121,11 @@ def _decoded(body: bytes, kind: type[Request]) -> Request:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"the request cannot be read: {error}") from error
+
+
+def _move(asked: Move) -> amendments.Move:
+    after = None if asked.after is None else str(asked.after)
+    return amendments.Move(str(asked.stop), str(asked.vehicle), after)
 
 
 def _routes(stops: Sequence[Stop] | None) -> set[object]:
@@ -104,10 +151,9 @@ def _rows(table: pd.DataFrame) -> list[PlanRow]:
     return msgspec.to_builtins(cells.to_dict("records"), enc_hook=str)
 
 
-def _planned(plans: Plans) -> Planned:
-    left = [
+def _left_out(plans: Plans) -> list[LeftOut]:
+    return [
         LeftOut(day.key.date, day.key.depot, own.id, own.reason)
         for day in plans.days
         for own in day.unassigned
     ]
-    return Planned(_rows(plans.table), left)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -27,10 +26,9 @@ _STOPS = 40
 
 def warm_up(planner: Planner, model: Snapshot) -> None:
     """A day that this model cannot plan, as when its history lacks coordinates, is passed over."""
-    planner, fleet = copy(planner), structs.replace(planner.settings.fleet, iterations=10)
-    planner.settings = structs.replace(  # The copy shares the indexes, and asks no routing server.
-        planner.settings, roads=RoadSettings(), serve=ServeSettings(), fleet=fleet
-    )
+    fleet = structs.replace(planner.settings.fleet, iterations=10)
+    offline = structs.replace(planner.settings, roads=RoadSettings(), serve=ServeSettings(), fleet=fleet)
+    planner = planner.with_settings(offline)  # It shares the indexes.
     latest, days = {past.key.depot: past for past in model.history}, list[Day]()
     for past in latest.values():
         orders = as_one_day([past])[0]
@@ -65,4 +63,8 @@ def _make_calls(planner: Planner, places: list[list[float]]) -> None:
         {"stop_id": f"new {number}" if number else "depot", "lat": lat, "lng": lng, "window": "08:00-20:00"}
         for number, (lat, lng) in enumerate(places)
     ]
-    call(tasks.plan, orders=rows, vehicles=[{"vehicle": name, "shift_start": "08:00"} for name in "AB"])
+    vans = [{"vehicle": name, "shift_start": "08:00"} for name in "AB"]
+    plan = call(tasks.plan, orders=rows[:-1], vehicles=vans).plan
+    first = {"vehicle": plan[1]["vehicle"], "stop_id": plan[1]["stop"], "arrival": "08:10"}
+    call(tasks.replan, plan=plan, add=rows[-1:], without=["B"])
+    call(tasks.replan, plan=plan, done=[first], now="08:15")
