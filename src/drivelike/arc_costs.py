@@ -81,6 +81,5 @@ def costs(
 def _matrix(planner: Planner, days: Sequence[Day]) -> pd.DataFrame:
     stops, legs = planner.leg_costs(days)
     by_id = [0, *sorted(range(1, len(stops)), key=lambda node: in_counting_order(stops[node]))]
-    return pd.DataFrame(legs.round().astype(np.int64), pd.Index(stops, name="stop"), list(stops)).iloc[
-        by_id, by_id
-    ]
+    table = pd.DataFrame(legs.round().astype(np.int64), pd.Index(stops, name="stop"), list(stops))
+    return table.iloc[by_id, by_id]

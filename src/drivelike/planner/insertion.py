@@ -11,7 +11,7 @@ from drivelike.planner.ordering import driven_by
 from drivelike.planner.rules import pickups_first
 from drivelike.planner.under_way import unlink
 from drivelike.problem.progress import displaced
-from drivelike.problem.routing import FleetProblem, Routing
+from drivelike.problem.routing import ABOARD, FleetProblem, Routing
 from drivelike.problem.schedule import schedule
 from drivelike.solvers.reinsertion import WARM, Reinsertion
 
@@ -78,8 +78,9 @@ def _with_room_made(problem: FleetProblem, before: Routing, filled: Routing, see
     ahead, are_mates = turns - turns[:, None], (owners == owners[:, None]) & is_planned & is_planned[:, None]
     costs = route.times + _CHANGE_SECONDS * are_mates * ((ahead < 0) + 0.05 * abs(ahead - 1))
     misfits = _CHANGE_SECONDS * is_planned * (owners != np.arange(len(before))[:, None])
-    # Of two stops with one priority, the one that the plan had keeps its place.
+    # Of two stops with one priority, the one that the plan had keeps its place. What is aboard always does.
     priorities = 2.0 * np.unique(route.stop_rules.priorities, return_inverse=True)[1] + is_planned
+    priorities[problem.goods == ABOARD] = priorities.max() + 1
     ranked = replace(problem, route=replace(route, rules=route.stop_rules._replace(priorities=priorities)))
     found = _put_back(
         ranked, before, Reinsertion(ranked, costs, misfits).solve(filled, _ITERATIONS, WARM, seed)

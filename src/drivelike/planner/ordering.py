@@ -1,7 +1,7 @@
 """One vehicle's order: the sequencer's, kept within its pins, its time windows and its shift."""
 
 from dataclasses import replace
-from math import inf
+from math import inf, isnan
 
 import numpy as np
 
@@ -119,6 +119,7 @@ def departure_costs(route: Route, nodes: Ints) -> Matrix:
 
 def driven_by(route: Route, vehicle: Vehicle) -> Route:
     """A fleet's stops, or some of them, as the route of one of its vehicles."""
+    vehicle = replace(vehicle, start=0.0) if isnan(vehicle.start) else vehicle
     return replace(route, vehicle=vehicle, key=route.key._replace(id=vehicle.route_id or vehicle.name))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from math import inf, isnan, nan
 from time import monotonic
 from typing import Self, cast
@@ -111,13 +111,9 @@ class Planner:
         Raises:
             InputError: If a job has no place or no travel times.
         """
-        days, starts = (
-            list(map(self._spellings.applied_to, days)),
-            np.cumsum([0, *(len(own.jobs) for own in days)]),
-        )
-        shares = [
-            (day.vehicles[0], np.arange(*ends)) for day, ends in zip(days, pairwise(starts), strict=True)
-        ]
+        days = list(map(self._spellings.applied_to, days))
+        ends = pairwise(accumulate((len(own.jobs) for own in days), initial=0))
+        shares = [(day.vehicles[0], np.arange(*own)) for day, own in zip(days, ends, strict=True)]
         if not days[0].is_route:
             shares = [(own.vehicle, own.jobs[own.jobs >= 0]) for own in self.plan(days[0]).routes]
         vehicles = tuple(chain.from_iterable(own.vehicles for own in days))
@@ -125,9 +121,8 @@ class Planner:
         timed = self._connected([day]).roads.timed(day, known_name(self.territories, day))
         for job, why in timed.set_aside.items():
             raise InputError(f"{day.key}: stop {day.jobs.ids[job]} {why}; correct it, or leave it out")
-        return timed.route.stops, leg_costs(
-            timed, shares, self.sequencer if timed.route.is_located else self._quickest
-        )
+        sequencer = self.sequencer if timed.route.is_located else self._quickest
+        return timed.route.stops, leg_costs(timed, shares, sequencer)
 
     def with_travel(self, travel: Travel | None) -> Self:
         """A planner that shares this one's index, with other travel times."""
@@ -177,10 +172,11 @@ class Planner:
         for route in plan.routes:
             (own := trips[route.vehicle.name]).append(route)
             numbered = replace(route, key=day.key_of(route.vehicle).of_trip(len(own)), trip=len(own))
-            stamps = (trip.schedule.arrivals[trip.jobs >= 0][: trip.done] for trip in own)
-            routes.append(
-                self._with_ranges(numbered, day, np.nanmax([own[0].schedule.departure, *chain(*stamps)]))
+            shift = [trip for trip in own if trip.vehicle is route.vehicle]
+            stamps = chain.from_iterable(
+                trip.schedule.arrivals[trip.jobs >= 0][: trip.done] for trip in shift
             )
+            routes.append(self._with_ranges(numbered, day, np.nanmax([shift[0].schedule.departure, *stamps])))
         return replace(plan, routes=tuple(routes))
 
     def _plan_route(self, day: Day, deadline: float) -> DayPlan:

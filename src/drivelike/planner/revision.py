@@ -59,7 +59,7 @@ class Revision:
         self._carry_on()
         actual = self._problem
         self._problem = self._searchable()
-        for job, move in self._progress.moves.items():
+        for job, move in sorted(self._progress.moves.items(), key=lambda own: own[1].after is not None):
             self._move(job, move)
         self._repair()
         is_open = [
@@ -160,7 +160,7 @@ class Revision:
             self._routing[number], _ = self._by_habit(number, stops, new)
         else:
             anchor = self._nodes[move.after]
-            turn = 1 + np.flatnonzero(stops == anchor).max(initial=len(stops) - 1) if anchor else 0
+            turn = 1 + np.flatnonzero(stops == anchor).min(initial=len(stops) - 1) if anchor else 0
             self._routing[number] = np.insert(stops, max(turn, self._problem.driven.get(number, 0)), new)
 
     def _by_habit(self, number: int, stops: Ints, new: Ints) -> tuple[Ints, bool]:

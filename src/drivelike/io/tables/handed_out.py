@@ -203,6 +203,7 @@ class HandedOut:
             jobs = take_on(board, day.jobs, rows)
             for trips, own in terms:
                 board.lanes.append(self._lane(board, day, own.vehicle, rows[rows["trip"].isin(trips)], jobs))
+        board.lanes.sort(key=lambda own: own.rows.min())
         return board
 
     def _lane(self, board: Board, day: Day, stated: Vehicle, rows: pd.DataFrame, jobs: Ints) -> Lane:

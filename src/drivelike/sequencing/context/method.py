@@ -59,7 +59,8 @@ TIME_COST = 0.01
 BORDER_GAP_COST, BACKWARDS_COST = 24.0, 4.0
 ONWARD_SHARE = 0.3
 """What a leg's gap and time, and the way home, still count once a driver has left the expected order."""
-OUT_OF_TURN_SECONDS = 2000.0
+OUT_OF_TURN_COST = 4.0
+"""In longest legs, for one that leaves a zone out of turn."""
 TRUSTED_ROUTES = 10
 """With fewer routes than this to learn from, travel time has more say than the networks."""
 
@@ -120,7 +121,7 @@ class Context(Sequencer):
         else:
             costs = perceived_costs(route)
             tour = order_stops_strictly(self.solver, costs, zoning, order[1:] - 1, driven)
-            costs += OUT_OF_TURN_SECONDS * out_of_turn(zoning, order[1:] - 1)
+            costs += OUT_OF_TURN_COST * costs.max() * out_of_turn(zoning, order[1:] - 1)
         # Networks that have seen few routes know them by heart, and are surer than they should be.
         trust = model.lessons / (model.lessons + TRUSTED_ROUTES)
         return Proposal(

@@ -1,0 +1,308 @@
+"""Re-planning as a dispatcher does it: from one table to the next, in both layouts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import drivelike
+from drivelike import InputError, Move, Planner, fleet, replan
+from drivelike.cli.main import main
+from tests.sample_routes import settings_for
+
+TODAY, DEPOT = "2025-03-17", (52.0, 5.0)
+ROUNDS = {van: [f"{van[0]}{k}" for k in (1, 5, 2, 6, 3, 7, 4, 8)] for van in ("North", "East", "West")}
+"""Zigzags, which no search for short routes would find."""
+PLACES = {
+    stop: (
+        52 + north * (1 + int(stop[1]) / 4) / 100 + int(stop[1]) % 2 / 500,
+        5 + east * (1 + int(stop[1]) / 4) / 100,
+    )
+    for stops, (north, east) in zip(ROUNDS.values(), ((1, 0), (0, 1), (0, -1)), strict=True)
+    for stop in stops
+}
+VANS = pd.DataFrame({"vehicle": list(ROUNDS), "capacity": 12, "shift_start": "08:00"})
+
+
+def orders(*stops, **columns):
+    places = np.array([PLACES.get(stop, (52.02, 5.001)) for stop in stops]).T.round(5)
+    return pd.DataFrame(
+        {"date": TODAY, "stop": stops, "lat": places[0], "lng": places[1], "demand": 1} | columns
+    )
+
+
+def driven(date):
+    routes = []
+    for van, stops in ROUNDS.items():
+        depot = pd.DataFrame({"stop": ["depot"], "lat": DEPOT[0], "lng": DEPOT[1]})
+        route = pd.concat([depot, orders(*stops)]).assign(date=date, vehicle=van, sequence=range(9))
+        routes.append(route.assign(arrival=[f"{8 + k // 6:02}:{k % 6}0" for k in range(9)]))
+    return pd.concat(routes, ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    history = pd.concat(driven(f"2025-02-{day:02}") for day in range(1, 29))
+    drivelike.save(
+        drivelike.fit(history, settings_for("context")), folder := tmp_path_factory.mktemp("model")
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def planner(model):
+    return Planner(model, settings_for("context"))
+
+
+@pytest.fixture(scope="module", params=["fleet plan", "apply"])
+def plan(request, planner):
+    """Of all regulars but N6."""
+    if request.param == "fleet plan":
+        return fleet.plan(planner, orders(*(stop for stop in PLACES if stop != "N6")), VANS)
+    stops = driven(TODAY).drop(columns=["sequence", "arrival"]).query("stop != 'N6'")
+    return drivelike.plan(planner, stops, vehicles=VANS).table
+
+
+def routes(table):
+    table = getattr(table, "table", table)
+    stops = table[table["stop"] != "depot"]
+    return stops.groupby(stops["vehicle"].fillna(""), sort=False)["stop"].agg(list).to_dict()
+
+
+def times(table, column="arrival"):
+    return dict(zip(table["stop"], table[column].astype(str).str[-8:-3], strict=True))
+
+
+def visits(van, **stamps):
+    return pd.DataFrame({"vehicle": van, "stop": list(stamps), "arrival": list(stamps.values())})
+
+
+def changes(plans):
+    return {own.stop: str(own) for day in plans.days for own in day.changes}
+
+
+def test_without_a_change_the_table_comes_back_as_it_was(planner, plan):
+    pd.testing.assert_frame_equal(replan(planner, plan).table.astype(str), plan.astype(str))
+
+
+def test_a_late_order_goes_where_its_driver_puts_it_and_nothing_else_moves(planner, plan):
+    plans = replan(planner, plan, add=orders("N6"))
+    assert routes(plans) == ROUNDS and changes(plans) == {"N6": "added to North"}
+    assert plans.table.set_index("stop").loc["N6", "change"] == "added to North"
+
+
+def test_a_cancellation_moves_nothing_and_no_reason_names_the_stop(planner, plan):
+    plans = replan(planner, plan, cancel="e 5")
+    assert routes(plans) == routes(plan) | {"East": ["E1", *ROUNDS["East"][2:]]}
+    assert (
+        changes(plans) == {"E5": "cancelled from East"} and not plans.table["reason"].str.contains("E5").any()
+    )
+
+
+def test_a_van_out_stays_out_and_the_capacities_are_remembered(planner, plan):
+    plans = replan(planner, plan, without="west")
+    assert set(changes(plans)) == set(ROUNDS["West"])
+    for van, stops in routes(plans).items():
+        assert [stop for stop in stops if stop[0] != "W"] == routes(plan)[van] and len(stops) <= 12
+    fuller = replan(planner, plans, add=orders("N6", "X", demand=[1, 1]), vehicles=VANS)
+    assert "West" not in routes(fuller) and len(routes(fuller)[""]) == 1
+    freed = replan(planner, fuller, cancel="E1")
+    assert "" not in routes(freed)
+
+
+def test_a_spare_van_takes_over_the_round_of_one_that_is_out(planner, plan):
+    plans = replan(planner, plan, without="West", vehicles=VANS.replace("West", "Hired"))
+    assert routes(plans)["Hired"] == ROUNDS["West"]
+    assert routes(replan(planner, plans)) == routes(plans)
+
+
+def test_a_smaller_van_gives_up_no_more_than_it_must(planner, plan):
+    plans = replan(planner, plan, vehicles=VANS.assign(capacity=[12, 6, 12]))
+    assert [own.split(" to ")[0] for own in changes(plans).values()] == ["moved from East"] * 2
+
+
+def test_a_move_is_obeyed_even_against_a_rule_and_is_not_undone(planner, plan):
+    wishes = [
+        Move("N1", "East", after="E2"),
+        *(Move(stop, "East") for stop in ("W1", "W2", "W3")),
+        Move("W4", "East", ""),
+    ]
+    plans = replan(planner, plan, move=wishes)
+    east = routes(plans)["East"]
+    assert east[0] == "W4" and east[east.index("E2") + 1] == "N1" and len(east) == 13
+    assert plans.table["flag"].str.contains("carries 13 of 12").any()
+    assert routes(replan(planner, plans, add=orders("N6")))["East"] == east
+
+
+def test_the_rest_goes_on_from_the_last_visit_and_the_next_replan_knows_it(planner, plan):
+    done = visits("East", E1="08:10", E5="08:35", E2="09:00")
+    table = replan(planner, plan, done=done, now="09:02").table
+    assert routes(table) == routes(plan) and list(table.query("done == 'yes'")["stop"]) == ["E1", "E5", "E2"]
+    assert [times(table)[stop] for stop in ("E1", "E5", "E2")] == ["08:10", "08:35", "09:00"]
+    assert "09:10" < times(table)["E6"] < "09:25" and times(table)["N1"] > "09:02"
+    assert times(replan(planner, table).table) == times(table)
+    later = replan(planner, table, done=visits("East", E6="09:20")).table
+    assert list(later.query("done == 'yes'")["stop"]) == ["E1", "E5", "E2", "E6"]
+
+
+def test_a_driver_who_strays_is_planned_on_from_there(planner, plan):
+    east = routes(replan(planner, plan, done=visits("East", E6="08:15")))["East"]
+    assert east[:2] == ["E6", "E3"] and sorted(east) == sorted(ROUNDS["East"])
+
+
+def test_a_stop_that_another_driver_made_is_theirs(planner, plan):
+    plans = replan(planner, plan, done=visits("North", N1="08:10", E1="08:30"))
+    assert routes(plans)["North"][:2] == ["N1", "E1"] and "E1" not in routes(plans)["East"]
+
+
+def test_goods_stay_aboard_a_van_that_breaks_down_until_they_are_handed_over(planner, plan):
+    plans = replan(planner, plan, done=visits("East", E1="08:10"), without="East")
+    assert routes(plans)["East"] == ["E1"] and sorted(routes(plans)[""]) == sorted(ROUNDS["East"][1:])
+    assert plans.table["note"].str.contains("goods aboard East").sum() == 7
+    later = replan(planner, plans, move=[("E5", "West")])
+    assert "E5" in routes(later)["West"] and len(routes(later)[""]) == 6
+    assert routes(replan(planner, later)) == routes(later)
+
+
+def test_a_new_load_needs_the_depot_and_a_pickup_does_not(planner, plan):
+    new = orders("N6", "P", type=["dropoff", "pickup"])
+    plans = replan(planner, plan, add=new, now="08:05")
+    assert (
+        routes(plans)[""] == ["N6"]
+        and "left the depot without its goods" in plans.days[0].unassigned[0].reason
+    )
+    again = replan(planner, plans, vehicles=VANS.assign(trips=2))
+    (second,) = [own for own in again.routes if own.trip == 2]
+    assert second.stops == ("depot", "N6")
+    assert [own.stops for own in replan(planner, again).routes] == [own.stops for own in again.routes]
+    assert again.table.query("stop == 'P'")["aboard"].item() >= 1
+
+
+def test_a_late_van_goes_to_its_window_first(planner):
+    today = orders(*ROUNDS["East"], window=[""] * 7 + ["08:00-10:00"])
+    plan = fleet.plan(planner, today, VANS[1:2])
+    plans = replan(planner, plan, done=visits("East", E1="09:15"), now="09:20")
+    assert routes(plan)["East"][-1] == "E8" != routes(plans)["East"][-1] and not plans.routes[0].late_stops
+
+
+@pytest.mark.parametrize(("stamp", "rests"), [("09:25", 0), ("08:50", 1)])
+def test_a_pause_in_the_window_counts_as_the_break(planner, stamp, rests):
+    vans = VANS[1:2].assign(break_minutes=30, break_window="08:30-09:00")
+    plan = fleet.plan(planner, orders(*ROUNDS["East"]), vans)
+    done = visits("East", E1="08:20", E5="08:30", E2="08:40", E6=stamp)
+    assert len(replan(planner, plan, done=done).routes[0].schedule.rests) == rests
+
+
+def test_every_rule_of_a_vehicle_outlasts_the_plans_file(planner, tmp_path):
+    rules = {"skills": "cold, lift", "start_lat": 52.01, "start_lng": 5.01, "trips": 2, "reload_minutes": 7}
+    rules |= {"break_minutes": 20, "break_window": "08:30-09:00", "max_km": 90, "max_hours": 9, "capacity": 7}
+    shifts = pd.DataFrame(
+        {"vehicle": "West", "capacity": 3, "shift_start": ["08:00", "13:00"], "shift_end": ["09:00", "15:00"]}
+    )
+    vans = pd.concat([VANS[1:2].assign(**rules), shifts])
+    plan = fleet.plan(
+        planner,
+        orders(*ROUNDS["East"], *ROUNDS["West"], *ROUNDS["North"][:4]),
+        vans,
+        out=tmp_path / "plan.xlsx",
+    )
+    assert plan["vehicle_rules"].nunique() == 3
+    pd.testing.assert_frame_equal(replan(planner, tmp_path / "plan.xlsx").table.astype(str), plan.astype(str))
+
+
+def test_added_orders_take_the_plans_columns_and_punctuation(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    today = orders(
+        *ROUNDS["East"], **{"Service (s)": 90, "from": "08:00", "until": "17:00", "address": "Lane 1"}
+    )
+    today = today.rename(columns={"demand": "weight", "from": "window_start", "until": "window_end"})
+    today.to_csv("orders.csv", sep=";", decimal=",", index=False)
+    late = 'Customer,Coordinates,Weight,Time window,Service minutes,Address\nN6,"52.025, 5.0",1.5,11:00-12:00,2.5,=Lane 2\n'
+    (tmp_path / "late.csv").write_text(late)
+    common = ["--model", str(model), "--jobs", "1", "--out"]
+    assert main(["fleet", "plan", "orders.csv", "--vehicles", "1", "--capacity", "10", *common, "a.csv"]) == 0
+    assert main(["replan", "a.csv", "--add", "late.csv", *common, "b.csv", "--out", "b.html"]) == 0
+    assert main(["replan", "b.csv", *common, "c.csv"]) == 0
+    added, again = (
+        pd.read_csv(name, sep=";", dtype=str).set_index("stop").loc["N6"] for name in ("b.csv", "c.csv")
+    )
+    assert list(added[["lat", "demand", "window_start", "Service (s)", "address"]]) == [
+        "52,025",
+        "1,5",
+        "11:00",
+        "2,5 min",
+        "'=Lane 2",
+    ]
+    assert again.equals(added.drop("change"))
+    (tmp_path / "late.csv").write_text(late.replace("N6", "N7"))
+    assert main(["replan", "b.csv", "--add", "late.csv", *common, "c.csv"]) == 3
+
+
+def test_changes_apply_to_each_day_or_to_one(planner):
+    plan = fleet.plan(planner, pd.concat([orders(*PLACES), orders(*PLACES, date="2025-03-18")]), VANS)
+    assert len(replan(planner, plan, cancel="E1").table) == len(plan) - 2
+    settings = settings_for("context", tables=drivelike.TableSettings(date=plan["date"].max()))
+    table = replan(planner, plan, settings, cancel="E1", add=orders("X").drop(columns="date")).table
+    assert table.query("stop in ('E1', 'X')")["date"].astype(str).tolist() == [TODAY, "2025-03-18"]
+    with pytest.raises(InputError, match="several days"):
+        replan(planner, plan, now="09:00")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"cancel": "E55"}, "no stop 'E55'; did you mean 'E5'"),
+        ({"without": "South"}, "no vehicle 'South'; it has"),
+        ({"add": orders("E1")}, "'E1' is in the plan already"),
+        ({"add": orders("X", date="2025-03-20")}, "none of the plan's days"),
+        ({"add": orders("X").drop(columns="demand")}, "needs the column 'demand'"),
+        ({"add": orders("X", vehicle="South")}, "'South' is unknown"),
+        ({"now": "half past"}, "no time of day"),
+        ({"now": "2:30", "done": visits("East", E1="14:10")}, "24-hour clock"),
+        ({"done": visits("East", Q="08:10")}, "'Q' is not in the plan"),
+        ({"done": visits("South", E1="08:10")}, "'South' is unknown"),
+        ({"done": visits("East", E1="08:10"), "cancel": "E1"}, "has been visited"),
+        ({"move": [("E1", "West")], "without": "West"}, "has been taken out"),
+        ({"move": [Move("E1", "West", "N1")]}, "none of the other stops of West"),
+    ],
+)
+def test_a_change_that_makes_no_sense_is_named(planner, plan, change, message):
+    with pytest.raises(InputError, match=message):
+        replan(planner, plan, **change)
+
+
+def test_a_plan_on_measured_times_is_not_changed_on_estimates(planner):
+    ids = ["depot", "E1", "E5"]
+    matrix = pd.DataFrame(
+        [(a, b, 300) for a in ids for b in ids if a != b], columns=["from", "to", "seconds"]
+    )
+    plan = fleet.plan(planner, orders("E1", "E5"), VANS[1:2], distances=matrix)
+    with pytest.raises(InputError, match="came from a matrix"):
+        replan(planner, plan, cancel="E1")
+    assert routes(replan(planner, plan, cancel="E1", matrix=matrix)) == {"East": ["E5"]}
+    with pytest.raises(InputError, match="is not a plan"):
+        replan(planner, driven(TODAY))
+
+
+def test_the_cheapest_routes_under_the_written_costs_are_the_learned_ones(planner, model, tmp_path):
+    from drivelike.solvers.compiled import CompiledSolver
+
+    driven(TODAY).query("vehicle == 'East'").drop(columns=["sequence", "arrival"]).to_csv(
+        tmp_path / "east.csv", index=False
+    )
+    assert (
+        main(
+            ["costs", str(tmp_path / "east.csv"), "--model", str(model), "--out", str(tmp_path / "costs.csv")]
+        )
+        == 0
+    )
+    costs = pd.read_csv(tmp_path / "costs.csv", index_col=0)
+    assert (
+        list(costs.index) == list(costs) == ["depot", *sorted(ROUNDS["East"])] and costs.min(axis=None) == 0
+    )
+    assert list(costs.index[CompiledSolver().solve(costs.to_numpy(float)).tour[1:]]) == ROUNDS["East"]
+    shared = drivelike.costs(planner, orders(*PLACES), vehicles=VANS)
+    assert shared.loc[ROUNDS["East"], ROUNDS["West"]].min(axis=None) > shared.loc[
+        ROUNDS["East"], ROUNDS["East"]
+    ].max(axis=None)
+    two = drivelike.costs(planner, pd.concat([driven(TODAY), driven("2025-03-18")]).drop(columns="sequence"))
+    assert two.index.names == ["date", "depot", "stop"] and two.shape == (50, 25)
