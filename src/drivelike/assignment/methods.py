@@ -148,7 +148,8 @@ class Precedent(Assigner):
             )
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
             start = _in_their_areas(known, costs, problem) if by_areas else start
-            if start and accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA and not most:
+            is_settled = accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
+            if start and is_settled and not (most or problem.is_priced):
                 mended = start if problem.allows(start) else solver.mended(costs, start)
                 is_kept = all(set(a) - {0} == set(b) for a, b in zip(mended, start, strict=True))
                 if is_kept and problem.allows(mended):

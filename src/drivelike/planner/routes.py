@@ -26,6 +26,8 @@ def hand_out(problem: FleetProblem, routing: Routing, familiarity: Floats) -> Ro
     if not familiarity.any() or any(own.has_own_ends for own in problem.vehicles):
         return routing
     known = np.column_stack([familiarity[:, stops].sum(axis=1) for stops in routing])
+    costs = [own.costs for own in problem.vehicles]
+    known[[[ours != theirs for theirs in costs] for ours in costs]] = -inf  # The search has weighed those.
     scores, checked = known.copy(), np.eye(len(routing), dtype=np.bool_)
     while True:  # Few of all pairs are ever wanted, so only those are checked.
         taken = best_matching(scores)[1]

@@ -12,7 +12,7 @@ from drivelike.arrays import Arcs, Bools, Floats, Ints, Matrix, path_arcs
 from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
 from drivelike.problem.schedule import fits, schedule
-from drivelike.problem.vehicles import Vehicle
+from drivelike.problem.vehicles import Costs, Vehicle
 
 Routing: TypeAlias = tuple[Ints, ...]
 """Each vehicle's stops in order, with a 0 for each reload. A vehicle that stays at the depot has none."""
@@ -45,6 +45,10 @@ class FleetProblem:
         goods = np.zeros(len(self.route.stops), np.int64)
         goods[list(self.whereabouts)] = list(self.whereabouts.values())
         return goods
+
+    @property
+    def is_priced(self) -> bool:
+        return any(own.costs != Costs() for own in self.vehicles)
 
     @cached_property
     def allowed(self) -> Bools:

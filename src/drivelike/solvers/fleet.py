@@ -61,7 +61,8 @@ class FleetSolver:
             return [(np.arange(0),) * len(problem.vehicles)]
         if can_express(problem) and problem.within_reach[1:].any():
             instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
-            finds = _Finds(length, problem.fewest_routes)
+            # Whoever chooses among several does not know what the vehicles cost.
+            finds = _Finds(1 if problem.is_priced else length, problem.fewest_routes)
             last = self._search(instance, start, finds)
             routing, *others = map(instance.routing, finds.cheapest() or [last])
             # PyVRP returns an infeasible solution as readily as a feasible one.

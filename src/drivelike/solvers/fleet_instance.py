@@ -52,6 +52,8 @@ class Instance:
         neighbours = None if problem.route.rules or not problem.within_reach.all() else _neighbours(costs)
         whole, network = IntegerProblem.of(problem), Network(problem)
         arcs = integer_costs(network.costs(costs), network.stops)
+        if misfits is not None and problem.is_priced:  # A fixed cost must not make them dearer too.
+            misfits = misfits * min(float(np.ptp(costs) / (np.ptp(network.costs(costs)) or 1.0)), 1.0)
         apart = apart and len(whole.vehicles) * network.size**2 <= _MOST_PROFILE_ARCS
         fleet = [(vehicle, number * apart) for number, vehicle in enumerate(whole.vehicles)]
         kinds = list(dict.fromkeys(fleet))

@@ -7,7 +7,6 @@ import numpy as np
 from drivelike.arrays import Floats, Matrix
 from drivelike.problem.route import Route
 from drivelike.problem.routing import FleetProblem
-from drivelike.problem.vehicles import Costs
 
 _OPEN, _RELOAD = "an open end", "a reload"
 
@@ -27,7 +26,7 @@ class Network:
         """The depot again, as what a route passes between two trips."""
         self.size = self.stops + len(self._places)
         by_kind = {own.kind: own for own in vehicles}
-        self._samples, self._thrift = list(by_kind.values()), problem.thrift
+        self._problem, self._samples = problem, list(by_kind.values())
         self.kinds = np.array([list(by_kind).index(own.kind) for own in vehicles])
 
     @cached_property
@@ -50,13 +49,13 @@ class Network:
 
     def costs(self, costs: Matrix) -> Floats:
         """The route's own `times` stand for the vehicles' own costs, which by default are their seconds."""
-        is_priced = any(own.costs != Costs() for own in self._samples)
+        is_priced = self._problem.is_priced
         if costs is self._route.times:
             whole = self._with_fixed_costs(self._prices()) if is_priced else self.times
-        elif is_priced and self._thrift:
+        elif is_priced and (thrift := self._problem.thrift):
             prices, km = self._prices(), self._extended(self._route, 1)
             km_each = km.mean() / (prices.mean() or km.mean() or 1.0)
-            whole = self._to_own_ends(costs) + self._thrift * (km_each * self._with_fixed_costs(prices) - km)
+            whole = self._to_own_ends(costs) + thrift * (km_each * self._with_fixed_costs(prices) - km)
         else:
             whole = _stacked([self._to_own_ends(costs)] * len(self._samples))
         if (gaps := self._route.gaps) is None:
