@@ -174,12 +174,13 @@ def test_a_file_is_planned_into_every_format(model, ask, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     drivelike.save(model, "model")
     problem = changed(PLACES, "jobs", description="=Bakery", delivery=[3])
+    problem["vehicles"][0]["breaks"] = [{"id": 1, "service": 60}]
     Path("problem.json").write_text(json.dumps(problem))
     files = [f"plan.{end}" for end in ("json", "csv", "xlsx", "html", "gpx", "geojson")]
     command = ["fleet", "plan", "problem.json", "--model", "model"]
     assert main([*command, *(word for file in files for word in ("--out", file))]) == 3
     assert json.loads(Path("plan.json").read_text()) == ask(problem)
-    assert pd.read_csv("plan.csv")["task_id"].dropna().tolist() == [1, 2]
+    assert pd.read_csv("plan.csv")["task"].dropna().tolist() == ["job 1", "job 2"]
     assert all("job 1" in Path(file).read_text() for file in files[3:])
 
     table = fleet.plan(model, "problem.json")
@@ -189,3 +190,12 @@ def test_a_file_is_planned_into_every_format(model, ask, tmp_path, monkeypatch):
         fleet.plan(model, "problem.json", vehicles=2)
     with pytest.raises(InputError, match="also an input"):
         fleet.plan(model, "problem.json", out="problem.json")
+
+
+def test_a_files_table_keeps_its_rules_for_a_replan(model, tmp_path):
+    windows = [[9 * 3600, 10 * 3600], [15 * 3600, 16 * 3600]]
+    problem = changed(changed(PLACES, "jobs", time_windows=windows, skills=[7]), "vehicles", skills=[7])
+    (tmp_path / "problem.json").write_text(json.dumps(problem))
+    fleet.plan(model, tmp_path / "problem.json", out=tmp_path / "plan.csv")
+    table = drivelike.replan(model, tmp_path / "plan.csv", cancel=["job 1"]).table.set_index("stop")
+    assert table.loc["job 2", ["arrival", "vehicle"]].tolist() == ["09:00:00", "#1"]

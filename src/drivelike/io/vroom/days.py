@@ -204,6 +204,7 @@ def _vehicle(vehicle: schema.Vehicle, name: str, request: Request, calendar: Cal
 
 def _breaks(vehicle: schema.Vehicle, start: float, end: float, calendar: Calendar) -> list[Break]:
     """VROOM takes every break, in turn and within the shift. So each window leaves room for the others."""
+    end = min(end, schema.LAST_SECOND - calendar.midnight)
     choices = [merged(map(calendar.window, own.time_windows)) for own in vehicle.breaks]
     for rest, own in zip(vehicle.breaks, choices, strict=True):
         own[:] = [(max(opens, start), closes) for opens, closes in own if closes >= start]
