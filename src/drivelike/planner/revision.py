@@ -219,7 +219,7 @@ class Revision:
         said = np.append(self._progress.reasons, "")[self._timed.jobs[walk[1:]]]
         is_stale = np.array([leg not in legs for leg in pairwise(walk.tolist())], np.bool_) | (said == "")
         said[: len(course.arrivals)], is_stale[: len(course.arrivals)] = "", False
-        if (is_stale := is_stale & (walk[1:] > 0)).any():
+        if is_stale.any():
             places = place_reasons(self._route_of(number), proposal, self._tools.rounds)
             for step in np.flatnonzero(is_stale).tolist():
                 said[step] = "; ".join(filter(None, (self._whose.get(walk[step + 1]), places[step])))
