@@ -120,7 +120,9 @@ def test_a_routing_server_that_is_down_gets_code_3(strict):
 
 def test_the_search_is_told_the_time_limit_so_that_it_ends_with_a_plan(firm, firm_model, caplog):
     caplog.set_level("INFO", "drivelike")
-    settings = Settings(jobs=1, fleet=FleetSettings(iterations=10**9, beta=0), serve=ServeSettings(time_limit=0.4))
+    settings = Settings(
+        jobs=1, fleet=FleetSettings(iterations=10**9, beta=0), serve=ServeSettings(time_limit=0.4)
+    )
     orders = rows(firm.stops())
     body = json.dumps({"orders": orders, "capacity": 99}).encode()
     planned = tasks.plan(Planner(firm_model, settings), body)

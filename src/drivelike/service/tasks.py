@@ -3,11 +3,13 @@
 Rows become DataFrames, which go the way of any table. No text from a request stands where a path could.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 import pandas as pd
 from msgspec import structs
 
@@ -63,11 +65,9 @@ def replan(planner: Planner, body: bytes) -> Replanned:
     if (keys := len(set[str]().union(*asked.plan))) > _MAX_KEYS:
         raise InputError(f"the plan's rows have {keys:,} keys between them, over the limit of {_MAX_KEYS}")
     departures = sum(row.get("sequence") == 0 for row in asked.plan)
-    places, vehicles = (
-        len(asked.plan) - departures + len(asked.add),
-        max(departures, len(asked.vehicles or ())),
-    )
-    _check_size(places, vehicles, planner.settings.serve)
+    places = max(len(asked.plan) - departures, departures) + len(asked.add)
+    vehicles = asked.vehicles or {row.get("vehicle") for row in asked.plan} - {None, ""}
+    _check_size(places, len(vehicles), planner.settings.serve)
     plans = replanning.replan(
         _for_rows(planner),
         _table(asked.plan),
@@ -118,7 +118,7 @@ def _with_columns(settings: Settings, columns: dict[str, str]) -> Settings:
 
 def _decoded(body: bytes, kind: type[Request]) -> Request:
     try:
-        return msgspec.json.decode(body, type=kind)
+        return msgspec.json.decode(body.removeprefix(BOM_UTF8), type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"the request cannot be read: {error}") from error
 
@@ -147,8 +147,13 @@ def _table(rows: Sequence[object] | None) -> Any:
 
 
 def _rows(table: pd.DataFrame) -> list[PlanRow]:
-    cells = table.astype(object).where(table.notna(), None)
-    return msgspec.to_builtins(cells.to_dict("records"), enc_hook=str)
+    keys, cells = list(table.columns), np.where(table.notna(), table.to_numpy(object), np.array(None))
+    rows = msgspec.to_builtins(cells.tolist(), enc_hook=_plain)
+    return [dict(zip(keys, row, strict=True)) for row in rows]
+
+
+def _plain(cell: object) -> object:
+    return cell.item() if isinstance(cell, np.generic) else str(cell)
 
 
 def _left_out(plans: Plans) -> list[LeftOut]:
