@@ -15,10 +15,13 @@ from drivelike.io.exports import EXPORTS
 from drivelike.io.plans import Plans
 from drivelike.io.sources import Data
 from drivelike.io.tables import amendments
-from drivelike.io.tables.amendments import Move, add_orders, equip, take_out
+from drivelike.io.tables.amendments import Move, take_out
+from drivelike.io.tables.boards import Board
 from drivelike.io.tables.done import record_visits, set_time
-from drivelike.io.tables.handed_out import Board, HandedOut
+from drivelike.io.tables.handed_out import HandedOut
+from drivelike.io.tables.late_orders import add_orders
 from drivelike.io.tables.revised import revised_table
+from drivelike.io.tables.spare_vehicles import equip
 from drivelike.io.tables.table import as_text
 from drivelike.io.tables.terms import Basis
 from drivelike.io.tables.vehicles import read_roster

@@ -13,7 +13,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Matrix
+from drivelike.arrays import UNKNOWN, Ints, Matrix
 from drivelike.assignment.methods import ASSIGNERS, Distance
 from drivelike.errors import FleetError, InputError, RouteError
 from drivelike.io.sources import open_travel
@@ -34,6 +34,7 @@ from drivelike.problem.jobs import Jobs
 from drivelike.problem.plan import UNMEETABLE, DayPlan, Plan, Unassigned
 from drivelike.problem.progress import Progress
 from drivelike.problem.route import Route
+from drivelike.problem.vehicles import Vehicle
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Shortest
 from drivelike.sequencing.context.rounds import RoundsByDepot
@@ -113,6 +114,7 @@ class Planner:
         """
         days = list(map(self._spellings.applied_to, days))
         ends = pairwise(accumulate((len(own.jobs) for own in days), initial=0))
+        shares: list[tuple[Vehicle, Ints]]
         shares = [(day.vehicles[0], np.arange(*own)) for day, own in zip(days, ends, strict=True)]
         if not days[0].is_route:
             shares = [(own.vehicle, own.jobs[own.jobs >= 0]) for own in self.plan(days[0]).routes]

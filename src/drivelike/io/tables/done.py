@@ -14,11 +14,10 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
-from drivelike.io.tables.amendments import no_such_vehicle
+from drivelike.io.tables.boards import Board, Lane, no_such_vehicle
 from drivelike.io.tables.columns import HISTORY
 from drivelike.io.tables.days import Reading
 from drivelike.io.tables.depots import break_rows, depot_rows
-from drivelike.io.tables.handed_out import Board, Lane
 from drivelike.io.tables.headers import with_recognised
 from drivelike.io.tables.names import names_in
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
@@ -127,7 +126,7 @@ class _Stops:
                     (board, j): t for j, t in zip(own.course.behind, own.course.arrivals, strict=True)
                 }
             doors = door_keys(board.day.jobs.coordinates)
-            for job, stop in zip(board.rows["job"].tolist(), board.rows["stop"], strict=True):
+            for _, job, stop, _ in board.lines:
                 for key in (name_key(stop), doors[job]):
                     self._jobs[key].append((board, lanes.get(job), job))
 

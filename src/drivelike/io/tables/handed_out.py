@@ -1,101 +1,46 @@
 """Reading back a plan that is to be changed: each depot's day, with each vehicle's course."""
 
-from collections import Counter, defaultdict
+import datetime
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import accumulate
 from math import isnan, nan
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
-import pandas as pd
 
-from drivelike.arrays import Floats, Ints
+from drivelike.arrays import Ints
 from drivelike.errors import InputError
+from drivelike.io.tables.boards import Board, Lane
 from drivelike.io.tables.columns import PLAN, ROUTE_LAYOUT, plain, plan_headers
 from drivelike.io.tables.days import Reading, is_fleet_plan, list_days, open_stops
 from drivelike.io.tables.depots import DEPOT_ID, is_typed
 from drivelike.io.tables.numbers import numbers
 from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.stamps import EPOCH
-from drivelike.io.tables.table import Table, as_clock, as_series
+from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.terms import Basis, VehicleTerms
 from drivelike.io.tables.times import first_given
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.io.tables.vehicles import held_against, read_amounts
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key
-from drivelike.problem.jobs import ANY_TIME, Jobs
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.plan import WITHOUT_A_ROUTE
-from drivelike.problem.progress import Course, Placement, Progress, with_reloads
+from drivelike.problem.progress import Course, with_reloads
 from drivelike.problem.vehicles import Depot, Vehicle
 
 Read = TypeVar("Read")
-_KEPT = ["job", "stop", "pickup", "reason"]
 
 
-@dataclass(eq=False)
-class Lane:
-    """One vehicle's shift in the plan, or a spare one."""
-
-    vehicle: Vehicle
-    """Under the names that the table has for it."""
-    course: Course
-    rows: Ints
-    """Its lines, with those of the depot."""
-    bounds: Vehicle
-    """What the route's own cells say, which a table of vehicles does not override."""
-
-    def goes_by(self, name: str) -> bool:
-        names = self.vehicle.name, self.vehicle.route_id, self.vehicle.driver
-        return bool(name) and name_key(name) in map(name_key, names)
-
-
-@dataclass(eq=False)
-class Board:
-    """One depot's day. The changes are made to it, one by one."""
-
+class _Route(NamedTuple):
     day: Day
-    """Its vehicles are not yet the lanes'."""
-    lanes: list[Lane]
-    rows: pd.DataFrame
-    """Its jobs' lines by their positions in the table, each with its `job`, `stop`, `pickup` and `reason`."""
-    waiting: Ints
-    without: list[str]
-    cancelled: list[int] = field(default_factory=list)
-    moves: dict[int, Placement] = field(default_factory=dict)
-    now: float = nan
-
-    def posed(self) -> tuple[Day, Progress]:
-        """For the planner, to which each lane is a vehicle with a name of its own."""
-        counts, vehicles = Counter(name_key(own.vehicle.name) for own in self.lanes), dict[str, Vehicle]()
-        for vehicle in (own.vehicle for own in self.lanes):
-            name = (
-                vehicle.route_id if vehicle.route_id and counts[name_key(vehicle.name)] > 1 else vehicle.name
-            )
-            name += f" (from {as_clock(vehicle.start)[:5]})" * (name in vehicles)
-            vehicles[name] = replace(vehicle, name=name, route_id=vehicle.route_id or vehicle.name)
-        names, jobs = list(vehicles), self.day.jobs
-
-        def lock(wanted: str) -> str:
-            return next(
-                (name for name, own in zip(names, self.lanes, strict=True) if own.goes_by(wanted)), wanted
-            )
-
-        locks = np.array([own and lock(own) for own in jobs.vehicles], object)
-        day = replace(self.day, jobs=replace(jobs, vehicles=locks), vehicles=tuple(vehicles.values()))
-        courses = [replace(own.course, is_out=any(map(own.goes_by, self.without))) for own in self.lanes]
-        reasons = np.full(len(jobs), "", object)
-        reasons[self.rows["job"]] = self.rows["reason"]
-        return day, Progress(
-            courses, reasons, self.waiting, np.array(self.cancelled, np.int64), self.moves, self.now
-        )
-
-    def on_its_clock(self, wall: Floats) -> Floats:
-        """Times long before the first departure are those after midnight."""
-        first = np.fmin.reduce([own.course.departure for own in self.lanes], initial=nan)
-        wall = wall + DAY * (wall < first - DAY / 2)
-        return 2 * wall - self.day.clock.local(wall)
+    rows: Ints
+    """In the order of their sequence."""
+    shifts: list[tuple[Ints, VehicleTerms]]
+    """Each one's rows, and what it was planned under."""
 
 
 class HandedOut:
@@ -105,25 +50,23 @@ class HandedOut:
         table = open_stops(source, PLAN, reading)
         self.is_fleet, self.ours = is_fleet_plan(table), plan_headers(list(table.frame.columns))
         if not (self.is_fleet or set(ROUTE_LAYOUT) <= self.ours.keys()):
-            raise InputError(
-                f"{table.name} is not a plan; give a table that apply, fleet plan or replan wrote"
-            )
-        self._stated = replace(table, headers=self.ours)
-        table, keys = (
-            self._as_given(table),
-            {name_key(own) for stop in cancelled for own in (stop, *stop.split("@"))},
-        )
-        self.listing = list_days(
-            table, PLAN, reading, table.parsed("stop_id", lambda own: name_key(own) in keys, bool)
-        )
+            raise InputError(f"{table.name} is not a plan; give one that apply, fleet plan or replan wrote")
+        stated = self._stated = replace(table, headers=self.ours)
+        keys = {name_key(own) for stop in cancelled for own in (stop, stop.rpartition("@")[0])}
+        is_cancelled = table.parsed("stop_id", lambda own: name_key(own) in keys - {""}, bool)
+        self.listing = list_days(self._as_given(table), PLAN, reading, is_cancelled)
+        self.rows = self.listing.rows.assign(reason=as_series(stated.text("reason")))
+        self._column = {
+            name: self.rows[name].to_numpy() for name in ("route", "trip", "job", "sequence", "arrival")
+        }
+        self._column |= {name: stated.text(name) for name in ("vehicle_rules", "planned_with", "without")}
+        self._column |= {
+            "done": stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool),
+            "confidence": numbers(stated, "confidence", {}),
+            "as_of": timestamps(stated, "as_of").clock,
+        }
         self.basis = self._read(
-            "planned_with", Basis.read, int(np.argmax(self._stated.text("planned_with") != ""))
-        )
-        self.rows = self.listing.rows.assign(
-            reason=as_series(self._stated.text("reason")),
-            done=self._stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool),
-            terms=as_series(self._stated.text("vehicle_rules")),
-            confidence=numbers(self._stated, "confidence", {}),
+            "planned_with", Basis.read, int(np.argmax(self._column["planned_with"] != ""))
         )
         self.boards = self._boards()
 
@@ -132,108 +75,91 @@ class HandedOut:
         if self.is_fleet:
             is_repeat = len(table.amounts("demand")) > 1 or not (read_amounts(table, "demand", {}) > 0).any()
             own = {"demand": "input_demand"} if is_repeat and "input_demand" in table.frame else {}
-            table = table.without(["demand"] * is_repeat)
-            return replace(table, headers={**table.headers, **own})
-        header, cells = table.headers[table.route_column], table.text(table.route_column)
-        is_loose = (cells == "") | (table.text("sequence") == "")
-        is_loose &= ~is_typed(table, ["depot"]) | (cells == "")
-        return replace(
-            table,
-            frame=table.frame.assign(
-                **{header: table.frame[header].astype(object).mask(is_loose, WITHOUT_A_ROUTE)}
-            ),
-        )
+            return replace(table, headers={**table.without(["demand"] * is_repeat).headers, **own})
+        header, is_blank = table.headers[table.route_column], table.text(table.route_column) == ""
+        is_loose = is_blank | ((table.text("sequence") == "") & ~is_typed(table, ["depot"]))
+        cells = table.frame[header].astype(object).mask(is_loose, WITHOUT_A_ROUTE)
+        return replace(table, frame=table.frame.assign(**{header: cells}))
 
     def _read(self, column: str, parse: Callable[[str], Read], row: int) -> Read:
         try:
-            return parse(self._stated.text(column)[row])
+            return parse(self._column[column][row])
         except (ValueError, TypeError):
-            raise self._stated.error(
-                row, column, "is not as drivelike wrote it; restore it, or clear the column"
-            ) from None
+            problem = "is not as drivelike wrote it; restore it, or clear the column"
+            raise self._stated.error(row, column, problem) from None
 
     def _boards(self) -> list[Board]:
-        routes, loose = defaultdict(list), []
-        for number, rows in self.rows[self.rows["route"] >= 0].groupby("route"):
-            day = self.listing.days[cast(int, number)]
-            if day.key.id == WITHOUT_A_ROUTE:
-                loose.append((day, rows))
-                continue
-            terms = self._terms(day, rows)
-            if place := next((own.depot for _, own in terms if own.depot), None):
-                day = replace(day, depot=Depot(*place, day.depot.name, day.depot.id or DEPOT_ID), faults=())
-            routes[day.date, day.depot.name, str(day.depot.place.round(4))].append((day, rows, terms))
-        boards = list(map(self._board, routes.values()))
-        for day, rows in loose:
-            homes = [own for own in boards if own.day.key[:2] == day.key[:2]]
-            boards += [] if homes else [self._board([(replace(day, jobs=day.jobs[:0]), rows[:0], [])])]
-            board = (homes or boards[-1:])[0]
-            board.waiting = np.append(board.waiting, take_on(board, day.jobs, rows))
-        times = timestamps(self._stated, "as_of").clock
-        for board in boards:
-            listed = ";".join(set(self._stated.text("without")[board.rows.index]))
-            board.without = sorted({own.strip() for own in listed.split(";")} - {""})
-            board.now = float(board.on_its_clock(np.fmax.reduce(times[board.rows.index], initial=nan)))
-        return sorted(boards, key=lambda own: own.day.key.chronologically())
+        """One for each depot's place and date. Stops without a route wait at a depot of their name."""
+        in_turn = np.lexsort((self._column["sequence"], self._column["route"]))
+        firsts = np.searchsorted(self._column["route"][in_turn], np.arange(len(self.listing.days)))
+        routes = list(map(self._route, self.listing.days, np.split(in_turn, firsts)[1:]))
+        depots: dict[tuple[str, datetime.date | None, str], list[_Route]] = {}
+        for route in sorted(routes, key=lambda own: (not own.shifts, own.rows.min())):
+            key = *route.day.key[:2], str(route.day.depot.place.round(4))
+            if not route.shifts:
+                key = next((own for own in depots if own[:2] == key[:2]), key)
+            depots.setdefault(key, []).append(route)
+        return sorted(map(self._board, depots.values()), key=lambda own: own.day.key.chronologically()[:2])
 
-    def _terms(self, day: Day, rows: pd.DataFrame) -> list[tuple[list[int], VehicleTerms]]:
-        """Those of each of a route's shifts, with its trips. A line that was moved by hand is outvoted."""
-        trips, vehicle = defaultdict(list), day.vehicles[0]
-        for trip, own in rows.groupby("trip")["terms"]:
-            trips[Counter(own.tolist()).most_common(1)[0][0]].append(cast(int, trip))
-        read, texts = partial(VehicleTerms.read, name=vehicle.name), rows["terms"].tolist()
-        return [
-            (
-                own,
-                self._read("vehicle_rules", read, rows.index[texts.index(text)])
-                if text
-                else VehicleTerms(vehicle),
-            )
-            for text, own in trips.items()
-        ]
+    def _route(self, day: Day, rows: Ints) -> _Route:
+        if day.key.id == WITHOUT_A_ROUTE:
+            return _Route(day, rows, [])
+        trips, texts, vehicle = (
+            self._column["trip"][rows],
+            self._column["vehicle_rules"][rows],
+            day.vehicles[0],
+        )
+        # A line that was moved by hand is outvoted.
+        usual = {trip: Counter(texts[trips == trip]).most_common(1)[0][0] for trip in np.unique(trips)}
+        read, shifts = partial(VehicleTerms.read, name=vehicle.name), []
+        for text in dict.fromkeys(usual.values()):
+            own = rows[np.isin(trips, [trip for trip in usual if usual[trip] == text])]
+            row = rows[np.argmax(texts == text)]
+            shifts.append((own, self._read("vehicle_rules", read, row) if text else VehicleTerms(vehicle)))
+        if place := shifts[0][1].depot:
+            day = replace(day, depot=Depot(*place, day.depot.name, day.depot.id or DEPOT_ID), faults=())
+        return _Route(replace(day, hours=shifts[0][1].hours), rows, shifts)
 
-    def _board(
-        self, routes: Sequence[tuple[Day, pd.DataFrame, list[tuple[list[int], VehicleTerms]]]]
-    ) -> Board:
-        first, _, terms = routes[0]
-        hours = terms[0][1].hours if terms else ANY_TIME
-        day = replace(first, jobs=first.jobs[:0], hours=hours, faults=first.faults)
-        board = Board(day, [], self.rows[:0][_KEPT], np.arange(0), [])
-        for day, rows, terms in routes:
-            jobs = take_on(board, day.jobs, rows)
-            for trips, own in terms:
-                board.lanes.append(self._lane(board, day, own.vehicle, rows[rows["trip"].isin(trips)], jobs))
-        board.lanes.sort(key=lambda own: own.rows.min())
+    def _board(self, routes: Sequence[_Route]) -> Board:
+        board, jobs = Board(replace(routes[0].day, jobs=Jobs.of(()))), self._column["job"].copy()
+        firsts = accumulate((len(own.day.jobs) for own in routes), initial=0)
+        for (day, rows, shifts), first in zip(routes, firsts, strict=False):
+            jobs[rows[jobs[rows] >= 0]] += first
+            board.lanes += [self._lane(day, terms.vehicle, own, jobs) for own, terms in shifts]
+            board.waiting += [] if shifts else range(first, first + len(day.jobs))
+        rows = np.concatenate([own.rows for own in routes])
+        stops = rows[jobs[rows] >= 0]
+        board.take_on(
+            Jobs.joined([own.day.jobs for own in routes]), self.rows.iloc[stops].assign(job=jobs[stops])
+        )
+        board.without = sorted(
+            set(map(str.strip, ";".join(set(self._column["without"][rows])).split(";"))) - {""}
+        )
+        board.now = float(board.on_its_clock(np.fmax.reduce(self._column["as_of"][rows])))
         return board
 
-    def _lane(self, board: Board, day: Day, stated: Vehicle, rows: pd.DataFrame, jobs: Ints) -> Lane:
-        own, visits = day.vehicles[0], rows[rows["job"] >= 0].sort_values("sequence", kind="stable")
-        visits = visits.drop_duplicates("job")
-        stops, trips, is_done = jobs[visits["job"]], visits["trip"].to_numpy(), visits["done"].to_numpy()
-        capacity = held_against(cast(dict[str, float], stated.capacity), {}, self.listing.table)
+    def _lane(self, day: Day, stated: Vehicle, rows: Ints, jobs: Ints) -> Lane:
+        own, arrivals, trips = day.vehicles[0], self._column["arrival"], self._column["trip"]
+        visits = rows[np.sort(np.unique(jobs[rows], return_index=True)[1])]
+        visits = visits[jobs[visits] >= 0]
+        reload = stated.reload_seconds or max((call.service for call in own.reloads), default=0.0)
         vehicle = replace(
             stated,
             driver=own.driver,
             route_id=own.route_id,
-            capacity=capacity,
-            trips=max(stated.trips, len(set(trips))),
-            reload_seconds=stated.reload_seconds
-            or max((reload.service for reload in own.reloads), default=0.0),
+            capacity=held_against(cast(dict[str, float], stated.capacity), {}, self.listing.table),
+            trips=max(stated.trips, len(set(trips[visits]))),
+            reload_seconds=reload,
             reloads=(),
         )
-        starts = self._departures.get((day.key.day, own.route_id), nan) if rows["trip"].min() == 1 else nan
-        departure = first_given(starts, *rows["arrival"][rows["is_depot"]], vehicle.start)
-        confidence = first_given(rows["confidence"].max())
-        course = Course(
-            with_reloads(stops, trips),
-            departure=departure,
-            confidence=None if isnan(confidence) else confidence,
-        )
-        arrivals = visits["arrival"].to_numpy()[is_done]
-        course = course.after(stops[is_done], arrivals + DAY * (arrivals < departure - DAY / 2))
-        return Lane(
-            vehicle, course, rows.index.to_numpy(), own if not self.is_fleet else Vehicle(own.name, {}, nan)
-        )
+        from_home = self._departures.get((day.key.day, own.route_id), nan) if trips[rows[0]] == 1 else nan
+        departure = first_given(from_home, *arrivals[rows[:1][jobs[rows[:1]] < 0]], vehicle.start)
+        confidence = np.fmax.reduce(self._column["confidence"][rows])
+        course = Course(with_reloads(jobs[visits], trips[visits]), departure=departure)
+        course = course if isnan(confidence) else replace(course, confidence=float(confidence))
+        made = visits[self._column["done"][visits]]
+        course = course.after(jobs[made], arrivals[made] + DAY * (arrivals[made] < departure - DAY / 2))
+        return Lane(vehicle, course, rows, Vehicle(own.name, {}, nan) if self.is_fleet else own)
 
     @cached_property
     def _departures(self) -> dict[Any, float]:
@@ -241,13 +167,3 @@ class HandedOut:
         homes = self.rows[(self.rows["route"] < 0) & (self.rows["sequence"] == 0)]
         ordinals = homes["day"] + EPOCH.toordinal()
         return dict(zip(zip(ordinals, homes["id"], strict=True), homes["arrival"], strict=True))
-
-
-def take_on(board: Board, jobs: Jobs, rows: pd.DataFrame) -> Ints:
-    """Give the board these jobs, with their rows. Returns their indices there."""
-    numbers, stops = len(board.day.jobs) + np.arange(len(jobs)), rows[rows["job"] >= 0]
-    locks = np.full(len(jobs), "", object)
-    np.maximum.at(locks, stops["job"].to_numpy(), stops["lock"].to_numpy())
-    board.day = replace(board.day, jobs=Jobs.joined((board.day.jobs, replace(jobs, vehicles=locks))))
-    board.rows = pd.concat((board.rows, stops[_KEPT].assign(job=numbers[stops["job"]])))
-    return numbers

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import UNKNOWN, Ints
-from drivelike.io.tables.amendments import paired_measures
+from drivelike.io.tables.boards import Board, Lane
 from drivelike.io.tables.columns import plain
 from drivelike.io.tables.days import Listing
-from drivelike.io.tables.handed_out import Board, HandedOut, Lane
+from drivelike.io.tables.handed_out import HandedOut
+from drivelike.io.tables.late_orders import paired_measures
 from drivelike.io.tables.numbers import decimal_mark
 from drivelike.io.tables.plans import PlanTable
 from drivelike.io.tables.table import Table, as_clock, as_text
@@ -135,8 +136,8 @@ class _Lines:
         self, number: int, board: Board, result: DayPlan, lanes: Mapping[str, Lane], aboard: Mapping[int, int]
     ) -> Ints:
         """Put a board's lines on their routes. Returns a number for each job's trip."""
-        trips, rows = np.zeros(len(board.day.jobs), np.int64), board.rows.index.to_numpy()
-        jobs, counts = board.rows["job"].to_numpy(), Counter[Lane]()
+        trips, counts = np.zeros(len(board.day.jobs), np.int64), Counter[Lane]()
+        rows, jobs = np.array([own[:2] for own in board.lines], np.int64).reshape(-1, 2).T
         for trip, route in enumerate(result.routes, 1):
             lane = lanes[route.vehicle.name]
             trips[route.jobs[route.jobs >= 0]], counts[lane] = trip, counts[lane] + 1
@@ -144,7 +145,7 @@ class _Lines:
                 self._rehome(np.setdiff1d(rows[trips[jobs] == trip], lane.rows), lane, board)
                 self._give_depot_lines(number, trip, lane, board, counts[lane])
         cancelled = [own.job for own in result.changes if own.kind == "cancelled"]
-        self._rows.loc[rows, ["route", "job", "trip"]] = np.column_stack(
+        self._rows.loc[rows.tolist(), ["route", "job", "trip"]] = np.column_stack(
             (np.full(len(rows), number), jobs, trips[jobs])
         )
         self._is_kept[rows] = ~np.isin(jobs, cancelled)
@@ -168,10 +169,10 @@ class _Lines:
         if not len(rows):
             return
         route_column, is_known = self._plan.listing.table.route_column, bool(lane and len(lane.rows))
-        stops = board.rows.index if not (lane and is_known) else np.intersect1d(lane.rows, board.rows.index)
+        source = next(own.row for own in board.lines if not (lane and is_known) or own.row in lane.rows)
         copied = [*_OF_THE_DAY, *_OF_THE_ROUTE, *(own for own in self._headers if own.startswith("capacity"))]
         cells = {
-            name: self._frame[self._headers[name]].iat[stops[0]] for name in copied if name in self._headers
+            name: self._frame[self._headers[name]].iat[source] for name in copied if name in self._headers
         }
         if not is_known:
             dating = ("departure",) * ("date" not in self._headers)
