@@ -1,4 +1,4 @@
-"""Pages in a real browser. Test packages import the fixtures that they need into their `conftest`."""
+"""Pages in a real browser."""
 
 import io
 import shutil

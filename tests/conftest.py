@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.browsers import browser, phone, viewer  # noqa: F401
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

@@ -39,3 +39,13 @@ def shared_out(stops, vehicles):
 
 def applied(stops, **more):
     return drivelike.plan(model(), stops, QUICK, **more)
+
+
+def under_way():
+    """Van A has made its first two stops, and has been given one of B's."""
+    first = shared_out(
+        orders(8, demand=1), "vehicle,capacity,max_stops,shift_start | A,9,5,08:00 | B,9,5,08:00"
+    )
+    stops = first.table.query("sequence > 0").groupby("vehicle")["stop"].agg(list)
+    done = pd.DataFrame({"vehicle": "A", "stop": stops["A"][:2], "arrival": ["08:11", "08:22"]})
+    return drivelike.replan(model(), first, QUICK, done=done, now="08:30", move=[(stops["B"][-1], "A")])

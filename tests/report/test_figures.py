@@ -12,7 +12,7 @@ from drivelike.io.tables.itineraries import itineraries
 from drivelike.io.tables.stated import stated_itineraries
 from drivelike.problem.itinerary import time_and_day
 from drivelike.report.writing import write_report
-from tests.report.plans import ADDRESS, QUICK, applied, model, orders, shared_out, table
+from tests.report.plans import ADDRESS, QUICK, applied, model, orders, shared_out, table, under_way
 
 WINDOWS = ["08:00-09:00", "", "soonish", "08:00-08:30, 12:00-13:00", "", "", "", ""]
 LOST = [45.01, 45.02, 45.03, 45.015, 45.025, None, 44.99, 44.98]
@@ -28,6 +28,11 @@ PLANS = {
     "pickups and an open end": lambda: shared_out(
         orders(4, type=["pickup", "", "", ""], demand=2), "vehicle,capacity,open_end | A,9,yes"
     ),
+    "from home to home": lambda: shared_out(
+        orders(6, demand=2),
+        "vehicle,capacity,trips,start_lat,start_lng,end_lat,end_lng | A,6,2,45.1,5,45,5.1",
+    ),
+    "under way": under_way,
     "routes": lambda: applied(
         orders(
             8,
@@ -56,6 +61,7 @@ def comparable(routes):
     """Field by field, without what a table does not hold."""
     for route in routes:
         yield from (route.key, route.vehicle, route.driver, route.home, route.confidence, route.faults)
+        yield from (route.capacity, route.trip, route.as_of)
         yield from map(str, (time_and_day(route.leaves), time_and_day(route.back), route.hours, route.km))
         for call in route.calls:
             details = [text for header, text in call.details.items() if text and header not in route.measures]
@@ -164,7 +170,7 @@ def test_every_flag_of_a_plan_is_shown_and_an_untimed_stop_has_no_time(viewer, t
     assert re.search(r"s0 A\s+Row .*'soonish' is not a", text)
     assert re.search(r"s2 A\s+.*travel times", text)
     assert viewer.listed(".arrival b")[-3:] == ["08:05", "08:12", ""]
-    assert "does not say what they rest on" in viewer.page.inner_text("#times")
+    assert "from a matrix" in viewer.page.inner_text("#times")
 
 
 def test_a_long_list_grows_as_it_is_scrolled_and_reaches_any_stop(viewer, tmp_path):

@@ -48,8 +48,9 @@ def gpx_bytes(itineraries: Iterable[Itinerary]) -> bytes:
         for call, (latitude, longitude) in itinerary.way:
             east = -180 if round(longitude, 6) == 180 else longitude  # GPX stops short of 180.
             point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{east:.6f}")
-            _add_text(point, "name", f"{call.sequence}. {call.stop}" if call.sequence else call.stop)
-            asks = "pickup" * call.is_pickup, call.window and f"window {call.window}"
+            name = f"{call.sequence}. {call.stop}" if call.sequence else call.stop
+            _add_text(point, "name", name + " (done)" * call.is_done)
+            asks = "done" * call.is_done, "pickup" * call.is_pickup, call.window and f"window {call.window}"
             notes = (
                 call.arrival,
                 *asks,
@@ -98,6 +99,8 @@ def _features(itinerary: Itinerary) -> Iterator[dict[str, Any]]:
             "flag": "; ".join(filter(None, (call.flag, *itinerary.faults))) or None,
             "reason": call.reason or None,
             **({"pickup": True} if call.is_pickup else {}),
+            **({"done": True} if call.is_done else {}),
+            **({"change": call.change} if call.change else {}),
             **({"break": call.rest} if call.rest else {}),
         }
         point = {"type": "Point", "coordinates": call.destination[::-1]} if call.destination else None

@@ -43,6 +43,10 @@ class Call(NamedTuple):
     reason: str = ""
     rest: str = ""
     """The break that follows it."""
+    is_done: bool = False
+    """If so, its arrival is the real one."""
+    change: str = ""
+    """What the latest re-plan did to it."""
 
     @classmethod
     def at(cls, depot: Depot, arrival: float = nan) -> "Call":
@@ -77,6 +81,14 @@ class Itinerary:
     drive_seconds: float = nan
     confidence: float | None = None
     faults: tuple[str, ...] = ()
+    trip: int = 1
+    as_of: str = ""
+    """The time of day that a re-plan went on from."""
+
+    @property
+    def route_id(self) -> str:
+        """The name that it shares with its vehicle's other trips."""
+        return self.key.id.removesuffix(self.key._replace(id="").of_trip(self.trip).id)
 
     @property
     def is_route(self) -> bool:

@@ -36,6 +36,8 @@ class Stop(_Content, frozen=True):
     flag: str = ""
     reason: str = ""
     rest: str = ""
+    done: bool = False
+    change: str = ""
     details: tuple[tuple[str, str], ...] = ()
 
 
@@ -63,6 +65,7 @@ class Row(_Content, frozen=True):
     depot: str = ""
     date: datetime.date | None = None
     vehicle: str = ""
+    """The name that a vehicle's trips share."""
     driver: str = ""
     mark: int | None = None
     """Which colour and shape it has, among its day's vehicles."""
@@ -70,6 +73,8 @@ class Row(_Content, frozen=True):
     leaves: int | None = None
     back: int | None = None
     """Both in minutes after midnight."""
+    as_of: str = ""
+    done: int | None = None
     hours: float | None = None
     km: float | None = None
     load: tuple[float, ...] = ()

@@ -1,4 +1,4 @@
-"""A report as one HTML file that needs nothing else."""
+"""The report and the live page, each as one HTML file that needs no other."""
 
 import re
 from base64 import b64encode
@@ -28,6 +28,7 @@ _SCRIPTS = (
     "view",
 )
 """Joined into one module, in this order."""
+_LIVE_SCRIPTS = ("journal", "server", "prices", "desk", "forms", "dragging", "main")
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,19 @@ def render(report: Report, tiles: Tiles | None = None) -> bytes:
     return _page("page.html", (*_SCRIPTS, "model", "report"), report, tiles)
 
 
+def render_live(tiles: Tiles | None = None) -> bytes:
+    """The page that gets its plans from the server that it came from."""
+    return _page("live/page.html", (*_SCRIPTS, *(f"live/{name}" for name in _LIVE_SCRIPTS)), None, tiles)
+
+
 def _page(template: str, scripts: Sequence[str], report: Report | None, tiles: Tiles | None) -> bytes:
     script = "\n".join(_asset(f"{name}.js") for name in scripts)
     digest = b64encode(sha256(script.encode()).digest()).decode()
-    # The browser itself then refuses any other script, and any request but for tiles.
+    # The browser itself then refuses any other script, and any request but for tiles or to its own server.
+    server = "'none'" if report else "'self'"
     policy = (
         f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'; "
-        f"img-src data: {tiles.origin if tiles else ''}"
+        f"img-src data: {tiles.origin if tiles else ''}; connect-src {server}"
     )
     layer = tiles and {"url": tiles.url, "needsReferer": tiles.needs_referer}
     # Without a "<", no user's text can end the element that holds it.

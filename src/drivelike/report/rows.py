@@ -24,16 +24,19 @@ def row_of(itinerary: Itinerary, driven: Sequence[Call] = ()) -> Row:
         driven=[list(map(stop_of, driven))] * bool(driven),
     )
     leaves, back = (None if isnan(time) else round(time) // 60 for time in (itinerary.leaves, itinerary.back))
+    crew = itinerary.vehicle, itinerary.driver
     return Row(
         name=key.id,
         kind="route" if itinerary.is_route else "unassigned",
         depot=key.depot,
         date=key.date,
-        vehicle=itinerary.vehicle,
-        driver=itinerary.driver,
+        vehicle=itinerary.route_id * bool(itinerary.vehicle),
+        driver=" · ".join(dict.fromkeys(own for own in crew if own and own != itinerary.route_id)),
         stops=len(stops),
         leaves=leaves,
         back=back,
+        as_of=itinerary.as_of,
+        done=sum(call.is_done for call in stops) or None,
         hours=_known(itinerary.hours),
         km=_known(itinerary.km),
         load=itinerary.load,
@@ -65,6 +68,8 @@ def stop_of(call: Call, measures: Sequence[str] = ()) -> Stop:
         flag=call.flag,
         reason=call.reason,
         rest=call.rest,
+        done=call.is_done,
+        change=call.change,
         details=tuple(own for own in call.details.items() if own[1] and own[0] not in measures),
     )
 
@@ -95,6 +100,8 @@ def day_row(key: RouteKey, rows: Sequence[Row]) -> Row:
         depot=key.depot,
         date=key.date,
         stops=sum(row.stops or 0 for row in rows),
+        as_of=max(row.as_of for row in rows),
+        done=sum(row.done or 0 for row in rows) or None,
         leaves=over_routes(min, "leaves"),
         back=over_routes(max, "back"),
         **{figure: over_routes(sum, figure) for figure in ("hours", "km", "seconds", "late", "driven_late")},
@@ -103,7 +110,11 @@ def day_row(key: RouteKey, rows: Sequence[Row]) -> Row:
     )
 
 
-def source_in_words(travel: Travel | None) -> str:
+def own_times(source: Travel | str | None) -> str:
+    return f"Times are the plan's own, {source_in_words(source)}."
+
+
+def source_in_words(travel: Travel | str | None) -> str:
     """To follow "times are"."""
     return f"from {travel}" if travel else "estimated from coordinates, not measured on roads"
 

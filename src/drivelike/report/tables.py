@@ -21,12 +21,13 @@ from drivelike.problem.itinerary import Call, Itinerary, place_at
 from drivelike.problem.schedule import schedule
 from drivelike.report.content import Drawing, Row
 from drivelike.report.routes import compared_row, same_km
-from drivelike.report.rows import by_day, day_row, row_of, source_in_words, stop_of
+from drivelike.report.rows import by_day, day_row, own_times, row_of, source_in_words, stop_of
 from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
 
 OTHER_TIMES = "it was planned with other times than its drive times and score rest on"
+_UNKNOWN_TIMES = "Times are the plan's own, and its table does not say what they rest on."
 _SAME_SECONDS = 5
 
 
@@ -42,7 +43,7 @@ class _Fit(NamedTuple):
 class _Entry(NamedTuple):
     itinerary: Itinerary
     route: PastRoute | None
-    """The same, as if it had been driven."""
+    """The same as if it had been driven, if it is to be timed."""
     visits: Sequence[str]
     """The stops that were driven in its place."""
 
@@ -53,9 +54,11 @@ def table_rows(
     history: Sequence[PastRoute],
     roads: Roads,
     is_fleet: bool,
+    source: str | None,
 ) -> tuple[list[Row], str]:
     """The rows, and where their times came from. `routes` are the plan's, to time by `roads`.
 
+    `source` is what the table says of its travel times, if anything.
     A fleet's vehicle is shown beside the driven route with which it shares most stops, whoever drove that.
     """
 
@@ -76,7 +79,8 @@ def table_rows(
     for own in itineraries:
         labels = {call.label for call in own.stops}
         closest = max(visits.get(group(own.key), [[]]), key=lambda stops: len(labels.intersection(stops)))
-        entries.append(_Entry(own, by_key.get(own.key) if own.is_route else None, closest))
+        is_timed = own.is_route and bool(closest or source is None or isnan(own.km))
+        entries.append(_Entry(own, by_key.get(own.key) if is_timed else None, closest))
     with Pool(roads.settings) as pool:
         drawn = list(pool.map(partial(_row, roads), entries, "Drawing routes", batch=64))
 
@@ -86,7 +90,7 @@ def table_rows(
         if is_fleet or (len(members) > 1 and not twins):
             rows.append(_beside(day_row(key, members), planned.get(key, []), twins.get(key, [])))
         rows += members
-    return rows, _times([fit for _, fit in drawn if fit], roads, bool(twins))
+    return rows, _times([fit for _, fit in drawn if fit], roads, source, bool(twins))
 
 
 def _row(roads: Roads, entry: _Entry) -> tuple[Row, _Fit | None]:
@@ -113,19 +117,19 @@ def _row(roads: Roads, entry: _Entry) -> tuple[Row, _Fit | None]:
     return compared_row(itinerary, day, tour, visits), fit
 
 
-def _times(fits: Sequence[_Fit], roads: Roads, is_compared: bool) -> str:
-    """A table does not name its travel times, so those at hand are held against its figures."""
+def _times(fits: Sequence[_Fit], roads: Roads, stated: str | None, is_compared: bool) -> str:
+    """Where a table does not name its travel times, those at hand are held against its figures."""
     source, misses = source_in_words(roads.travel), [fit.miss for fit in fits if not isnan(fit.miss)]
     has_same_km = bool(fits) and all(fit.has_same_km for fit in fits)
     if has_same_km and misses and max(misses) <= _SAME_SECONDS:
-        return f"Times are the plan's own, {source}."
+        return own_times(roads.travel if stated is None or roads.travel else stated)
     if (far := sum(fit.is_far for fit in fits)) and is_compared:
         remedy = "give the --model, --depot, --config, --matrix or server that the plan was made with"
         log.warning("The times at hand do not give the arrivals of %d of the routes; %s.", far, remedy)
     return " ".join(
         (
-            "Times are the plan's own, and its table does not say what they rest on.",
-            *["Its kilometres are straight lines."] * (has_same_km and not roads.travel),
+            _UNKNOWN_TIMES if stated is None else own_times(stated),
+            *["Its kilometres are straight lines."] * (has_same_km and not roads.travel and stated != ""),
             *[f"Scores and driven times are {source}."] * is_compared,
         )
     )

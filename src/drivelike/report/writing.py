@@ -98,7 +98,7 @@ def _on_table(
     from drivelike.io.tables.columns import PLAN  # A data folder needs no pandas, which these import.
     from drivelike.io.tables.days import Reading, is_fleet_plan, read_days
     from drivelike.io.tables.history import past_routes
-    from drivelike.io.tables.stated import stated_itineraries
+    from drivelike.io.tables.stated import stated_itineraries, stated_times
 
     territories = model.territories if model else ()
     listing = read_days(
@@ -116,6 +116,8 @@ def _on_table(
     history = (
         [] if driven is None else open_history(driven, settings, distances, territories=territories).routes
     )
-    rows, times = table_rows(itineraries, routes, [past.load() for past in history], roads, is_fleet)
+    rows, times = table_rows(
+        itineraries, routes, [past.load() for past in history], roads, is_fleet, stated_times(listing.table)
+    )
     measures = itineraries[0].measures
     return Report(title=title, rows=rows, times=times, measures=measures, is_fleet=is_fleet), travel

@@ -26,7 +26,7 @@ from drivelike.problem.itinerary import (
     windows_in_words,
 )
 from drivelike.problem.plan import WITHOUT_A_ROUTE, Plan
-from drivelike.problem.vehicles import Vehicle
+from drivelike.problem.vehicles import Depot, Vehicle
 
 _SHOWN_THOUGH_READ = ("shipment", "skills", "priority")
 
@@ -64,10 +64,14 @@ class Orders:
             )
             lat, lng = jobs.coordinates[job].tolist()
         load = tuple(self._loads[rows[0]]) if len(rows) == 1 else total_load(self._loads[row] for row in rows)
-        said = _joined(list(flags)), self.details(rows), zone, window, load, bool(is_pickup)
+        said = _joined(list(flags)), self._details_of(rows), zone, window, load, bool(is_pickup)
         return Call(sequence, stop, place_at(lat, lng), label, *said, **timing)
 
-    def details(self, rows: Sequence[int]) -> dict[str, str]:
+    def start(self, rows: Sequence[int], flags: Sequence[str], depot: Depot, **timing: Any) -> Call:
+        own = {name: timing[name] for name in ("arrival", "km", "rest")}
+        return Call.at(depot)._replace(flag=_joined(flags), details=self._details_of(rows), **own)
+
+    def _details_of(self, rows: Sequence[int]) -> dict[str, str]:
         return {header: _joined([cells[row] for row in rows]) for header, cells in self._details.items()}
 
     def capacity(self, vehicle: Vehicle) -> tuple[float, ...]:
@@ -93,6 +97,7 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
         lines_of[visit].append(line)
 
     visits: Iterator[Any] = table.visits.fillna({"wait_minutes": 0, "lateness_minutes": 0}).itertuples()
+    changes = {(k, own.job): str(own) for k, day in enumerate(table.days) for own in day.changes}
     results = []
     for plan in table.plans:
         own_visits, calls = [next(visits) for _ in plan.stops], []
@@ -100,22 +105,13 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
         for visit in own_visits:
             given = [rows[line] for line in lines_of[visit.Index] if rows[line] >= 0]
             said = [without_fault(flags[line], fault) for line in lines_of[visit.Index]]
-            timing = {
-                "arrival": time_of_day(visit.arrival),
-                "km": visit.km,
-                "rest": rest_in_words(visit.break_at, visit.break_minutes),
-            }
             if visit.job < 0:
-                calls.append(
-                    Call.at(plan.origin)._replace(flag=_joined(said), details=orders.details(given), **timing)
-                )
+                calls.append(orders.start(given, said, plan.origin, **timing_of(visit)))
                 continue
-            timing |= {name: getattr(visit, name) for name in ("wait_minutes", "lateness_minutes", "reason")}
-            eta = range_in_words(visit.eta_from, visit.eta_to)
-            calls.append(
-                orders.call(given, said, visit.sequence, is_ordered=not isnan(visit.km), eta=eta, **timing)
-            )
-        results.append(_itinerary(plan, calls, orders, fault))
+            change = changes.get((visit.day, visit.job), "")
+            state = {"is_ordered": not isnan(visit.km), "is_done": bool(visit.done), "change": change}
+            calls.append(orders.call(given, said, visit.sequence, **state, **timing_of(visit)))
+        results.append(_itinerary(plan, calls, orders, fault, table.days[own_visits[0].day].now))
 
     left, jobs = defaultdict(list), lines[["day", "job"]].to_numpy()
     for line in (line for line in lines_of[UNKNOWN] if flags[line]):
@@ -125,7 +121,7 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
     )
 
 
-def _itinerary(plan: Plan, calls: list[Call], orders: Orders, fault: str) -> Itinerary:
+def _itinerary(plan: Plan, calls: list[Call], orders: Orders, fault: str, now: float) -> Itinerary:
     """Its figures are rounded as the table's are."""
     leaves, back = (plan.clock.local(float(np.round(time))) for time in (plan.departure, plan.back))
     return Itinerary(
@@ -143,7 +139,19 @@ def _itinerary(plan: Plan, calls: list[Call], orders: Orders, fault: str) -> Iti
         drive_seconds=plan.drive_seconds,
         confidence=None if plan.confidence is None else float(np.round(plan.confidence, 2)),
         faults=(fault,) * bool(fault),
+        trip=plan.trip,
+        as_of=time_of_day(plan.clock.local(now)),
     )
+
+
+def timing_of(line: Any) -> dict[str, Any]:
+    """The fields of a `Call` that come from the figures in the plan's columns of these names."""
+    return {
+        "arrival": time_of_day(line.arrival),
+        "eta": range_in_words(line.eta_from, line.eta_to),
+        "rest": rest_in_words(line.break_at, line.break_minutes),
+        **{name: getattr(line, name) for name in ("km", "wait_minutes", "lateness_minutes", "reason")},
+    }
 
 
 def shared_fault(flags: Sequence[str]) -> str:

@@ -35,7 +35,7 @@ class Detail {
     [this.scene, this.#measures] = [scene, measures];
 
     $("#route-name").replaceChildren(row?.mark == null ? "" : markElement(row.mark), row?.name ?? "No route");
-    $("#route-figures").textContent = row ? dotted(row.driver, routeFigures(row, measures), row.depot, row.date) : "";
+    $("#route-figures").textContent = row ? dotted(row.driver, routeFigures(row, measures), row.where) : "";
     $("#route-actions").replaceChildren(...((row && this.#hooks.routeActions?.(row)) ?? []));
     this.#caption(row ?? {}, scene);
     this.#maps.show(scene, isSame);
@@ -80,6 +80,7 @@ class Detail {
       stop?.number && visit(driven ? "Proposed" : stop.trip.row.name, stop),
       driven && visit("Driven", driven),
       stop && capitalized(dotted(stop.window && `window ${stop.window}`, stop.load && `load ${loadInWords(stop.load, this.#measures)}`)),
+      stop && capitalized(dotted(stop.done && "done", stop.change)),
       stop?.flag && capitalized(stop.flag),
     ];
     return [element("b", {}, pointed.key), ...lines.filter(Boolean).map((line) => element("p", {}, line))];

@@ -151,6 +151,8 @@ class Maps {
   #repaint() {
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => {
+      const [x, y] = this.#chosen?.point ? this.#camera.toScreen(this.#chosen.point) : [];
+      $("#chosen").classList.toggle("aside", y < this.#camera.size[1] / 2 && x > this.#camera.size[0] - 320);
       const marked = [this.#chosen, this.#pointed].filter(Boolean);
       for (const side of SIDES.filter((name) => !$(`#${name}`).hidden)) {
         this.#painters[side].paint(this.#scene, this.#scene?.[side], this.#tiles, marked);

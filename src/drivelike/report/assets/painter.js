@@ -20,6 +20,9 @@ function convexHull(points) {
   return [...half(sorted), ...half(sorted.toReversed())];
 }
 
+/** Of two labels, each given by its centre and half its width. */
+const overlaps = ([x, y, half], [otherX, otherY, otherHalf]) => Math.abs(x - otherX) < half + otherHalf && Math.abs(y - otherY) < 20;
+
 class Painter {
   /** Where the stops in sight were last painted. */
   spots = new Map();
@@ -46,8 +49,7 @@ class Painter {
     this.#faded(0.22, () => inSight(scene.background).forEach((stop) => this.#mark(stop, this.#spotOf(stop), DOT_RADIUS)));
     for (const zone of scene.zones) this.#zone(zone);
     for (const leg of side.legs) this.#leg(leg);
-    for (const depot of scene.depots) this.#depot(depot, scene.depots.length > 1);
-    this.#stops(stops, marked);
+    this.#stops(stops, marked, scene.depots.map((depot) => this.#depot(depot, scene.depots.length > 1)));
     if (side === scene.proposed && scene.row.members && side.trips.length <= MOST_NAMED_ROUTES) this.#names(side.trips);
     this.#scaleBar();
   }
@@ -99,11 +101,12 @@ class Painter {
   }
 
   /** Stops get their number where there is room for it, the most telling first. The rest are dots. */
-  #stops(stops, marked) {
+  #stops(stops, marked, depotTags) {
     const isMarked = (stop) => marked.some((own) => own === stop || own.twin === stop);
     const radiusOf = ({ number }) => BADGE_RADIUS + (number > 99 ? 2 * String(number).length - 3 : 0);
     const numbered = [];
-    const hasRoom = (stop) => numbered.every((other) => {
+    const isOnTag = (stop) => depotTags.some((tag) => overlaps(tag, [...this.spots.get(stop), BADGE_RADIUS]));
+    const hasRoom = (stop) => (stop.offset || !isOnTag(stop)) && numbered.every((other) => {
       const [[x, y], [otherX, otherY]] = [this.spots.get(stop), this.spots.get(other)];
       return Math.hypot(x - otherX, y - otherY) > radiusOf(stop) + radiusOf(other) + 2;
     });
@@ -118,7 +121,7 @@ class Painter {
     }
     for (const stop of numbered.toReversed()) {
       this.#mark(stop, this.spots.get(stop), radiusOf(stop));
-      this.#label(stop.unordered ? "?" : stop.number, this.spots.get(stop), "#fff", "bold 11px");
+      this.#label(stop.done ? "✓" : stop.unordered ? "?" : stop.number, this.spots.get(stop), stop.done ? INK : "#fff", "bold 11px");
     }
     for (const stop of stops) {
       const [spot, radius] = [this.spots.get(stop), numbered.includes(stop) ? radiusOf(stop) : DOT_RADIUS];
@@ -127,8 +130,10 @@ class Painter {
     }
   }
 
-  #mark({ mark, colour = colourOf(mark) }, [x, y], radius) {
-    const pen = Object.assign(this.#pen, { fillStyle: colour, strokeStyle: "#fff", lineWidth: 1.2 });
+  /** That of a stop which is done is hollow. */
+  #mark({ mark, done, colour = colourOf(mark) }, [x, y], radius) {
+    const [fillStyle, strokeStyle] = done ? ["#fff", colour] : [colour, "#fff"];
+    const pen = Object.assign(this.#pen, { fillStyle, strokeStyle, lineWidth: 1.2 });
     const outline = outlineOf(mark);
     if (outline === SHAPES[0]) {
       pen.beginPath();
@@ -136,25 +141,22 @@ class Painter {
     } else this.#trace(outline.map(([dx, dy]) => [x + radius * dx, y + radius * dy]));
     pen.closePath();
     pen.fill();
-    if (!this.#isCrowded) pen.stroke();
+    if (done || !this.#isCrowded) pen.stroke();
   }
 
   /** Each route's name goes beyond its farthest stop in sight. */
   #names(trips) {
     const middle = this.#camera.size.map((pixels) => pixels / 2);
-    const taken = [];
+    const taken = Array.from(this.spots.values(), (spot) => [...spot, BADGE_RADIUS]);
     for (const { row, stops } of trips.filter((trip) => trip.row.kind === "route")) {
       const away = ([x, y]) => Math.hypot(x - middle[0], y - middle[1]);
       const half = textWidth(row.shortName, "bold 11px") / 2 + 6;
-      const isClear = ([x, y]) => [...taken, ...this.spots.values()].every(([otherX, otherY, otherHalf = BADGE_RADIUS]) =>
-        Math.abs(x - otherX) > half + otherHalf || Math.abs(y - otherY) > 20);
+      const isClear = (spot) => !taken.some((other) => overlaps(other, [...spot, half]));
       const spots = stops.map((stop) => this.spots.get(stop)).filter(Boolean).sort((a, b) => away(b) - away(a));
       const beside = ([x, y]) => [[x, y - 23], [x, y + 23], [x + half + 14, y], [x - half - 14, y]].sort((a, b) => away(b) - away(a));
       const spot = spots.slice(0, 8).flatMap(beside).find(([x, y]) =>
         this.#camera.sees([x - half, y - 9], 2) && this.#camera.sees([x + half, y + 9], 2) && isClear([x, y]));
-      if (!spot) continue;
-      taken.push([...spot, half]);
-      this.#tag(row.shortName, spot, colourOf(row.mark));
+      if (spot) taken.push(this.#tag(row.shortName, spot, colourOf(row.mark)));
     }
   }
 
@@ -166,7 +168,7 @@ class Painter {
     const reach = Math.min(1, ...offset.map((value, axis) => (middle[axis] - inset) / Math.abs(value)));
     const [x, y] = offset.map((value, axis) => middle[axis] + reach * value);
     const km = Math.hypot(...offset) * this.#camera.kmPerPixel;
-    this.#tag(reach < 1 ? `${name} ${distance(km)}` : name, [x, y], INK);
+    return this.#tag(reach < 1 ? `${name} ${distance(km)}` : name, [x, y], INK);
   }
 
   #tag(text, [x, y], colour) {
@@ -178,6 +180,7 @@ class Painter {
     pen.roundRect(centre - half, y - 9, 2 * half, 18, 4);
     pen.fill();
     this.#label(text, [centre, y], "#fff", "bold 11px");
+    return [centre, y, half];
   }
 
   #scaleBar() {

@@ -3,13 +3,13 @@
 
 const PAGE_LINES = 80;
 
-const needsALook = (stop) => Boolean(stop.late || stop.flag || stop.number == null);
+const needsALook = (stop) => Boolean(!stop.done && (stop.late || stop.flag || stop.number == null));
 const detailsInWords = ({ details = [] }) => dotted(...details.map(([header, value]) => (details.length > 1 ? `${header}: ${value}` : value)));
 const wordsOf = (stop) =>
   (stop.words ??= dotted(stop.key, stop.zone, stop.flag, ...(stop.details ?? []).map(([, value]) => value)).toLowerCase());
 
 function badge(stop) {
-  return element("span", { class: "badge", style: `background: ${stop.colour ?? colourOf(stop.mark)}` }, stop.number ?? "?");
+  return element("span", { class: "badge", style: `background: ${stop.colour ?? colourOf(stop.mark)}` }, stop.done ? `✓ ${stop.number}` : (stop.number ?? "?"));
 }
 
 function routeFigures(row, measures) {
@@ -20,6 +20,7 @@ function routeFigures(row, measures) {
     row.km != null && `${tenths(row.km)}\u00a0km`,
     row.load && `${measures.length > 1 ? "" : "load "}${loadInWords(row.load, measures, row.capacity)}`,
     row.collected && `collects ${loadInWords(row.collected, measures)}`,
+    row.asOf && `as of ${row.asOf}`,
   );
 }
 
@@ -149,13 +150,14 @@ class StopList {
   /** Away from its place in the order, a stop says whose it is, and not why. */
   #stopLine(stop, isAside = false) {
     const whose = isAside && this.#scene.row.members && stop.trip.row.name;
-    const make = () => element("li", { class: "line stop", draggable: this.#listener.mayDrag?.(stop) },
+    const make = () => element("li", { class: stop.done ? "line stop done" : "line stop", draggable: this.#listener.mayDrag?.(stop) },
       badge(stop),
       element("span", { class: "about" },
-        element("span", {}, element("b", {}, stop.key), " ", dotted(whose, stop.pickup && "pick up", detailsInWords(stop), stop.zone)),
+        element("span", {}, element("b", {}, stop.key), " ", dotted(whose, stop.done && "done", stop.pickup && "pick up", detailsInWords(stop), stop.zone),
+          stop.change && element("span", { class: "change" }, stop.change)),
         stop.flag && element("span", { class: "flagged" }, capitalized(stop.flag)),
         stop.late && element("span", { class: "late" }, `${count(stop.late)} min late`),
-        !isAside && stop.reason && element("small", {}, capitalized(stop.reason))),
+        !isAside && !stop.done && stop.reason && element("small", {}, capitalized(stop.reason))),
       element("span", { class: "arrival" }, element("b", { class: stop.late && "late" }, stop.arrival), element("small", {}, stop.eta)),
       element("span", { class: "window" }, stop.window && element("span", {}, stop.window), stop.wait && element("small", {}, `waits ${stop.wait} min`)),
       element("span", { class: "load" }, stop.load && loadInWords(stop.load, this.#measures).replaceAll(", ", "\n")));

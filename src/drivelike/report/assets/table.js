@@ -5,6 +5,7 @@ const COLUMNS = [
   { key: "depot", label: "Depot", ifVaries: true },
   { key: "date", label: "Date", ifVaries: true },
   { key: "stops", label: "Stops", show: count },
+  { key: "done", label: "Done", show: count },
   { key: "score", label: "Score", show: (score) => score.toFixed(4),
     help: "Score: how far from the driver's order; lower is better." },
   { key: "arcDifference", label: "Legs off", show: percent, ifVaries: true,

@@ -14,6 +14,7 @@ function prepared(rows) {
   const routeNames = rows.filter(({ kind }) => !kind).map(({ name }) => name);
   // Every id in challenge data starts with the first.
   const start = routeNames.every((name) => /^RouteID_./.test(name)) ? "RouteID_" : sharedStart(routeNames);
+  const varying = ["depot", "date"].filter((key) => rows.some((row) => row[key] !== rows[0][key]));
   let day = null;
   return rows.map((given) => {
     const row = { kind: "route", ...given };
@@ -22,6 +23,7 @@ function prepared(rows) {
       key: JSON.stringify([row.kind === "day", row.name, row.depot, row.date]),
       shortName: start && row.name.startsWith(start) ? "…".repeat(start !== "RouteID_") + row.name.slice(start.length) : row.name,
       warnings: (row.flagged ?? 0) + (row.faults?.length ?? 0) || null,
+      where: dotted(...varying.map((key) => row[key])),
       firstLoad: row.load?.[0],
       fullness: largest(shares) >= 0 ? largest(shares) : null,
     });
@@ -36,6 +38,7 @@ class PlanView {
   table;
   detail;
   #report = null;
+  #showing = null;
   #onFilter;
 
   /**
@@ -51,7 +54,7 @@ class PlanView {
     }
     this.detail = new Detail(isWithheld ? null : tiles, hooks, (row) => this.open(row));
     this.table = new RouteTable((row) => {
-      this.detail.show(row, this.#report);
+      this.#showing = this.detail.show(row, this.#report);
       this.#remember();
     }, () => this.#remember());
     $("#routes .toolbar").addEventListener("input", () => this.#filter());
@@ -74,6 +77,17 @@ class PlanView {
     const earlier = this.table.chosen;
     this.#filter();
     if (earlier && this.table.chosen === earlier) this.table.choose(earlier);
+    return this.#showing;
+  }
+
+  /** Chooses the stop with this id on the day of `row`, and its route. */
+  async find(id, { depot, date }) {
+    for (const row of this.rows.filter((own) => own.depot === depot && own.date === date)) {
+      if (!(await drawingOf(row)).stops?.some((stop) => stop.id === id)) continue;
+      this.open(row);
+      await this.#showing;
+      return this.detail.choose(this.detail.scene.stops.find((stop) => stop.id === id) ?? null);
+    }
   }
 
   /** Chooses a row, even one that the filters hide. */

@@ -1,0 +1,122 @@
+"""What a worker does for the dispatcher's page: plan a day, or change a plan.
+
+The browser keeps each step, and sends the plan's table back with the next change. The server keeps nothing.
+"""
+
+import datetime
+import logging
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import pandas as pd
+from msgspec import Meta, Struct, structs
+
+from drivelike.dispatch import plan_table
+from drivelike.errors import DrivelikeError
+from drivelike.io.plans import Plans
+from drivelike.io.tables.amendments import Move
+from drivelike.io.tables.columns import HISTORY, PLAN, ROUTE_LAYOUT, VEHICLES, named_for
+from drivelike.io.tables.days import is_fleet_plan
+from drivelike.io.tables.reading import TableSource, read_table
+from drivelike.io.tables.table import Table
+from drivelike.io.tables.workbooks import WORKBOOKS
+from drivelike.planner.planner import Planner
+from drivelike.replanning import replan
+from drivelike.report.step import Notice, step_of
+from drivelike.service.tasks import _check_size, _decoded
+from drivelike.service.uploads import Upload, Uploads
+from drivelike.settings import Settings
+
+Kind = Literal["orders", "stops", "plan"]
+Cells = list[dict[str, str]]
+"""Rows that were typed in, by our names for the columns."""
+_PLACE = ("stop_id", "lat", "lng", "coordinates")
+
+
+class StepRequest(Struct, forbid_unknown_fields=True):
+    """A table, and what to change if it is a plan. The changes are those of `replan`."""
+
+    table: Upload
+    kind: Kind | None = None
+    """By default, its columns tell."""
+    vehicles: Upload | None = None
+    matrix: Upload | None = None
+    date: datetime.date | None = None
+    """Of rows that have none; or the day of the plan that is to change."""
+    departure: str | None = None
+    capacity: Annotated[float, Meta(gt=0)] | None = None
+    add: Upload | Cells | None = None
+    cancel: list[str] = []
+    without: list[str] = []
+    move: list[Move] = []
+    done: Upload | Cells | None = None
+    now: str | None = None
+
+
+def take_step(planner: Planner, body: bytes, folder: Path) -> bytes:
+    """A `Step`, as JSON."""
+    asked, uploads = _decoded(body, StepRequest), Uploads(folder)
+    heard, logger = BufferingHandler(capacity=2**63), logging.getLogger("drivelike")
+    logger.addHandler(heard)
+    try:
+        plans = _planned(planner, asked, uploads)
+    except DrivelikeError as error:
+        raise type(error)(uploads.in_their_names(str(error))) from None
+    finally:
+        logger.removeHandler(heard)
+    # What the dispatch warns of is on the page already, beside its stop.
+    notices = dict.fromkeys(
+        Notice(
+            uploads.in_their_names(own.getMessage()), own.levelno > logging.INFO and own.module != "dispatch"
+        )
+        for own in heard.buffer
+    )
+    suffix = ".xlsx" if asked.table.suffix in WORKBOOKS else asked.table.suffix
+    travel = asked.matrix.name if asked.matrix else planner.roads.travel
+    return msgspec.json.encode(step_of(plans, suffix, travel, list(notices), asked.vehicles is not None))
+
+
+def _planned(planner: Planner, asked: StepRequest, uploads: Uploads) -> Plans:
+    given = {name: own for name in ("date", "departure") if (own := getattr(asked, name))}
+    settings = structs.replace(planner.settings, tables=structs.replace(planner.settings.tables, **given))
+
+    def source(own: Upload | Cells | None) -> Path | pd.DataFrame | None:
+        return uploads.saved(own) if isinstance(own, Upload) else _typed(own, settings) if own else None
+
+    path = uploads.saved(asked.table)
+    vehicles, matrix, add, done = map(source, (asked.vehicles, asked.matrix, asked.add, asked.done))
+    # A plan's table has one sheet, whichever the settings name in the user's own workbooks.
+    for_plan = structs.replace(settings, tables=structs.replace(settings.tables, sheet=None))
+    table = read_table(path, PLAN, (for_plan if asked.kind == "plan" else settings).tables)
+    _check_limits(table, add, vehicles, settings)
+    if (kind := asked.kind or _kind(table)) != "plan":
+        return plan_table(
+            planner, path, settings, matrix, vehicles, asked.capacity, are_orders=kind == "orders"
+        )
+    changes = {name: getattr(asked, name) for name in ("cancel", "without", "move", "now", "capacity")}
+    return replan(planner, path, for_plan, add=add, done=done, vehicles=vehicles, matrix=matrix, **changes)
+
+
+def _check_limits(
+    table: Table, add: TableSource | None, vehicles: TableSource | None, settings: Settings
+) -> None:
+    tables = [table] if add is None else [table, read_table(add, PLAN, settings.tables, "the stops")]
+    places = {place for own in tables for place in zip(*map(own.text, _PLACE), strict=True)}
+    names = table.text(table.route_column)
+    if vehicles is not None:
+        names = read_table(vehicles, VEHICLES, settings.tables, holds_stops=False).text("vehicle")
+    _check_size(len(places) - 1, len(set(names) - {""}), settings.serve)  # One place is the depot.
+
+
+def _typed(rows: Cells, settings: Settings) -> pd.DataFrame:
+    """Under the headers that the settings expect of the user's tables."""
+    return pd.DataFrame(rows, dtype=object).rename(columns=named_for(HISTORY, settings.tables.columns))
+
+
+def _kind(table: Table) -> Kind:
+    if is_fleet_plan(table) or set(ROUTE_LAYOUT) <= set(table.frame.columns):
+        return "plan"
+    # A vehicle beside only a few orders is no route for the others.
+    return "stops" if table.route_column and (table.text(table.route_column) != "").mean() > 0.5 else "orders"

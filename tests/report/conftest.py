@@ -1,1 +1,0 @@
-from tests.browsers import browser, phone, viewer  # noqa: F401
