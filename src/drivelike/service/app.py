@@ -14,12 +14,13 @@ from drivelike.report.page import Tiles
 from drivelike.service.calls import CALLS
 from drivelike.service.failures import RefusedError, as_failure
 from drivelike.service.openapi import openapi
+from drivelike.service.page import PAGE
 from drivelike.service.workers import Workers
 
 
 def application(workers: Workers, tiles: Tiles | None) -> Litestar:
     return Litestar(
-        [*CALLS, openapi],
+        [*CALLS, openapi, *PAGE],
         dependencies={"workers": _constant(workers), "tiles": _constant(tiles)},
         exception_handlers={Exception: _failed},
         openapi_config=None,
