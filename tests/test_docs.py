@@ -41,7 +41,23 @@ def write_orders():
     stops[["route_id"]].drop_duplicates().to_csv("vehicles.csv", index=False)
 
 
-PAGE_FILES = {"fleets.md": write_fleet_tables, "README.md": write_orders}
+def write_morning():
+    """A plan for three vans, and what has happened to it by half past ten."""
+    stops = pd.DataFrame(
+        {"stop": [f"C{k}" for k in range(20)], "lat": [52 + k / 500 for k in range(20)], "lng": 5.0}
+    )
+    vans = stops["stop"].map({"C1": "Van 1", "C4": "Van 1", "C9": "Van 2", "C18": "Van 3"})
+    pd.DataFrame({"vehicle": ["Van 1", "Van 2", "Van 3"]}).to_csv("vehicles.csv", index=False)
+    stops.assign(required_vehicle=vans)[1:].to_csv("orders.csv", index=False)
+    stops[:1].to_csv("late.csv", index=False)
+    stops[1:2].assign(arrival="10:15").to_csv("visits.csv", index=False)
+    command = "fleet plan orders.csv --model model --vehicles vehicles.csv --depot 52,5.01 --out plan.csv"
+    assert main(command.split()) == 0
+    pd.read_csv("plan.csv").drop(columns="required_vehicle").to_csv("plan.csv", index=False)
+
+
+PAGE_FILES = {"fleets.md": write_fleet_tables, "replan.md": write_morning}
+PAGE_FILES |= dict.fromkeys(("README.md", "costs.md"), write_orders)
 """By a page's name, a function that writes more files for it into the working folder."""
 
 

@@ -216,7 +216,8 @@ def test_added_orders_take_the_plans_columns_and_punctuation(model, tmp_path, mo
     )
     today = today.rename(columns={"demand": "weight", "from": "window_start", "until": "window_end"})
     today.to_csv("orders.csv", sep=";", decimal=",", index=False)
-    late = 'Customer,Coordinates,Weight,Time window,Service minutes,Address\nN6,"52.025, 5.0",1.5,11:00-12:00,2.5,=Lane 2\n'
+    late = "Customer,Coordinates,Weight,Time window,Service minutes,Address\n"
+    late += 'N6,"52.025, 5.0",1.5,11:00-12:00,2.5,=Lane 2\n'
     (tmp_path / "late.csv").write_text(late)
     common = ["--model", str(model), "--jobs", "1", "--out"]
     assert main(["fleet", "plan", "orders.csv", "--vehicles", "1", "--capacity", "10", *common, "a.csv"]) == 0

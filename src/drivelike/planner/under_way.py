@@ -70,8 +70,9 @@ def set_clock(route: Route, vehicle: Vehicle, walk: Ints, course: Course, now: f
     route.times[to_come] *= pace
     route.service[to_come] *= pace
 
-    route.service[behind[:-1]] = np.where(behind[:-1], np.minimum(stays[:-1], taken), 0.0)
-    route.times[behind[:-1], behind[1:]] = (taken - stays[:-1]).clip(min=0.0)
+    tails, spare = behind[:-1], (taken - stays[:-1]).clip(min=0.0)
+    route.times[tails, behind[1:]] = driving = np.where(tails, np.minimum(usual - stays[:-1], taken), spare)
+    route.service[tails] = np.where(tails, taken - driving, 0.0)
     if vehicle.start_place:
         route.terminals[str(vehicle.start_place)].out[0, behind[1]] = taken[0]
     lift_windows(route, behind, ends=slice(1))
