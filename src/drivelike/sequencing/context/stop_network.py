@@ -68,7 +68,8 @@ class StopHabits:
         arcs, earlier, gap = logits.T.reshape(3, *stacked.shape[1:]).astype(np.float64)
         earlier, gap = probability((earlier - earlier.T) / 2), probability((gap + gap.T) / 2)
         costs = -np.log(_balanced(probability(arcs)))
-        costs[1:, 1:] += (GAP_COST * gap + BACKWARDS_COST * earlier.T)[1:, 1:]
+        backwards = BACKWARDS_COST * (len(driven) == 1)  # Under way, drivers go back for what they skipped.
+        costs[1:, 1:] += (GAP_COST * gap + backwards * earlier.T)[1:, 1:]
         tour = onward(solver, costs, driven, weights=(NEXT_LEG_WEIGHT, 1))
         in_order = earlier[np.ix_(tour[1:], tour[1:])][np.triu_indices(len(tour) - 1, 1)]
         return Proposal(tour, float(in_order.mean()), costs=SECONDS_PER_NAT * costs)
