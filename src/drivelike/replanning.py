@@ -100,7 +100,7 @@ def replan(
         _check_capacities(given, boards)
 
     posed = [board.posed() for board in given.boards]
-    planner = on_roads(planner, reading, [day for day, _ in posed], matrix)
+    planner = on_roads(planner, reading, [*given.listing.days, *(day for day, _ in posed)], matrix)
     given.listing = replace(given.listing, basis=_basis(given.basis, reading.basis))
     planner = planner.with_settings(_under(planner.settings, given.listing.basis))
     lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])

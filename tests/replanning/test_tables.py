@@ -307,3 +307,20 @@ def test_the_cheapest_routes_under_the_written_costs_are_the_learned_ones(planne
     ].max(axis=None)
     two = drivelike.costs(planner, pd.concat([driven(TODAY), driven("2025-03-18")]).drop(columns="sequence"))
     assert two.index.names == ["date", "depot", "stop"] and two.shape == (50, 25)
+
+
+def test_times_that_go_by_route_carry_each_route_on_but_move_no_stop(planner):
+    stops = driven(TODAY).drop(columns=["sequence", "arrival"]).assign(departure="08:00")
+    pairs = stops[["vehicle", "stop"]].merge(stops[["vehicle", "stop"]], on="vehicle")
+    matrix = pairs.set_axis(["route_id", "from", "to"], axis=1).query("`from` != to").assign(seconds=300)
+    plan = drivelike.plan(planner, stops, matrix=matrix)
+    assert routes(replan(planner, plan, matrix=matrix, done=visits("East", E1="08:20"))) == routes(plan)
+    with pytest.raises(InputError, match="between all the routes' stops"):
+        replan(planner, plan, matrix=matrix, without="East")
+
+
+def test_a_day_without_vehicles_keeps_its_stops_until_one_comes(planner, plan):
+    stranded = replan(planner, replan(planner, plan, without=list(ROUNDS)))
+    assert len(routes(stranded)[""]) == 23
+    hired = pd.DataFrame({"vehicle": ["Hired"], "capacity": 30, "shift_start": "09:00"})
+    assert len(routes(replan(planner, stranded, vehicles=hired))["Hired"]) == 23

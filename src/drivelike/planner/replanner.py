@@ -10,11 +10,12 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Bools, Ints, Texts
 from drivelike.geography import nearest
+from drivelike.planner.changes import changes, notices
 from drivelike.planner.fleets import FleetPlanner
 from drivelike.planner.revision import Revision
 from drivelike.problem.day import MAX_DAY_STOPS, Day
-from drivelike.problem.plan import Change, DayPlan, Plan, Unassigned
-from drivelike.problem.progress import Course, Placement, Progress, displaced
+from drivelike.problem.plan import DayPlan, Unassigned
+from drivelike.problem.progress import Course, Placement, Progress
 from drivelike.sequencing.base import Sequencer
 
 _CREW_STOPS, _CREW_VEHICLES = 1500, 6
@@ -49,11 +50,10 @@ class Replanner:
         routes = [*together.routes, *chain.from_iterable(self._planned([own]).routes for own in others)]
         routes.sort(key=lambda own: self._numbers[own.vehicle.name])
         unassigned = tuple(sorted((*together.unassigned, *stuck)))
-        without = tuple(
-            own.name for own, course in zip(self.day.vehicles, courses, strict=True) if course.is_out
-        )
-        plan = DayPlan(self.day.key, tuple(routes), unassigned, notices=self._notices(), without=without)
-        return replace(plan, changes=self._changes(routes), now=self.progress.now)
+        day, progress = self.day, replace(self.progress, cancelled=self._cancelled)
+        plan = DayPlan(day.key, tuple(routes), unassigned, notices=tuple(notices(day, progress)))
+        without = tuple(own.name for own, course in zip(day.vehicles, courses, strict=True) if course.is_out)
+        return replace(plan, changes=tuple(changes(day, progress, routes)), without=without, now=progress.now)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -74,7 +74,7 @@ class Replanner:
     def _moves(self) -> dict[int, Placement]:
         """The dispatcher's, each with the other end of its shipment; and dropoffs after another's pickup."""
         courses, partners = self.progress.courses, self.day.jobs.partners()
-        ahead = set(np.concatenate([own.ahead for own in courses]).tolist())
+        ahead = {job for own in courses for job in own.ahead.tolist()}
         strays = {job: number for job, number in self._aboard.items() if job not in courses[number].jobs}
         asked = self.progress.moves
         follow = {int(partners[job]): own.vehicle for job, own in asked.items() if partners[job] != UNKNOWN}
@@ -100,9 +100,8 @@ class Replanner:
         reasons = dict[int, str]()
         for job in loose.tolist():
             if job in self._aboard:
-                reasons[job] = (
-                    f"has its goods aboard {vehicles[self._aboard[job]].name}, which is out; {_HAND_OVER}"
-                )
+                carrier = vehicles[self._aboard[job]].name
+                reasons[job] = f"has its goods aboard {carrier}, which is out; {_HAND_OVER}"
             elif jobs.vehicles[job] not in names:
                 reasons[job] = f"must go on {jobs.vehicles[job]}, which is not available; {_HAND_OVER}"
             elif len(names) == 1:
@@ -110,9 +109,8 @@ class Replanner:
         partners = jobs.partners()
         for job in (job for job in loose.tolist() if partners[job] in reasons):
             reasons.setdefault(job, "is of a shipment whose other stop cannot be planned")
-        return np.setdiff1d(loose, list(reasons)), [
-            Unassigned(job, jobs.ids[job], reasons[job]) for job in reasons
-        ]
+        stuck = [Unassigned(job, jobs.ids[job], why) for job, why in reasons.items()]
+        return np.setdiff1d(loose, list(reasons)), stuck
 
     def _nearest(self, pool: Ints, numbers: Sequence[int]) -> set[int]:
         """The vehicles that are likeliest to take these jobs, with those that have none yet."""
@@ -176,50 +174,6 @@ class Replanner:
         """The jobs whose goods are yet to be loaded. A new order without a load needs none."""
         jobs = self.day.jobs
         has_goods = jobs.demands.sum(axis=1) > 0
-        has_goods[np.concatenate([own.stops for own in self.progress.courses])] = True
+        has_goods[self.progress.planned] = True
         has_goods[[*self._aboard, *self._moves]] = False
         return has_goods & ~jobs.pickups & (jobs.partners() == UNKNOWN)
-
-    def _notices(self) -> tuple[str, ...]:
-        names, ids, now = [own.name for own in self.day.vehicles], self.day.jobs.ids, self.progress.now
-        notices = [
-            f"the goods for {ids[job]} are aboard {names[self._aboard[job]]}, so they must be handed over"
-            for job, move in self.progress.moves.items()
-            if self._aboard.get(job, move.vehicle) != move.vehicle
-        ]
-        silent = [
-            name
-            for name, own in zip(names, self._courses, strict=True)
-            if own.has_left(now) and not len(own.arrivals)
-        ]
-        if silent:
-            notices.append(
-                f"no visit is known of {', '.join(silent)}; taken as loaded, with all stops still ahead"
-            )
-        return tuple(notices)
-
-    def _changes(self, routes: Sequence[Plan]) -> tuple[Change, ...]:
-        names, ids, courses = (
-            [own.name for own in self.day.vehicles],
-            self.day.jobs.ids,
-            self.progress.courses,
-        )
-        after = [
-            np.concatenate([_NONE, *(own.jobs for own in routes if own.vehicle.name == name)])
-            for name in names
-        ]
-        takers = {job: name for name, own in zip(names, after, strict=True) for job in own[own >= 0].tolist()}
-        sources = {job: names[own] for job, own in displaced([own.stops for own in courses], after).items()}
-        planned = set(np.concatenate([own.stops for own in courses]).tolist())
-        changes = []
-        for job in (*takers, *(job for job in range(len(ids)) if job not in takers)):
-            source, target = sources.get(job, ""), takers.get(job, "")
-            if job in self._cancelled:
-                changes.append(Change(ids[job], "cancelled", source, job=job))
-            elif source and target:
-                changes.append(
-                    Change(ids[job], "reordered" if source == target else "moved", source, target, job)
-                )
-            elif source or (job not in planned and (target or job not in self.progress.waiting)):
-                changes.append(Change(ids[job], "added" if target else "unassigned", source, target, job))
-        return tuple(changes)

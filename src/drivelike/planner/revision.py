@@ -9,6 +9,7 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Bools, Ints
 from drivelike.assignment.methods import TRUSTED_AREAS
+from drivelike.errors import InputError
 from drivelike.planner.feasibility import pose
 from drivelike.planner.fleets import FleetPlanner
 from drivelike.planner.insertion import alone, by_habit, shared_out, tolerating
@@ -44,6 +45,13 @@ class Revision:
     ) -> None:
         self._tools, self._day, self._progress = tools, day, progress
         self._timed = timed = tools.roads.timed(self._posed(), depot)
+        if (
+            day.vehicles[1:]
+            and np.isin(progress.planned, list(timed.set_aside)).sum() > len(progress.planned) / 2
+        ):
+            raise InputError(
+                f"{day.key}: to move or add stops, travel times are needed between all the routes' stops"
+            )
         self._sequencer = tools.sequencer if timed.route.is_located else quickest
         self._nodes = np.append(np.full(len(day.jobs), UNKNOWN), 0)
         self._nodes[timed.jobs[1:]] = np.arange(1, len(timed.jobs))

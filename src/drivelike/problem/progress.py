@@ -95,6 +95,11 @@ class Progress:
     moves: Mapping[int, Placement] = field(default_factory=dict)
     now: float = nan
 
+    @property
+    def planned(self) -> Ints:
+        """The jobs that are on a course."""
+        return np.concatenate([np.arange(0), *(own.stops for own in self.courses)])
+
     def aboard(self, jobs: Jobs) -> dict[int, int]:
         """The jobs whose goods have left the depot, each with the vehicle that carries them."""
         partners, found = jobs.partners(), dict[int, int]()
