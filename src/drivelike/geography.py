@@ -20,9 +20,10 @@ def on_earth(coordinates: Floats) -> Bools:
 def to_metres(coordinates: Floats) -> Floats:
     """Points in space, so that distances hold at any latitude and across the date line."""
     latitude, longitude = np.radians(coordinates).T
-    ring = np.cos(latitude)
-    unit: Floats = np.stack((ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)), axis=-1)
-    return EARTH_RADIUS_METRES * unit
+    ring, points = np.cos(latitude), np.empty((*latitude.shape, 3))
+    points[..., 0], points[..., 1] = ring * np.cos(longitude), ring * np.sin(longitude)
+    points[..., 2] = np.sin(latitude)
+    return EARTH_RADIUS_METRES * points
 
 
 def distances(origins: Floats, targets: Floats) -> Floats:
@@ -40,7 +41,8 @@ def metres_between(coordinates: Floats) -> Matrix:
 
 def metres_apart(origins: Floats, targets: Floats) -> Floats:
     """From each origin to its own target."""
-    return np.linalg.norm(to_metres(origins) - to_metres(targets), axis=-1)
+    x, y, z = np.square(to_metres(origins) - to_metres(targets)).T
+    return np.sqrt(x + y + z).T
 
 
 def nearest(places: Floats, among: Floats) -> tuple[Ints, Floats]:

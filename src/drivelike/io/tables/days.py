@@ -217,7 +217,7 @@ def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:
 
 def _fill_in_places(rows: pd.DataFrame) -> None:
     """A blank place in history is where the same id is on other rows, if ids keep their places."""
-    if (blank := rows["lat"].isna() & (rows["stop"] != "")).any():
+    if rows["lat"].hasnans and (blank := rows["lat"].isna() & (rows["stop"] != "")).any():
         by_id = rows[["lat", "lng"]].groupby(rows["stop"])
         low, high = by_id.transform("min").to_numpy(), by_id.transform("max").to_numpy()
         agreed, recurs = metres_apart(low, high) <= SAME_PLACE_METRES, by_id["lat"].transform("count") > 1
@@ -232,7 +232,8 @@ def _with_jobs(
     """Also gives each row its `job`."""
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
     stops, starts = rows[served], [[vehicle.start for vehicle in day.vehicles] for day in days]
-    earliest, latest = np.array([(min(own), max(own)) for own in starts])[stops["route"]].T
+    routes = stops["route"].to_numpy()
+    earliest, latest = (np.array(list(map(extreme, starts)))[routes] for extreme in (min, max))
     settle_windows(stops, earliest, latest)
     measures, allowance = list(table.amounts("demand")), 1 + reading.settings.fleet.overload_percent / 100
     fleets = [
@@ -241,12 +242,13 @@ def _with_jobs(
     ]
     are_orders = not locked or ("turn" in rows and is_fleet_plan(table))
     jobs, visits = merge_rows(table, stops, demands[served], are_orders and not reading.has_matrix, fleets)
-    day_of_job = stops["route"].to_numpy()[visits.first_rows]
+    day_of_job = routes[visits.first_rows]
     if locked:
         jobs = replace(jobs, vehicles=np.array([day.vehicles[0].name for day in days], object)[day_of_job])
     firsts = np.searchsorted(day_of_job, np.arange(len(days) + 1))
-    rows["job"] = UNKNOWN
-    rows.loc[served, "job"] = visits.of_row - firsts[stops["route"]]
+    job_of_row = np.full(len(rows), UNKNOWN)
+    job_of_row[served] = visits.of_row - firsts[routes]
+    rows["job"] = job_of_row
     for day, (start, end) in zip(days, pairwise(firsts.tolist()), strict=True):
         day.jobs = jobs[start:end]
         check_size(day.key, end - start, len(day.vehicles))

@@ -39,6 +39,8 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
     given = [np.array(place) for place in (tables.depot, *tables.depots.values()) if place]
 
     def is_at(homes: Iterable[Floats], which: Bools, reach: float = SAME_PLACE_METRES) -> Bools:
+        if not which.any():
+            return which
         near, homes = which.copy(), np.unique(np.vstack([np.full(2, nan), *homes]), axis=0)
         near[which] = nearest(places[which], homes)[1] <= reach
         return near
@@ -103,12 +105,14 @@ class Depots:
         self._settings, self.territories = settings, territories
         self.listed: dict[str, list[Depot]] = {}
         """Those that the table's rows give, each place once."""
-        for name, own in rows[rows["is_depot"]].groupby("depot"):
-            places = self.listed[str(name)] = []
-            for lat, lng, stop in sorted({*own[["lat", "lng", "stop"]].fillna(inf).itertuples(index=False)}):
-                depot = Depot.at((lat, lng) if isfinite(lat) else (nan, nan), str(name), stop or DEPOT_ID)
-                if not any(same_place(other, depot) for other in places):
-                    places.append(depot)
+        calls = np.flatnonzero(rows["is_depot"])
+        names, lats, lngs, stops = (rows[own].to_numpy()[calls] for own in ("depot", "lat", "lng", "stop"))
+        given = zip(names, np.fmin(lats, inf).tolist(), np.fmin(lngs, inf).tolist(), stops, strict=True)
+        for name, lat, lng, stop in sorted(set(given)):
+            depot = Depot.at((lat, lng) if isfinite(lat) else (nan, nan), name, stop or DEPOT_ID)
+            places = self.listed.setdefault(name, [])
+            if not any(same_place(other, depot) for other in places):
+                places.append(depot)
 
     def named(self, name: str, stops: Floats) -> Depot:
         """For a route without a located depot row: as the settings, the other rows or the model have it."""

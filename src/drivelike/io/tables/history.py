@@ -31,12 +31,14 @@ def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
     listing.log_faults()
     routes, name = past_routes(listing), listing.table.name
     needs_places = any(on_earth(day.jobs.coordinates).any() for day in listing.days)
-    left_out = untimed = 0
-    for past in routes:
-        jobs = past.day.jobs
-        located = on_earth(jobs.coordinates[np.unique(past.visits)])
-        left_out += len(jobs) - (int(located.sum()) if needs_places else len(located))
-        untimed += isnan(past.vehicle.start) and bool(np.isfinite(jobs.windows).any())
+    jobs = [past.day.jobs for past in routes]
+    # The jobs that were visited come first.
+    visited = [
+        own.coordinates[: past.visits.max(initial=-1) + 1] for own, past in zip(jobs, routes, strict=True)
+    ]
+    located = on_earth(np.concatenate(visited))
+    left_out = sum(map(len, jobs)) - (int(located.sum()) if needs_places else len(located))
+    untimed = sum(isnan(past.vehicle.start) and np.isfinite(past.day.jobs.windows).any() for past in routes)
     if left_out:
         log.warning("%s: stops left out for want of coordinates or an order: %d.", name, left_out)
     if untimed:
@@ -45,16 +47,18 @@ def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
 
 
 def past_routes(listing: Listing) -> list[PastRoute]:
-    table, rows = listing.table, listing.rows[listing.rows["job"] >= 0]
+    table, rows = listing.table, listing.rows
     if "sequence" not in table and "arrival" not in table:
         raise InputError(
             f"{table.name} does not say in which order the stops were driven. Add a column 'sequence' or "
             "'arrival', or say which it is with --column sequence=HEADER (tables.columns)"
         )
-    rows = rows.sort_values(["route", "job"], kind="stable")
-    jobs, turns = rows["job"].to_numpy(), rows[_TURNS].to_numpy()
-    ratings = listing.rows.groupby("route")["rating"].max().to_dict()
-    firsts = np.searchsorted(rows["route"], np.arange(len(listing.days) + 1)).tolist()
+    numbers, jobs = rows["route"].to_numpy(), rows["job"].to_numpy()
+    served = np.flatnonzero(jobs >= 0)
+    served = served[np.argsort(numbers[served] * len(rows) + jobs[served], kind="stable")]
+    jobs, turns = jobs[served], np.column_stack([rows[own].to_numpy()[served] for own in _TURNS])
+    ratings = rows["rating"].groupby(numbers).max().to_dict()
+    firsts = np.searchsorted(numbers[served], np.arange(len(listing.days) + 1)).tolist()
     routes, faults = list[PastRoute](), []
     for number, (day, (start, end)) in enumerate(zip(listing.days, pairwise(firsts), strict=True)):
         rating = RATINGS[int(ratings[number])]
@@ -74,19 +78,23 @@ def _past_route(day: Day, jobs: Ints, turns: Floats, rating: Rating | None) -> P
     """`jobs` and `turns` are those of its rows, which are in the order of their jobs."""
     if not len(jobs):
         raise RouteError("it has no drop-offs")
-    turns = np.column_stack((turns[:, 0], over_midnight(turns[:, 1]), turns[:, 2]))
-    sequence, arrivals, planned = np.fmin.reduceat(turns, np.flatnonzero(np.diff(jobs, prepend=-1))).T
+    turns[:, 1], has_revisits = over_midnight(turns[:, 1]), len(jobs) > len(day.jobs)
+    by_job = np.fmin.reduceat(turns, np.flatnonzero(np.diff(jobs, prepend=-1))) if has_revisits else turns
+    sequence, arrivals, planned = by_job.T
     numbered = is_numbered(sequence, arrivals)
     rank, row_ranks = (sequence, turns[:, 0]) if numbered else (arrivals, turns[:, 1])
-    order = _driven_order(day, rank, numbered)
-    # Ties go by id, and never by the driven order, which would flatter the plan.
-    proposed = order[np.lexsort((order, planned[order]))]
-    proposal = None if np.isnan(planned[order]).any() else tuple(map(day.jobs.labels().__getitem__, proposed))
-    again = row_ranks > rank[jobs]
-    in_turn = np.argsort(np.append(rank[order], row_ranks[again]), kind="stable")
-    visits = np.append(order, jobs[again])[in_turn]
-    visits = visits[np.diff(visits, prepend=-1) != 0]
-    order = np.append(order, np.flatnonzero(np.isnan(rank)))
+    visits = order = _driven_order(day, rank, numbered)
+    proposal = None
+    if not np.isnan(planned[order]).any():
+        # Ties go by id, and never by the driven order, which would flatter the plan.
+        proposal = tuple(map(day.jobs.labels().__getitem__, order[np.lexsort((order, planned[order]))]))
+    if has_revisits:
+        again = row_ranks > rank[jobs]
+        in_turn = np.argsort(np.append(rank[order], row_ranks[again]), kind="stable")
+        visits = np.append(order, jobs[again])[in_turn]
+        visits = visits[np.diff(visits, prepend=-1) != 0]
+    if len(order) < len(rank):
+        order = np.append(order, np.flatnonzero(np.isnan(rank)))
     day = replace(day, jobs=day.jobs[order])
     return PastRoute(day, positions(order)[visits], arrivals[order], rating, proposal)
 
@@ -95,7 +103,7 @@ def _driven_order(day: Day, rank: Floats, numbered: bool) -> Ints:
     order, places = np.argsort(rank, kind="stable")[: np.count_nonzero(~np.isnan(rank))], day.jobs.coordinates
     if not len(order):
         raise RouteError("none of its stops has a sequence or an arrival")
-    tied = np.flatnonzero(np.diff(rank[order]) == 0)
+    tied = np.flatnonzero(rank[order[1:]] == rank[order[:-1]])
     if not len(tied):
         return order
     clashes = tied[metres_apart(places[order[tied]], places[order[tied + 1]]) > SAME_PLACE_METRES]

@@ -23,6 +23,8 @@ _NOT_THE_DOOR = frozenset(("email", "mail", "ip", "billing", "invoice", "depot",
 def names_in(table: Table, column: str) -> Texts:
     """Each in its commonest spelling, so that a slip in typing splits nothing. A placeholder is blank."""
     codes, texts = table.distinct(column)
+    if _are_plain(texts):
+        return table.text(column)
     names = np.array(["" if text.lower() in _PLACEHOLDERS else text for text in texts], object)
     keys, distinct = pd.factorize(np.array(list(map(name_key, names)), object))
     if len(distinct) < len(names):
@@ -33,6 +35,17 @@ def names_in(table: Table, column: str) -> Texts:
             _log_slips(table, column, names[slips], usual[keys][slips])
         names = usual[keys]
     return names[codes]
+
+
+def _are_plain(texts: list[str]) -> bool:
+    """Whether none is a placeholder or another's spelling, found without a call for each of many ids."""
+    joined = "\0".join(texts)
+    if not (joined.isascii() and joined.replace("\0", "").isprintable()):
+        return False
+    keys = joined.lower().replace(" ", "").replace(".", "").split("\0")
+    distinct = set(keys)
+    has_no_placeholder = distinct.isdisjoint(own.replace(".", "") for own in _PLACEHOLDERS)
+    return has_no_placeholder and len(distinct) == len(keys) == len(texts)
 
 
 def stop_names(table: Table, places: Floats, routes: Ints) -> Texts:

@@ -42,6 +42,8 @@ def numbers(table: Table, column: str, faults: Faults | None = None) -> Floats:
 
 def _parse_numbers(table: Table, column: str) -> Floats:
     """NaN where blank, and infinite where a cell is no number."""
+    if not any("." in text or "," in text for text in table.distinct(column)[1]):
+        return table.parsed(column, partial(_number, mark="."))
     point, comma = (table.parsed(column, partial(_number, mark=mark)) for mark in ".,")
     doubtful = np.isfinite(point) & np.isfinite(comma) & (point != comma)
     if doubtful.any():  # A cell that a workbook or DataFrame holds as a number leaves no doubt.
@@ -84,7 +86,7 @@ def coordinates(table: Table, faults: Faults | None = None) -> Floats:
     for column, degrees, limit in zip(columns, (latitude, longitude), (90, 180), strict=True):
         table.reject(abs(degrees) > limit, column, f"is out of range; give degrees within ±{limit}", faults)
     places = np.column_stack((latitude, longitude))
-    places[(abs(places) > (90, 180)).any(axis=1)] = np.nan
+    places[(abs(latitude) > 90) | (abs(longitude) > 180)] = np.nan
     return places
 
 
@@ -115,6 +117,8 @@ def _pair(text: str, lng_first: bool) -> tuple[float, float]:
 
 def _number(text: str, mark: str) -> float:
     """NaN if blank, and infinite if it is no number with this decimal mark."""
+    if text.isdecimal():
+        return float(text)
     if text.lower() in BLANK:
         return np.nan
     text, other = text.translate(_SIGNS), "," if mark == "." else "."

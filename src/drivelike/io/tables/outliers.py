@@ -9,7 +9,7 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats
 from drivelike.errors import InputError
-from drivelike.geography import metres_apart, metres_between, nearest, to_metres
+from drivelike.geography import EARTH_RADIUS_METRES, metres_apart, metres_between, nearest, to_metres
 from drivelike.problem.day import Day
 from drivelike.problem.history import Territory, name_key, same_place
 from drivelike.problem.vehicles import NO_DEPOT
@@ -43,9 +43,9 @@ def plausible(
     if swapped.mean() > 0.5:
         raise InputError(f"{name}: {_SWAPPED}; exchange the two headers")
     checked = []
-    for day, is_swapped in zip(days, swapped, strict=True):
+    for day, is_swapped, is_small in zip(days, swapped, _are_small(days), strict=True):
         day = day.with_fault(_SWAPPED) if is_swapped else day
-        if not _is_compact(day):
+        if not (is_small or _is_compact(day)):
             others = (own.jobs.coordinates for own in days if is_history and own.date != day.date)
             day = _without_outliers(day, territories, others, has_times)
         checked.append(day)
@@ -57,6 +57,16 @@ def plausible(
     if any(known) and new:
         log.warning("The model has no history of the depots %s.", ", ".join(map(repr, new)))
     return checked
+
+
+def _are_small(days: Sequence[Day]) -> Bools:
+    """For all days at once, whether the box around their stops shows them to be compact."""
+    places = [day.jobs.coordinates if len(day.jobs) else day.depot.place[None] for day in days]
+    starts, joined = np.cumsum([0, *map(len, places[:-1])]), np.concatenate(places)
+    low, high = np.fmin.reduceat(joined, starts), np.fmax.reduceat(joined, starts)
+    across = np.hypot(*np.radians(high - low).T) * EARTH_RADIUS_METRES  # As wide as at the equator.
+    way_out = metres_apart(np.array([day.depot[:2] for day in days]), low)
+    return (across < _NEARBY_METRES) & (way_out + across < 2 * _NEARBY_METRES)
 
 
 def _is_compact(day: Day) -> bool:

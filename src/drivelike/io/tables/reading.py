@@ -110,7 +110,8 @@ class _Reader:
     def frame(self, frame: pd.DataFrame, first_row: int) -> Table:
         indexed = [level for level in frame.index.names if level is not None and level not in frame.columns]
         body = frame.reset_index(indexed) if indexed else frame
-        body = body.apply(_without_lists) if len(body) else body
+        if len(body) and any(map(_may_nest, (cells for _, cells in body.items()))):
+            body = body.apply(_without_lists)
         return self._table(list(map(as_text, body.columns)), body, first_row)
 
     def parquet(self, content: bytes) -> Table:
@@ -160,7 +161,8 @@ class _Reader:
             headers = {mark: self._header(csv.reader(lines, delimiter=mark)) for mark in _DELIMITERS}
             delimiter, header = max(headers.items(), key=lambda option: option[1].fit())
             self._find(header.cells)  # A wrong file is best told by its header.
-            body = _read_rows(text, lines, delimiter, header)
+            below = _below(text, lines, delimiter, header)
+            body = _read_rows(below, delimiter, len(header.cells))
         except (csv.Error, pd.errors.ParserError) as error:
             cause = re.sub(r"^.*C error: ", "", str(error)).strip()
             cause = re.sub("field larger.*", f"a cell is over the limit of {_MAX_CELL:,} characters", cause)
@@ -170,11 +172,12 @@ class _Reader:
                 f"{self.name}, row {header.row + 2 + overflow.argmax()}: it has more cells than the header; "
                 f"put quotes around any value that holds {delimiter!r}"
             )
-        return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter)
+        return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter, _is_short(below))
 
     def _decoded(self, content: bytes) -> str:
+        telling = _HEADER_CHARACTERS if content.isascii() and b"\0" not in content else len(content) + 1
         encoding = self.settings.encoding or str(
-            chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+            chardet.detect(content, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
         )
         try:
             text = content.decode(encoding)
@@ -192,7 +195,7 @@ class _Reader:
         top = [list(map(as_text, row)) for row in islice(rows, _HEADER_WITHIN)]
         for number, cells in enumerate(top):
             width = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
-            known = len(self._match(cells[:200]))
+            known = len(self._match(cells[:200])) if width else 0
             alike = sum(len(row) == len(cells) for row in top) if width > 1 else 0
             options.append(_Header(known if known > 1 else 0, alike, width, number, cells))
         return max(options, key=_Header.fit)
@@ -230,20 +233,26 @@ class _Reader:
         return {column: places[0] for column, places in found.items()}
 
     def _table(
-        self, headers: list[str], body: pd.DataFrame, first_row: int, delimiter: str | None = None
+        self,
+        headers: list[str],
+        body: pd.DataFrame,
+        first_row: int,
+        delimiter: str | None = None,
+        is_short: bool = False,
     ) -> Table:
         found, labels = self._find(headers), _unique(headers)
         body = body.set_axis(labels, axis="columns").reset_index(drop=True)
         filled = _filled(body, headers)
-        empty = [label for label, given in zip(labels, headers, strict=True) if not given]
-        body = body.drop(columns=[label for label in empty if not any(map(as_text, body[label]))])
+        if empty := [label for label, given in zip(labels, headers, strict=True) if not given]:
+            body = body.drop(columns=[label for label in empty if not any(map(as_text, body[label]))])
         if not len(filled):
             raise InputError(f"{self.name} has no rows below its header")
         if len(filled) < len(body):
             body = body.iloc[filled].reset_index(drop=True)
         named = {column: labels[place] for column, place in found.items()}
         table = Table(self.name, body, first_row + filled, named, self.settings, delimiter)
-        _check_lengths(table)
+        if not is_short:
+            _check_lengths(table)
         return table
 
 
@@ -258,26 +267,40 @@ def _check_lengths(table: Table) -> None:
             )
 
 
+def _is_short(rows: bytes) -> bool:
+    """A quick way to know that no cell is over a limit. Only a quoted one can run over several lines."""
+    ends = np.flatnonzero(np.frombuffer(rows, np.uint8) == ord("\n"))
+    return b'"' not in rows and np.diff(ends, prepend=0, append=len(rows)).max() <= _MAX_READ_CELL
+
+
+def _may_nest(cells: "pd.Series[Any]") -> bool:
+    return pd.api.types.infer_dtype(cells).startswith(("mixed", "unknown"))
+
+
 def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """Parquet files and DataFrames can nest values. No other table can, so they become text."""
-    if not pd.api.types.infer_dtype(cells).startswith(("mixed", "unknown")):
+    if not _may_nest(cells):
         return cells
     plain_cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
     texts = [cell if pd.api.types.is_scalar(cell) else str(cell) for cell in plain_cells]
     return pd.Series(texts, cells.index, dtype=object)
 
 
-def _read_rows(text: str, top_lines: list[str], delimiter: str, header: _Header) -> pd.DataFrame:
-    """With one column more than the header has, to catch rows that run over."""
+def _below(text: str, top_lines: list[str], delimiter: str, header: _Header) -> bytes:
+    """The rows, after a blank one with a cell more than the header, from which pandas takes the width."""
     records = csv.reader(top_lines, delimiter=delimiter)
     next(islice(records, header.row, None), None)  # A record may take several lines.
-    below = text[sum(map(len, top_lines[: records.line_num])) :]
-    spare = delimiter * len(header.cells) + "\n"  # pandas takes the width from the first line.
+    above = "".join(top_lines[: records.line_num])
+    return text.replace(above, delimiter * len(header.cells) + "\n", 1).encode()
+
+
+def _read_rows(rows: bytes, delimiter: str, width: int) -> pd.DataFrame:
+    """With one column more than the header has, to catch rows that run over."""
     return pd.read_csv(
-        io.BytesIO((spare + below).encode()),
+        io.BytesIO(rows),
         sep=delimiter,
         header=None,
-        usecols=range(len(header.cells) + 1),
+        usecols=range(width + 1),
         dtype=object,
         na_filter=False,
         skip_blank_lines=False,
@@ -291,6 +314,8 @@ def _filled(body: pd.DataFrame, headers: list[str]) -> Ints:
     for place, header in enumerate(headers):
         codes, cells = factorized(body.iloc[suspects, place])
         suspects = suspects[np.array([as_text(cell) in ("", header) for cell in cells], bool)[codes]]
+        if not len(suspects):
+            break
     return np.delete(np.arange(len(body)), suspects)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf, isnan, nan
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,12 +23,13 @@ from drivelike.io.tables.vehicles import Roster, given_capacity, held_against, r
 from drivelike.io.tables.visits import Groups
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key, same_place
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.vehicles import NO_DEPOT, Depot, Reload, Vehicle
 
 log = logging.getLogger(__name__)
 
 _Row: TypeAlias = Any
-"""One of `read_rows`, as a named tuple. Its `Index` is its position."""
+"""One of `read_rows`, with its cells as attributes. Its `Index` is its position."""
 
 _SECOND_DEPOT = "is a second depot; to end there, give it the type 'end'"
 
@@ -38,16 +40,22 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     if not len(placed):
         return []
     routes = Groups(rows["route"].to_numpy()[placed])
-    rows.loc[rows["route"] >= 0, "route"] = routes.of_row
-    shifts = {end: routes.reduce(np.fmax, rows[end].iloc[placed]) for end in ("shift_start", "shift_end")}
-    drivers = routes.reduce(np.maximum, names_in(table, "driver")[placed])
-    heads: Iterable[_Row] = rows.iloc[placed[routes.first_rows]].assign(driver=drivers, **shifts).itertuples()
+    numbers = rows["route"].to_numpy(copy=True)
+    numbers[placed] = routes.of_row
+    rows["route"], ends = numbers, ("shift_start", "shift_end")
+    shifts = {end: routes.reduce(np.fmax, rows[end].to_numpy()[placed]) for end in ends}
+    drivers = routes.reduce(np.maximum, names_in(table, "driver")[placed]) if "driver" in table else ""
+    heads = _some(rows, placed[routes.first_rows], "route id vehicle depot day", driver=drivers, **shifts)
     capacities = routes.reduce(np.fmax, read_capacities(table, faults)[placed])
     calls_of, places = _depot_calls(table, rows), rows[["lat", "lng"]].to_numpy()
-    sequence, arrivals, departures = rows[["sequence", "arrival", "departure"]].to_numpy().T
+    sequence, arrivals, departures = (rows[own].to_numpy() for own in ("sequence", "arrival", "departure"))
+    # Where a route's rows differ in departure, those are the stops' own.
+    earliest, latest = (routes.reduce(how, departures[placed]) for how in (np.fmin, np.fmax))
+    shared = np.where(earliest == latest, earliest, nan).tolist()
     ids, is_stop = rows["stop"].to_numpy(), ~rows["is_depot"].to_numpy()
     trips, turns = np.ones(len(rows), np.int64), sequence.copy()
     usual_start, second_depots, days = default_departure(table), list[int](), []
+    headers, no_jobs = table.amount_headers("capacity"), Jobs.of(())
 
     for head, own, capacity in zip(heads, routes.split(placed), capacities, strict=True):
         depot = _depot(calls_of[head.route], depots, head.depot, places[own])
@@ -59,14 +67,17 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
         calls = [call for call in calls if trips[call.Index] == 1] or calls
         # A depot's only row, or its only time, may be the one for the return.
         outward = [call for call in calls[:1] if not turns[call.Index] > np.fmin.reduce(turns[own])]
-        departure = _departure(calls[:1], departures[own], outward)
-        vehicle = _on_duty(_vehicle(table, roster, head, capacity), departure, usual_start, calls)
-        vehicle = replace(vehicle, reloads=tuple(_reload(call, vehicle.start) for call in reloads))
-        day = Day(depot, (), [vehicle], as_date(head.day))
+        stated = (call.departure for call in calls[:1])
+        departure = first_given(*stated, shared[head.route], *(call.arrival for call in outward))
+        vehicle = _on_duty(_vehicle(table, roster, head, headers, capacity), departure, usual_start, calls)
+        if reloads or vehicle.reloads:
+            vehicle = replace(vehicle, reloads=tuple(_reload(call, vehicle.start) for call in reloads))
+        day = Day(depot, no_jobs, [vehicle], as_date(head.day))
         days.append(day.with_fault("it has no depot") if depot.id == NO_DEPOT else day)
 
     rows["trip"] = trips
-    rows.loc[second_depots, ["is_depot", "fault"]] = False, _SECOND_DEPOT
+    if second_depots:
+        rows.loc[second_depots, ["is_depot", "fault"]] = False, _SECOND_DEPOT
     if reloading := [day.key for day in days if day.vehicles[0].reloads]:
         notice = "%s: %d routes pass the depot, and so have several trips, such as %s."
         log.info(notice, table.name, len(reloading), reloading[0])
@@ -83,12 +94,23 @@ def check_required_vehicles(table: Table, rows: pd.DataFrame, days: Sequence[Day
             )
 
 
+def _some(rows: pd.DataFrame, which: Ints, columns: str, **others: Any) -> Iterable[_Row]:
+    """Like `itertuples` over these rows and columns, with `others` beside them, but without a new frame."""
+    cells = {"Index": which, **{name: rows[name].to_numpy()[which] for name in columns.split()}, **others}
+    values = zip(*(np.broadcast_to(own, len(which)).tolist() for own in cells.values()), strict=True)
+    return (SimpleNamespace(**dict(zip(cells, own, strict=True))) for own in values)
+
+
 def _depot_calls(table: Table, rows: pd.DataFrame) -> dict[int, list[_Row]]:
     """Each route's depot rows, the likeliest to be its start first."""
-    calls = rows.assign(is_return=is_typed(table))[rows["is_depot"]]
-    keys = calls["arrival"], calls["sequence"], calls["departure"].isna(), calls["lat"].isna()
+    calls = np.flatnonzero(rows["is_depot"])
+    *turns, departure, lat = (
+        rows[own].to_numpy()[calls] for own in ("arrival", "sequence", "departure", "lat")
+    )
+    calls = calls[np.lexsort((*turns, np.isnan(departure), np.isnan(lat)))]
     by_route: dict[Any, list[_Row]] = defaultdict(list)
-    for call in calls.iloc[np.lexsort(keys)].itertuples():
+    columns = "route stop lat lng arrival departure opens closes service"
+    for call in _some(rows, calls, columns, is_return=is_typed(table)[calls]):
         by_route[call.route].append(call)
     return by_route
 
@@ -116,6 +138,8 @@ def _trips(
     by_rows = np.isnan(turns).all()
     if len(calls) < 1 + by_rows or (by_rows and is_stop[0]):
         return [], 1
+    if not by_rows and len(calls) == 1 and not (turns < turns[rows == calls[0].Index]).any():
+        return [], 1
     turns, call_at = rows.astype(float) if by_rows else turns, {call.Index: call for call in calls}
     is_call = np.isin(rows, list(call_at))
     reloads, trips, last = [], np.ones(len(rows), np.int64), -inf
@@ -129,16 +153,11 @@ def _trips(
     return reloads, trips
 
 
-def _departure(start: Sequence[_Row], departures: Floats, outward: Sequence[_Row]) -> float:
-    """The depot row's, or the one that all rows share: where they differ, they are the stops' own."""
-    given = np.unique(departures[~np.isnan(departures)])
-    shared = given[0] if len(given) == 1 else nan
-    return first_given(*(call.departure for call in start), shared, *(call.arrival for call in outward))
-
-
-def _vehicle(table: Table, roster: Roster, route: _Row, capacities: Floats) -> Vehicle:
+def _vehicle(
+    table: Table, roster: Roster, route: _Row, headers: dict[str, str], capacities: Floats
+) -> Vehicle:
     """As the route's rows have it, or else the roster."""
-    name, date, headers = route.vehicle or route.id, as_date(route.day), table.amount_headers("capacity")
+    name, date = route.vehicle or route.id, as_date(route.day)
     listed = roster.named(name, date) or roster.named(route.id, date)
     given = given_capacity(headers, capacities)
     if not (listed or given) and roster.headers and roster.capacity is None:
@@ -150,8 +169,16 @@ def _vehicle(table: Table, roster: Roster, route: _Row, capacities: Floats) -> V
     capacity = held_against(given, headers, table) if given else roster.capacity_for(listed, table)
     shift = first_given(route.shift_start, listed.start), first_given(route.shift_end, listed.end)
     may_leave_later = listed.may_leave_later and not isnan(shift[0])
-    vehicle = replace(listed, name=name, capacity=capacity, start=shift[0], end=shift[1], route_id=route.id)
-    return replace(vehicle, driver=route.driver or listed.driver, may_leave_later=may_leave_later)
+    return replace(
+        listed,
+        name=name,
+        capacity=capacity,
+        start=shift[0],
+        end=shift[1],
+        route_id=route.id,
+        driver=route.driver or listed.driver,
+        may_leave_later=may_leave_later,
+    )
 
 
 def _on_duty(vehicle: Vehicle, departure: float, usual: float, calls: Sequence[_Row]) -> Vehicle:

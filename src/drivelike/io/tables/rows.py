@@ -2,16 +2,18 @@
 
 import re
 from math import nan
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from drivelike.arrays import Bools, Floats, Ints
+from drivelike.arrays import Bools, Floats, Ints, Texts
 from drivelike.geography import on_earth
 from drivelike.io.tables.columns import plain
 from drivelike.io.tables.names import names_in, stop_names
 from drivelike.io.tables.numbers import coordinates, durations, numbers
-from drivelike.io.tables.table import NOTHING, Faults, Table, as_series
+from drivelike.io.tables.table import NOTHING, Faults, Table, as_frame, as_series
 from drivelike.io.tables.times import on_one_clock, read_times, shifts, source_of, windows
 from drivelike.io.tables.timestamps import Timestamps, day_numbers, default_day
 from drivelike.problem.day import DAY
@@ -35,45 +37,51 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
     """
     times = read_times(table, faults, alone and not table.settings.departure)
     rows = _route_keys(table, times, faults)
-    times = on_one_clock(table, times, rows["route"].to_numpy())
+    routes, days = rows["route"], rows["day"]
+    times = on_one_clock(table, times, routes)
     places = coordinates(table, faults)
-    rows[["lat", "lng"]] = np.where(on_earth(places)[:, None], places, nan)
-    rows["stop"] = as_series(stop_names(table, rows[["lat", "lng"]].to_numpy(), rows["route"].to_numpy()))
-    rows["zone"], rows["lock"] = (as_series(names_in(table, own)) for own in ("zone", "required_vehicle"))
+    places[~on_earth(places)] = nan
+    rows["lat"], rows["lng"] = places.T
+    rows["stop"] = stop_names(table, places, routes)
+    rows["zone"], rows["lock"] = (names_in(table, own) for own in ("zone", "required_vehicle"))
     for column in ("sequence", "planned_sequence"):
         rows[column] = numbers(table, column, faults)
-    days = rows["day"].to_numpy()
     rows["departure"], rows["arrival"] = times["departure"].since(days), times["arrival"].since(days)
-    rows[["opens", "closes"]] = windows(table, times, days, faults)
-    rows[["shift_start", "shift_end"]] = shifts(table, times, days, faults)
-    rows["service"] = _service(table, rows["route"].to_numpy(), faults)
+    rows["opens"], rows["closes"] = windows(table, times, days, faults).T
+    rows["shift_start"], rows["shift_end"] = shifts(table, times, days, faults).T
+    rows["service"] = _service(table, routes, faults)
     rows["pin"] = _choices(table, "pin", _PINS, "is no pin; write first or last, or leave it blank", faults)
     problem = "is no rating; write High, Medium or Low, or rename the column"
     rows["rating"] = _choices(table, "rating", _RATINGS, problem, faults)
-    return rows
+    return as_frame(rows)
 
 
-def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> pd.DataFrame:
+def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> dict[str, NDArray[Any]]:
     """For each row: `id`, `vehicle`, `depot`, `day` and `route`. Orders all have one id."""
     named_by = table.route_column
     route_id, depot = names_in(table, named_by), names_in(table, "depot")
     unplaced = (route_id == "") & bool(named_by)
     table.reject(unplaced, named_by, "is blank; give every row its route", faults)
-    keys = pd.DataFrame({"id": as_series(route_id), "depot": as_series(depot)})
-    keys["day"] = _days(table, keys, times, faults)
-    keys["depot"] = keys["depot"].where((depot != "") | (not named_by))
+    days = _days(table, route_id, depot, times, faults)
+    # A route's rows mostly repeat its keys, so those are settled once for each run of like rows.
+    is_new = np.append(True, (days[1:] != days[:-1]) & ~(np.isnan(days[1:]) & np.isnan(days[:-1])))
+    for column in {named_by, "depot", "vehicle", "driver", "route_trip"} & table.headers.keys():
+        is_new[1:] |= np.diff(table.distinct(column)[0]) != 0
+    firsts, run = np.flatnonzero(is_new), np.cumsum(is_new) - 1
+    route_id, depot, unplaced = route_id[firsts], depot[firsts], unplaced[firsts]
+    depot = np.where((depot != "") | (not named_by), depot, nan)
+    keys = as_frame({"id": route_id, "depot": depot, "day": days[firsts]})
     for part, other, column in (("depot", "day", "depot"), ("day", "depot", "date")):
         torn = _fill_in(keys, part, other) & ~unplaced
         others = "routes of this id" if named_by else "other rows"
-        table.reject(torn, column, f"is blank, and {others} differ in {column}; fill it in", faults)
+        table.reject(torn[run], column, f"is blank, and {others} differ in {column}; fill it in", faults)
         unplaced |= torn
     keys["depot"] = keys["depot"].fillna("")
-    vehicle = (
-        names_in(table, "vehicle" if "vehicle" in table else "driver") if named_by == "route_id" else route_id
-    )
+    driven_by = "vehicle" if "vehicle" in table else "driver"
+    vehicle = names_in(table, driven_by)[firsts] if named_by == "route_id" else route_id
     keys["vehicle"] = as_series(vehicle).where(vehicle != "")
     routes = keys.groupby(["day", "depot", "id"], dropna=False)
-    if (vehicle != "").any():
+    if 0 < np.count_nonzero(vehicle != "") < len(vehicle):
         keys["vehicle"] = keys["vehicle"].fillna(routes["vehicle"].transform("first"))
     # Two vehicles may each have a trip 1. Two drivers of one route, on the other hand, took turns.
     are_trips = re.match("trip|run", plain(table.headers.get(named_by, "")))
@@ -82,11 +90,13 @@ def _route_keys(table: Table, times: dict[str, Timestamps], faults: Faults) -> p
         keys.loc[shared, "id"] = keys["vehicle"][shared] + " " + keys["id"][shared]
         routes = keys.groupby(["day", "depot", "id"], dropna=False)
     if "route_trip" in table:  # Beside a route's id, it tells the route's trips apart.
-        trips = as_series(names_in(table, "route_trip")).replace("", None).groupby(routes.ngroup()).ffill()
+        trips = as_series(names_in(table, "route_trip")[firsts]).replace("", None)
+        trips = trips.groupby(routes.ngroup()).ffill()
         several = (trips.groupby(routes.ngroup()).transform("nunique") > 1) & trips.notna()
         keys.loc[several, "id"] = keys["id"][several] + " (trip " + trips[several] + ")"
         routes = keys.groupby(["day", "depot", "id"], dropna=False)
-    return keys.assign(vehicle=keys["vehicle"].fillna(""), route=np.where(unplaced, -1, routes.ngroup()))
+    keys = keys.assign(vehicle=keys["vehicle"].fillna(""), route=np.where(unplaced, -1, routes.ngroup()))
+    return {str(name): own.to_numpy()[run] for name, own in keys.items()}
 
 
 def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
@@ -100,7 +110,7 @@ def _fill_in(keys: pd.DataFrame, part: str, other: str) -> Bools:
     return (keys[part].isna() & (choices > 1)).to_numpy()
 
 
-def _days(table: Table, keys: pd.DataFrame, times: dict[str, Timestamps], faults: Faults) -> Floats:
+def _days(table: Table, ids: Texts, depots: Texts, times: dict[str, Timestamps], faults: Faults) -> Floats:
     if "date" in table or table.settings.date:
         days = day_numbers(table, "date", faults)
         return np.full(len(table), default_day(table)) if np.isnan(days).all() else days
@@ -108,7 +118,8 @@ def _days(table: Table, keys: pd.DataFrame, times: dict[str, Timestamps], faults
     driving = [column for column in ("departure", "arrival") if dated[column]]
     column = max(driving or ("window_start", "window_end"), key=dated.__getitem__)
     stamps = times[column]
-    rows = keys.assign(day=stamps.days, stamp=stamps.since(0)).dropna().sort_values(["depot", "id", "stamp"])
+    keys = as_frame({"id": ids, "depot": depots, "day": stamps.days, "stamp": stamps.since(0)})
+    rows = keys.dropna().sort_values(["depot", "id", "stamp"])
     same_id = (rows[["depot", "id"]] == rows[["depot", "id"]].shift()).all(axis=1)
     rested = rows["stamp"].diff() > _REST_SECONDS
     if not driving and (torn := rested & same_id & (rows["day"].diff() > 0)).any():

@@ -68,7 +68,7 @@ def read_stop_rules(
     rows["pickup"], rows["skills"] = _pickups(table) & is_stop, skills_in(asking)
     rows["priority"] = _priorities(asking.without(["priority"] * (not is_shared_out)), faults)
     rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
-    choices: list[Floats | None] = [None] * len(rows)
+    choices = np.empty(len(rows), object)
     if "window_start" not in table and any(ranges(text)[1:] for text in table.distinct("window")[1]):
         read = window_choices(table, "window", rows["day"].to_numpy(), faults)
         is_given = (~np.isnan(read)).sum(axis=2) > 0
@@ -78,7 +78,7 @@ def read_stop_rules(
             "gives the depot several windows; give its first opening and last closing, and split the shifts"
         )
         table.reject((is_given.sum(axis=1) > 1) & ~is_stop & (not is_past), "window", problem)
-    rows["choices"] = pd.Series(choices, dtype=object)
+    rows["choices"] = as_series(choices)
 
 
 def _priorities(table: Table, faults: Faults) -> Floats:
@@ -121,8 +121,8 @@ def settle_windows(stops: pd.DataFrame, earliest: Floats, latest: Floats) -> Non
     """Puts each row's windows on the day of its vehicles, which leave between these times."""
     spans = around_departure(stops[["opens", "closes"]].to_numpy(), earliest, latest)
     choices = stops["choices"].to_numpy(copy=True)
-    for row in np.flatnonzero(stops["choices"].notna()).tolist():
+    for row in np.flatnonzero(pd.notna(choices)).tolist():
         own = around_departure(choices[row], earliest[row], latest[row])
         windows = merged(map(tuple, np.where(np.isnan(own), [-np.inf, np.inf], own).tolist()))
         spans[row], choices[row] = (windows[0][0], windows[-1][1]), tuple(windows) if windows[1:] else None
-    stops[["opens", "closes"]], stops["choices"] = spans, choices
+    (stops["opens"], stops["closes"]), stops["choices"] = spans.T, as_series(choices).set_axis(stops.index)

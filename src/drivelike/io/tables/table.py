@@ -32,6 +32,7 @@ BLANK = NOTHING - {"#n/a"}
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")
 _GUARD = re.compile(r"(?<![^\r\n])'(?=\s*[=+@\t\r-])")
+_MAY_BE_GUARDED = re.compile(r"(?<![^\r\n])['=]")
 _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 
@@ -68,6 +69,8 @@ class Table:
         return [unused[place] for place in sorted(ignored_places(unused, self.settings))]
 
     def without(self, columns: Collection[str]) -> "Table":
+        if self.headers.keys().isdisjoint(columns):
+            return self
         return replace(self, headers={name: own for name, own in self.headers.items() if name not in columns})
 
     def amounts(self, kind: str) -> dict[str, str]:
@@ -92,7 +95,8 @@ class Table:
             log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, unused)))
 
     def text(self, column: str) -> Texts:
-        return self.parsed(column, str, object)
+        codes, texts = self.distinct(column)
+        return np.array(texts, object)[codes]
 
     def parsed(self, column: str, parse: Callable[[str], object], dtype: type = float) -> NDArray[Any]:
         """What `parse` makes of each row's text. It sees each different text once."""
@@ -145,13 +149,20 @@ def ignored_places(headers: Sequence[str], settings: TableSettings) -> set[int]:
 def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
     """Which of the different cells each one is. Missing ones come last, as None."""
     codes, distinct = pd.factorize(cells.array if cells.dtype != object else cells.to_numpy())
-    missing = codes < 0
-    return np.where(missing, len(distinct), codes), [*distinct.tolist(), *[None] * bool(missing.any())]
+    if not (missing := codes < 0).any():
+        return codes, distinct.tolist()
+    return np.where(missing, len(distinct), codes), [*distinct.tolist(), None]
 
 
 def as_series(texts: Texts) -> "pd.Series[str]":
     """Saves pandas converting each text to a string type of its own."""
     return pd.Series(texts, dtype=object)
+
+
+def as_frame(columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
+    """Likewise, and without a copy of the arrays."""
+    cells = {name: pd.Series(own, dtype=own.dtype, copy=False) for name, own in columns.items()}
+    return pd.DataFrame(cells, copy=False)
 
 
 def as_text(cell: object) -> str:
@@ -178,8 +189,8 @@ def _are_clean(cells: list[Any]) -> bool:
     """Whether `as_text` would leave them all as they are, found without calling it on each."""
     if set(map(type, cells)) != {str}:
         return False
-    joined = "\n".join(["", *cells])
-    may_be_guarded = "\n'" in joined or "\r'" in joined or "\n=" in joined
+    joined = "\n".join(cells)
+    may_be_guarded = ("'" in joined or "=" in joined) and _MAY_BE_GUARDED.search(joined)
     return joined.isascii() and not may_be_guarded and cells == list(map(str.strip, cells))
 
 

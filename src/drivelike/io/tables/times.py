@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from math import inf, isnan, nan
 
 import numpy as np
@@ -48,9 +49,10 @@ def read_times(table: Table, faults: Faults | None = None, alone: bool = False) 
 
 def on_one_clock(table: Table, times: dict[str, Timestamps], routes: Ints) -> dict[str, Timestamps]:
     """Where a route's stamps differ in offset and no zone is set, all go by that of its start."""
-    offsets = pd.DataFrame({column: own.offsets for column, own in times.items()})
-    if offsets.stack().nunique() < 2:
+    given = np.concatenate([own.offsets[~np.isnan(own.offsets)] for own in times.values()])
+    if (given == given[:1]).all():
         return times
+    offsets = pd.DataFrame({column: own.offsets for column, own in times.items()})
     by_route = offsets.groupby(routes)
     mixed = (by_route.transform("min").min(axis=1) < by_route.transform("max").max(axis=1)).to_numpy()
     if not (mixed := mixed & (routes >= 0)).any():
@@ -145,7 +147,9 @@ def around_departure(by_clock: Floats, earliest: Floats, latest: Floats) -> Floa
 def over_midnight(arrivals: Floats) -> Floats:
     """Times of day start after their longest pause, which for a night's route is not the one at midnight."""
     times = np.sort(arrivals[~np.isnan(arrivals)])
-    if len(times) < 2 or times[-1] >= DAY or (pauses := np.diff(times)).max() <= DAY / 2:
+    if len(times) < 2 or not times[0] + DAY / 2 < times[-1] < DAY:
+        return arrivals
+    if (pauses := np.diff(times)).max() <= DAY / 2:
         return arrivals
     return arrivals + DAY * (arrivals <= times[pauses.argmax()])
 
@@ -157,4 +161,4 @@ def closing_time(limits: Iterable[float], start: float) -> float:
 
 
 def first_given(*times: float) -> float:
-    return next((float(time) for time in times if not isnan(time)), nan)
+    return float(next(filterfalse(isnan, times), nan))

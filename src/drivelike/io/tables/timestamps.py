@@ -20,6 +20,7 @@ from drivelike.problem.day import DAY
 log = logging.getLogger(__name__)
 
 TIME_COLUMNS = ("departure", "shift_start", "arrival", "window_start", "window_end", "shift_end")
+_USUAL = "%Y-%m-%d %H:%M:%S"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ class Timestamps:
 
     def since(self, days: Floats | float) -> Floats:
         """Seconds since the start of these days, on which a time without a date is taken to fall."""
-        return self.clock + DAY * np.nan_to_num(self.days - days)
+        ahead = self.days - days
+        return self.clock + DAY * np.where(np.isnan(ahead), 0.0, ahead)
 
 
 def day_numbers(table: Table, column: str, faults: Faults | None = None) -> Floats:
@@ -56,6 +58,8 @@ def has_dates(table: Table, column: str) -> bool:
 
 def timestamps(table: Table, column: str, faults: Faults | None = None) -> Timestamps:
     """Times of day, with or without their dates."""
+    if column not in table:
+        return Timestamps(*np.broadcast_to(nan, (3, len(table))))
     read = _read(table, column, *table.distinct(column), dated=False)
     return _checked(table, column, read, "is not a time; write it like 14:30 or 2025-03-17 14:30", faults)
 
@@ -83,7 +87,8 @@ def _checked(table: Table, column: str, read: Timestamps, problem: str, faults: 
     bad = np.isinf(read.days) | np.isinf(read.clock) | (np.isnan(read.clock) & ~np.isnan(read.days))
     bad |= abs(read.offsets) > 14 * 3600
     table.reject(bad, column, problem, faults)
-    read = Timestamps(*(np.where(bad, nan, part) for part in (read.days, read.clock, read.offsets)))
+    if bad.any():
+        read = Timestamps(*(np.where(bad, nan, part) for part in (read.days, read.clock, read.offsets)))
     days, undated = read.days, np.isnan(read.days) & ~np.isnan(read.offsets)
     if table.settings.timezone and undated.any():
         days = np.where(undated, _route_days(table), days)
@@ -114,7 +119,7 @@ def _route_days(table: Table) -> Floats:
 def _read(table: Table, column: str, codes: Ints, texts: list[str], dated: bool) -> Timestamps:
     """Infinite where a cell cannot be read."""
     # Arrival stamps nearly all differ, so the usual spelling is worth a pass of its own.
-    stamps = pd.to_datetime(np.array(texts, dtype=object), format="%Y-%m-%d %H:%M:%S", errors="coerce")
+    stamps = pd.to_datetime(np.array(texts, dtype=object), format=_USUAL, errors="coerce", cache=False)
     days, clock = np.divmod((stamps.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"), DAY)
     offsets, rest = np.full(len(texts), nan), np.flatnonzero(~(days >= 0)).tolist()
     if not dated and (bare := [k for k in rest if BARE_NUMBER.fullmatch(texts[k])]):

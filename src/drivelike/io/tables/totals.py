@@ -87,7 +87,11 @@ def _lacks_what_all_have(table: Table) -> bool:
 
 
 def _is_blank(cells: pd.DataFrame) -> Bools:
-    return np.array((cells.isna() | cells.isin(("", "-"))).any(axis=1))
+    blanks = np.zeros(len(cells), np.bool_)
+    for _, own in cells.items():
+        texts = own.to_numpy(object, na_value="")
+        blanks |= (texts == "") | (texts == "-")
+    return blanks
 
 
 def _select(table: Table, which: Bools) -> Table:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from math import inf, isnan, nan
+from math import inf, isnan, nan, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ class Groups:
     """Rows that agree in some keys, in the order of those keys, the first of which counts most."""
 
     def __init__(self, *keys: Ints | Floats) -> None:
+        keys = _packed(keys)
         self._order = np.lexsort(keys[::-1])
         starts = np.arange(len(self._order)) == 0
         for key in keys:
@@ -40,7 +41,17 @@ class Groups:
         return np.split(values[self._order], self._starts[1:])
 
     def reduce(self, how: np.ufunc, values: ArrayLike) -> np.ndarray[Any, Any]:
-        return how.reduceat(np.asarray(values)[self._order], self._starts)
+        ordered = np.asarray(values).take(self._order, axis=0)
+        return ordered if len(ordered) == len(self._starts) else how.reduceat(ordered, self._starts)
+
+
+def _packed(keys: tuple[Ints | Floats, ...]) -> tuple[Ints | Floats, ...]:
+    """Whole numbers as one key where they fit, which sorts several times quicker."""
+    if not (len(keys[0]) and all(key.dtype.kind == "i" for key in keys)):
+        return keys
+    shifted = [key - key.min() for key in keys]
+    sizes = [int(key.max()) + 1 for key in shifted]
+    return (np.ravel_multi_index(shifted, sizes),) if prod(sizes) < 2**62 else keys
 
 
 class Fleet(NamedTuple):
@@ -70,7 +81,7 @@ def merge_rows(
     # Equal coordinates alone may be a postcode's. Such stops share a vehicle, but each takes its own time.
     may_join = is_one_door | by_place
     doors = _doors(rows, stops, place, address, may_join)
-    visits = _visits(rows, doors)
+    visits = stops if doors is stops.of_row and len(stops.first_rows) == len(rows) else _visits(rows, doors)
     if "turn" in rows:
         visits = Groups(visits.of_row, rows["turn"].to_numpy())
     if fleets and (doors != stops.of_row).any():
@@ -79,12 +90,13 @@ def merge_rows(
         )
     if fleets and (rows["skills"] != "").any():
         visits = _within_skills(visits, rows, fleets)
-    least_id = visits.reduce(np.minimum, ids)
-    visits = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), least_id[visits.of_row], visits.of_row)
+    if visits is not stops:  # Which are in this order already.
+        least_id = visits.reduce(np.minimum, ids)[visits.of_row]
+        visits = Groups(rows["route"].to_numpy(), rows["trip"].to_numpy(), least_id, visits.of_row)
     takes_own_time = ~is_one_door | names_customers(table)
     windows = np.column_stack((visits.reduce(np.fmax, rows["opens"]), visits.reduce(np.fmin, rows["closes"])))
     jobs = Jobs.from_columns(
-        stop[np.unique(ids, return_index=True)[1]][visits.reduce(np.minimum, ids)],
+        _by_rank(stop, ids)[visits.reduce(np.minimum, ids)],
         table.amounts("demand"),
         coordinates=(visits.reduce(np.fmin, place) + visits.reduce(np.fmax, place)) / 2,
         windows=np.where(np.isnan(windows), [-inf, inf], windows),
@@ -108,7 +120,7 @@ def merge_rows(
 
 def _tasks(rows: pd.DataFrame) -> Ints:
     """Rows can only be one visit if they agree in being pickups, in shipment and in choice of windows."""
-    if not (rows["pickup"].any() or rows["choices"].notna().any()):
+    if not (rows["pickup"].any() or rows["choices"].to_numpy().any()):
         return np.zeros(len(rows), np.int64)
     kinds = zip(rows["pickup"], rows["shipment"], rows["choices"], strict=True)
     return _ranks(np.array(list(map(repr, kinds)), object))
@@ -116,15 +128,16 @@ def _tasks(rows: pd.DataFrame) -> Ints:
 
 def _rules(rows: pd.DataFrame, visits: Groups) -> dict[str, Any]:
     """Those of the columns of `Jobs` that any row asks for."""
-    firsts, rules = rows.iloc[visits.first_rows], dict[str, Any]()
+    firsts, rules = visits.first_rows, dict[str, Any]()
     if rows["pickup"].any():
-        rules |= {"pickups": firsts["pickup"].to_numpy(), "shipments": firsts["shipment"].to_numpy(object)}
+        rules["pickups"] = rows["pickup"].to_numpy()[firsts]
+        rules["shipments"] = rows["shipment"].to_numpy(object)[firsts]
     if rows["priority"].any():
         rules["priorities"] = visits.reduce(np.maximum, rows["priority"])
-    if (rows["skills"] != "").any():
+    if rows["skills"].to_numpy().any():
         rules["skills"] = _skills(rows, visits)
-    if firsts["choices"].notna().any():
-        rules["closures"] = window_columns([own or [(nan, nan)] for own in firsts["choices"]])["closures"]
+    if (choices := rows["choices"].to_numpy()[firsts]).any():
+        rules["closures"] = window_columns([own or [(nan, nan)] for own in choices])["closures"]
     return rules
 
 
@@ -156,10 +169,10 @@ def _stops(rows: pd.DataFrame, ids: Ints, place: Floats, address: Ints) -> Group
 
 def _doors(rows: pd.DataFrame, stops: Groups, place: Floats, address: Ints, may_join: Bools) -> Ints:
     """For each row, the first of the stops that have its address and its place."""
-    may_join = stops.reduce(np.logical_or, may_join & (rows["fault"] == "").to_numpy())
-    place, address = stops.reduce(np.fmin, place), stops.reduce(np.maximum, address)
     if not may_join.any():
         return stops.of_row
+    may_join = stops.reduce(np.logical_or, may_join & (rows["fault"].to_numpy() == ""))
+    place, address = stops.reduce(np.fmin, place), stops.reduce(np.maximum, address)
     numbers = np.arange(len(place))
     alone = np.where(may_join & ~np.isnan(place[:, 0]), -1, numbers)
     keys = (rows[key].to_numpy()[stops.first_rows] for key in ("route", "trip", "task"))
@@ -234,8 +247,16 @@ def _service(seconds: Floats, visits: Groups, customers: Ints) -> Floats:
 
 def _given(groups: Groups, texts: Texts) -> Texts:
     """For each group, one of its texts that is not blank, if there is any."""
+    if len(groups.first_rows) == len(texts):
+        return texts[groups.first_rows]
     ranks = _ranks(texts)
-    return texts[np.unique(ranks, return_index=True)[1]][groups.reduce(np.maximum, ranks)]
+    return _by_rank(texts, ranks)[groups.reduce(np.maximum, ranks)]
+
+
+def _by_rank(texts: Texts, ranks: Ints) -> Texts:
+    rows = np.zeros(ranks.max(initial=-1) + 1, np.int64)
+    rows[ranks] = np.arange(len(ranks))
+    return texts[rows]
 
 
 def _log_merged(table: Table, numbers: Ints, visits: Groups, jobs: Jobs) -> None:
