@@ -1,5 +1,8 @@
 """Distances between coordinates, which are (latitude, longitude) rows in degrees."""
 
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix
@@ -7,6 +10,7 @@ from drivelike.arrays import Bools, Floats, Ints, Matrix
 EARTH_RADIUS_METRES = 6_371_000.0
 SAME_PLACE_METRES = 200.0
 """An id that turns up farther from where it last was names another address."""
+_TILE = 120  # Small enough for the cache, and for the allocator to use its memory again.
 _FEW_PAIRS = 250_000  # Comparing them all is quicker than importing a k-d tree.
 
 
@@ -29,14 +33,31 @@ def to_metres(coordinates: Floats) -> Floats:
 def distances(origins: Floats, targets: Floats) -> Floats:
     """The Euclidean distance from each origin to each target, in the points' own unit."""
     squares = np.zeros((len(origins), len(targets)))
-    for ours, theirs in zip(origins.T, targets.T, strict=True):
-        squares += np.subtract.outer(ours, theirs) ** 2
+    for ours, theirs in zip(origins.T, np.ascontiguousarray(targets.T), strict=True):
+        apart = np.subtract.outer(ours, theirs)
+        squares += np.square(apart, out=apart)
     return np.sqrt(squares, out=squares)
 
 
-def metres_between(coordinates: Floats) -> Matrix:
+def metres_between(coordinates: Floats, converted: Callable[[Floats], Floats] = np.asarray) -> Matrix:
+    """Or what they are `converted` to. It goes by tiles, so a large day takes the memory of one matrix."""
     points = to_metres(coordinates)
-    return distances(points, points)
+    matrix, spans = np.empty((len(points),) * 2), (slice(k, k + _TILE) for k in range(0, len(points), _TILE))
+    for rows, columns in combinations_with_replacement(spans, 2):
+        tile = converted(distances(points[rows], points[columns]))
+        matrix[rows, columns], matrix[columns, rows] = tile, tile.T
+    return matrix
+
+
+def metres_to_neighbour(coordinates: Floats) -> Floats:
+    """From each to the nearest other place; infinite if there is none."""
+    if len(coordinates) ** 2 <= 4 * _FEW_PAIRS:
+        metres = metres_between(coordinates)
+        return metres.min(axis=1, where=metres > 0, initial=np.inf)
+    from scipy.spatial import KDTree
+
+    points, which = np.unique(to_metres(coordinates), axis=0, return_inverse=True)
+    return KDTree(points).query(points, [2])[0][which, 0]
 
 
 def metres_apart(origins: Floats, targets: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import chain
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -10,8 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec import structs
 
-from drivelike.arrays import UNKNOWN, Floats, Matrix
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.assignment.areas import DAYS, learn_areas
+from drivelike.assignment.districts import (
+    DISTRICT_STOPS,
+    CostsAmong,
+    by_districts,
+    can_be_divided,
+    each_mended,
+)
 from drivelike.assignment.even_shares import even_share
 from drivelike.assignment.past_days import Addresses, PastDays
 from drivelike.assignment.precedents import WeightedDays
@@ -74,10 +82,10 @@ class Assigner(ABC):
 
     def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> Routing | None:
         """For a large day's search: the closest day's routes, each on its own vehicle or else by weight."""
-        if len(today.km) < _LARGE_DAY or not days.knows_any:
+        if today.size < _LARGE_DAY or not days.knows_any:
             return None
         names = (name_key(vehicle.name) for vehicle in today.past.days[days.weights.argmax()].vehicles)
-        routes = list(zip(names, first_visits(days.closest()[0][0]), strict=True))
+        routes = list(zip(names, first_visits(days.closest[0][0]), strict=True))
         routes.sort(key=lambda own: -today.route.demands[own[1]].sum())
         vehicles = {name_key(vehicle.name): vehicle for vehicle in problem.vehicles}
         given = {name: stops for name, stops in reversed(routes) if name in vehicles}
@@ -121,23 +129,32 @@ class Precedent(Assigner):
     def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
         if self.beta and not days.knows_any:  # With nothing to be like, the least driving.
             return today.route.times
-        costs = 1 - days.arc_chances(today.km, today.usual_leg)
+        return self._by_habit(days, today.km, today.usual_leg)
+
+    def _by_habit(self, days: WeightedDays, km: Matrix, usual_leg: float) -> Matrix:
+        costs = 1 - days.arc_chances(km, usual_leg)
         costs -= SHARING * days.sharing_chances()
         costs *= self.beta
-        costs += (1 - self.beta) / today.usual_leg * today.km
+        costs += (1 - self.beta) / usual_leg * km
         return costs
 
     def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
         if not self.beta:
             return solver.solve(today.km)
-        costs, size, (closest, shares) = self.arc_costs(today, days), len(today.km), days.closest()
+        problem, accuracy, size = solver.problem, today.areas.habits.accuracy, today.size
+        start, most = self.start(today, days, problem), even_share(days, problem)
+        whole = cache(partial(self.arc_costs, today, days))
+
+        def among(nodes: Ints) -> Matrix:
+            if size <= DISTRICT_STOPS or len(nodes) == size:
+                return whole() if len(nodes) == size else whole()[np.ix_(nodes, nodes)]
+            return self._by_habit(days.among(nodes), today.route.select(nodes).km(), today.usual_leg)
 
         def regret(routing: Routing) -> float:
+            closest, shares = days.closest
             misplaced = shares @ [route_difference(routing, past) for past in closest]
-            return routing_cost(costs, routing) + self.beta * MISPLACED * size * float(misplaced)
+            return routing_cost(whole(), routing) + self.beta * MISPLACED * size * float(misplaced)
 
-        problem, accuracy = solver.problem, today.areas.habits.accuracy
-        start, most = self.start(today, days, problem), even_share(days, problem)
         if days.knows_any and (known := today.familiarity).any():
             best, by_areas = known.max(axis=0), accuracy >= TRUSTED_AREAS
             misfits = (
@@ -147,21 +164,27 @@ class Precedent(Assigner):
                 / np.where(best, best, 1)
             )
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
-            start = _in_their_areas(known, costs, problem) if by_areas else start
+            start = _in_their_areas(known, among, problem) if by_areas else start
             is_settled = accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
-            if start and is_settled and not (most or problem.is_priced):
-                mended = start if problem.allows(start) else solver.mended(costs, start)
-                is_kept = all(set(a) - {0} == set(b) for a, b in zip(mended, start, strict=True))
-                if is_kept and problem.allows(mended):
-                    return mended
-                start = mended
+            if start and by_areas and not (most or problem.is_priced):
+                start = each_mended(solver, among, start) if is_settled else start
+                if is_settled and problem.allows(start):
+                    return start
+                if size > (_LARGE_DAY if is_settled else DISTRICT_STOPS) and can_be_divided(problem):
+                    if is_settled:  # A short search mostly does. The full one is for what that leaves out.
+                        short = replace(solver, iterations=min(size, solver.iterations))
+                        start = by_districts(short, among, start, only_broken=True)
+                    return by_districts(solver, among, start, only_broken=is_settled)
+                start = solver.mended(whole(), start) if is_settled else start
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
         if most:
             vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)
             even, halfway = replace(problem, vehicles=vehicles), (monotonic() + solver.deadline) / 2
-            if problem.allows(routing := replace(solver, problem=even, deadline=halfway).solve(costs, start)):
+            if problem.allows(
+                routing := replace(solver, problem=even, deadline=halfway).solve(whole(), start)
+            ):
                 return routing  # Otherwise the day's own rules come first.
-        return min(solver.shortlist(costs, length, start), key=regret)
+        return min(solver.shortlist(whole(), length, start), key=regret)
 
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
@@ -182,12 +205,12 @@ def _has_crew(history: Sequence[PastRoute]) -> bool:
     )
 
 
-def _in_their_areas(familiarity: Floats, costs: Matrix, problem: FleetProblem) -> Routing:
+def _in_their_areas(familiarity: Floats, costs: CostsAmong, problem: FleetProblem) -> Routing:
     """Each stop on the vehicle that knows it best, if any does, and each route in its cheapest order."""
     takers = np.where(familiarity.any(axis=0), familiarity.argmax(axis=0), UNKNOWN)
     takers[list(problem.locks)] = list(problem.locks.values())
     nodes = (np.append(0, np.flatnonzero(takers == vehicle)) for vehicle in range(len(familiarity)))
-    return tuple(own[CompiledSolver().solve(costs[np.ix_(own, own)]).tour[1:]] for own in nodes)
+    return tuple(own[CompiledSolver().solve(costs(own)).tour[1:]] for own in nodes)
 
 
 class MarkovChain(Assigner):

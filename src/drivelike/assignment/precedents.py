@@ -6,13 +6,13 @@ the Brier score of the arc probabilities, the rest by the arc and route differen
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import nan
 
 import numpy as np
 
-from drivelike.arrays import Floats, Ints, Matrix
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.learning.transitions import Walk, known_arcs, log_nearness
 from drivelike.problem.routing import Routing, unchain
 
@@ -55,6 +55,14 @@ class WeightedDays:
         """Whether any past day was at or near one of today's stops."""
         return any(len(walk.nodes) > 1 for walk in self.walks)
 
+    def among(self, nodes: Ints) -> "WeightedDays":
+        """The same days, as if only these nodes were to be visited. The first is the depot."""
+        numbers = np.full(self.size + 1, UNKNOWN)
+        numbers[nodes] = np.arange(len(nodes))
+        walks = [replace(walk, chain=_without_gaps(numbers[walk.chain])) for walk in self.walks]
+        return WeightedDays(len(nodes), walks, self.weights)
+
+    @cached_property
     def closest(self) -> tuple[list[Routing], Floats]:
         """The weightiest days' routes over today's stops, and each one's share of their weight."""
         chosen = np.argsort(-self.weights, kind="stable")[:CLOSEST]
@@ -76,19 +84,26 @@ class WeightedDays:
     def sharing_chances(self) -> Matrix:
         """How likely two stops are to share a vehicle, by the closest days that had both."""
         together, met = np.zeros((2, self.size, self.size), dtype=np.float32)
-        for routing, share in zip(*self.closest(), strict=True):
-            for route in routing:
+        for routing, share in zip(*self.closest, strict=True):
+            for route in filter(len, routing):
                 together[np.ix_(route, route)] += share
             present = np.isin(np.arange(self.size), np.concatenate(routing))
-            met[present] += np.float32(share) * present
-        return np.minimum(together / (met + 1e-3), 1)
+            np.add(met, np.float32(share) * present, out=met, where=present[:, None])
+        met += 1e-3
+        return np.minimum(np.divide(together, met, out=met), 1)
 
     def agreement(self, stops: Ints) -> float:
         """The share of the pairs of these stops that the closest days had in this order; 0.5 is a guess."""
-        agreed = 0.5
-        for routing, share in zip(*self.closest(), strict=True):
+        agreed, (earlier, later) = 0.5, stops[np.array(np.triu_indices(len(stops), 1))]
+        for routing, share in zip(*self.closest, strict=True):
             turns = np.full(self.size, nan)
             turns[np.concatenate(routing)] = np.arange(sum(map(len, routing)))
-            later = np.sign(turns[stops] - turns[stops, None])[np.triu_indices(len(stops), 1)]
-            agreed += share * np.nansum(later) / max(2 * len(later), 1)
+            agreed += share * np.nansum(np.sign(turns[later] - turns[earlier])) / max(2 * len(later), 1)
         return float(agreed)
+
+
+def _without_gaps(chain: Ints) -> Ints:
+    """Without the routes that have none of the stops, and with one `UNKNOWN` for each run of them."""
+    route = np.cumsum(chain == 0)
+    is_kept = np.isin(route, route[chain > 0]) & np.append(True, (chain[1:] >= 0) | (chain[:-1] >= 0))
+    return np.append(chain[is_kept], 0)

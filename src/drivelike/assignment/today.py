@@ -8,11 +8,11 @@ import numpy as np
 from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.assignment.areas import Areas, Crew, sightings
 from drivelike.assignment.past_days import PastDays
-from drivelike.geography import nearest
+from drivelike.geography import metres_to_neighbour, nearest
 from drivelike.learning.transitions import Walk, usual_leg
 from drivelike.model.snapshot import AreaHabits
 from drivelike.problem.day import Places, Travel
-from drivelike.problem.route import CleanedDay
+from drivelike.problem.route import CleanedDay, Route
 
 
 class Today:
@@ -26,10 +26,14 @@ class Today:
         travel: Travel | None,
         nearby_km: float | None,
     ) -> None:
-        self.route, self.past, self.km = day.route, past, day.route.km()
+        self.route, self.past, self.size = day.route, past, len(day.jobs)
         self.places, self._travel = day.day.places.select(day.jobs + 1), travel
-        self.usual_leg, self.vehicles, self._habits = usual_leg(self.km), day.day.vehicles, habits
+        self.usual_leg, self.vehicles, self._habits = _usual_leg(day.route), day.day.vehicles, habits
         self._nearby_km = 2 * self.usual_leg if nearby_km is None else nearby_km
+
+    @cached_property
+    def km(self) -> Matrix:
+        return self.route.km()
 
     @cached_property
     def numbers(self) -> Ints:
@@ -44,7 +48,7 @@ class Today:
             visited = np.unique(past.chain)
             numbers = self.with_stand_ins(self.numbers, known, visited[1:])
             absent = int(np.isin(visited, numbers, invert=True).sum())
-            walks.append(Walk(_mapped(past.chain, numbers, self.km), absent, past.date))
+            walks.append(Walk(_mapped(past.chain, numbers, self.route), absent, past.date))
         return walks
 
     @cached_property
@@ -56,7 +60,7 @@ class Today:
     @cached_property
     def familiarity(self) -> Floats:
         """For each vehicle and node, from 0 to 1: how much the one's area holds the other."""
-        return np.insert(self.areas.shares(len(self.km) - 1), 0, 0.0, axis=1)
+        return np.insert(self.areas.shares(self.size - 1), 0, 0.0, axis=1)
 
     def with_stand_ins(self, numbers: Ints, known: Places, among: Ints) -> Ints:
         """`numbers`, with the nearest of these known addresses for each that is unknown, if that is near."""
@@ -75,7 +79,14 @@ class Today:
         return km.argmin(axis=1), km.min(axis=1)
 
 
-def _mapped(chain: Ints, places: Ints, km: Matrix) -> Ints:
+def _usual_leg(route: Route) -> float:
+    """As the crow flies, each place's nearest neighbour is all that it takes of the matrix."""
+    if route.road_km is None and route.is_located:
+        return usual_leg(metres_to_neighbour(route.coordinates)[:, None] / 1000)
+    return usual_leg(route.km())
+
+
+def _mapped(chain: Ints, places: Ints, route: Route) -> Ints:
     """Replace each visit by today's stops that stand there: none, one, or several in a sensible order."""
     by_place = np.argsort(places, kind="stable")
     first = np.searchsorted(places[by_place], chain, side="left")
@@ -84,7 +95,8 @@ def _mapped(chain: Ints, places: Ints, km: Matrix) -> Ints:
     offset = np.arange(len(visit)) - np.searchsorted(visit, visit)
     stops = np.where(counts[visit] > 0, by_place.take(first[visit] + offset, mode="clip"), UNKNOWN)
 
-    present = np.flatnonzero(counts)
-    turn = np.searchsorted(present, visit)
+    present, shared = np.flatnonzero(counts), np.flatnonzero(counts[visit] > 1)
+    turn, own = np.searchsorted(present, visit[shared]), stops[shared]
     before, after = (by_place[first[present.take(turn + step, mode="clip")]] for step in (-1, 1))
-    return stops[np.lexsort((km[before, stops] - km[stops, after], visit))]
+    stops[shared] = own[np.lexsort((route.km_of(before, own) - route.km_of(own, after), visit[shared]))]
+    return stops

@@ -28,6 +28,8 @@ from drivelike.travel.roads import Roads
 _WRAP_UP_SHARE = 0.05
 _WRAP_UP_SECONDS = 3e-4
 """Of a fleet's time limit, this share and this much for each stop are kept for the work after the search."""
+_ALWAYS_ORDERED = 2000
+"""Stops. On a larger day, the routes that come up after the time limit keep the order of the search."""
 _CUT_SHORT = "the search ended at the time limit, so another run may give another plan"
 _REGULAR_SHARE = 0.5
 """Where this share of a route's stops recur, their past order says more than their zones do."""
@@ -46,12 +48,13 @@ class FleetPlanner:
         from drivelike.solvers.fleet import FleetSolver  # Single routes need no PyVRP.
 
         fleet = self.settings.fleet
-        deadline = monotonic() + fleet.time_limit * (1 - _WRAP_UP_SHARE) - _WRAP_UP_SECONDS * len(day.jobs)
+        limit = monotonic() + fleet.time_limit
+        deadline = limit - _WRAP_UP_SHARE * fleet.time_limit - _WRAP_UP_SECONDS * len(day.jobs)
         timed = self.roads.timed(day, depot)
         problem, today = pose(timed, fleet), self.assigner.today(timed, day.travel or self.roads.travel)
-        days = WeightedDays.weigh(today.walks, len(today.km), day.date)
+        days = WeightedDays.weigh(today.walks, today.size, day.date)
         problem = replace(problem, thrift=self._thrift(today))
-        iterations = fleet.iterations or _iterations(len(today.km), days.knows_any)
+        iterations = fleet.iterations or _iterations(today.size, days.knows_any)
         solver = FleetSolver(problem, iterations, self.settings.seed, deadline)
         routing = hand_out(problem, self.assigner.routing(today, days, solver), today.familiarity)
 
@@ -60,7 +63,9 @@ class FleetPlanner:
             stops, route = routing[number], replace(problem.route, vehicle=problem.vehicles[number])
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
-                proposal = self._order_again(today, days, route, stops, deadline)
+                proposal = Proposal(np.append(0, stops), days.agreement(stops[stops > 0]))
+                if today.size <= _ALWAYS_ORDERED or monotonic() < limit:
+                    proposal = self._order_again(today, days, route, proposal, deadline)
                 whose = vehicle_reasons(today, number, proposal.tour[1:], problem.locks)
                 both = zip(whose, place_reasons(route, proposal, self.rounds), strict=True)
                 reasons = ["; ".join(filter(None, own)) for own in both]
@@ -88,11 +93,11 @@ class FleetPlanner:
         return (1 - beta) / today.usual_leg if beta else 1.0
 
     def _order_again(
-        self, today: Today, days: WeightedDays, route: Route, stops: Ints, deadline: float
+        self, today: Today, days: WeightedDays, route: Route, as_assigned: Proposal, deadline: float
     ) -> Proposal:
         """One vehicle's stops as its driver would take them, unless β finds that too far."""
-        assigned, beta, served = np.append(0, stops), self.assigner.beta, stops[stops > 0]
-        as_assigned = Proposal(assigned, days.agreement(served))
+        assigned, stops = as_assigned.tour, as_assigned.tour[1:]
+        beta, served = self.assigner.beta, stops[stops > 0]
         has_learned = route.is_located and not isinstance(self.sequencer, Shortest)
         has_clues = days.knows_any or any(route.zones[stop] for stop in served)
         if not (self.assigner.leaves_order_open and has_learned and has_clues and beta and len(stops)):

@@ -36,7 +36,7 @@ def believed(values: Matrix, coordinates: Floats, per_km: float, long: float) ->
 
 def connected(usable: Bools, wanted: Bools, prefer_depot: bool) -> Bools:
     """The most of the wanted nodes that can all reach each other, if need be by way of others."""
-    if (usable | ~wanted | ~wanted[:, None]).all():
+    if usable.all() or (usable | ~wanted | ~wanted[:, None]).all():
         return wanted
     from scipy.sparse.csgraph import connected_components  # Slow to import, and seldom needed.
 

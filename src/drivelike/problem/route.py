@@ -1,6 +1,6 @@
 """A day as the arrays that learners and solvers work on, without the jobs that cannot be ordered."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf, isnan
@@ -17,6 +17,10 @@ from drivelike.problem.legs import bridged, connected, usable_legs
 from drivelike.problem.vehicles import NO_DEPOT, Vehicle
 
 Rating: TypeAlias = Literal["High", "Medium", "Low"]
+Estimate: TypeAlias = Callable[[Floats], Floats]
+"""Seconds for metres as the crow flies."""
+
+_LARGE = 1000
 
 
 class StopRules(NamedTuple):
@@ -122,8 +126,15 @@ class Route:
     def km(self) -> Matrix:
         """By road where that is known, and otherwise as the crow flies."""
         if self.road_km is None and self.is_located:
-            return metres_between(self.coordinates) / 1000
+            return metres_between(self.coordinates, lambda metres: metres / 1000)
         return Legs(self.times, self.road_km).distances
+
+    def km_of(self, tails: Ints, heads: Ints) -> Floats:
+        """As `km()[tails, heads]`, without the matrix."""
+        if self.road_km is None and self.is_located:
+            return metres_apart(self.coordinates[tails], self.coordinates[heads]) / 1000
+        km = None if self.road_km is None else self.road_km[tails, heads]
+        return Legs(self.times[tails, heads], km).distances
 
     def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
         """To each stop after the tour's start, and then to its end; by default, on the route's vehicle."""
@@ -134,11 +145,7 @@ class Route:
     def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
         """Likewise."""
         heads, roads = np.append(tour[1:], 0), self.roads_of(vehicle := vehicle or self.vehicle)
-        if roads.road_km is None and self.is_located:
-            km = metres_apart(self.coordinates[tour], self.coordinates[heads]) / 1000
-        else:
-            km = roads.km()[tour, heads]
-        return roads._with_own_ends(km, tour, vehicle, 1)
+        return roads._with_own_ends(roads.km_of(tour, heads), tour, vehicle, 1)
 
     def _with_own_ends(self, legs: Floats, tour: Ints, vehicle: Vehicle, row: int) -> Floats:
         if vehicle.start_place and len(tour) > 1:
@@ -242,7 +249,7 @@ class CleanedDay:
 
 
 def cleaned(
-    day: Day, times: Matrix, km: Matrix | None, service: Floats, time_factor: float | None = None
+    day: Day, times: Matrix | Estimate, km: Matrix | None, service: Floats, time_factor: float | None = None
 ) -> CleanedDay:
     """Set aside the jobs without a place or travel times, and sort the rest by place.
 
@@ -250,7 +257,8 @@ def cleaned(
     sway a plan. The matrices are over `day.places`.
     """
     jobs, coordinates, faults = day.jobs, day.places.coordinates, day.faults
-    located, usable = ~np.isnan(coordinates[:, 0]), usable_legs(times)
+    located = ~np.isnan(coordinates[:, 0])
+    usable = np.outer(located, located) if callable(times) else usable_legs(times)
     np.fill_diagonal(usable, False)
     reasons = np.concatenate(([""], jobs.faults))
     if located.any():
@@ -269,15 +277,16 @@ def cleaned(
         faults += ("the depot has no usable coordinates",)
     if has_depot and not reachable[0]:
         faults += ("the depot has missing or impossible travel times",)
+    # An estimate waits until the stops are sorted, which saves a copy of the matrix.
+    way_out = np.zeros(len(located)) if callable(times) else np.where(usable[0], times[0], 0)
+    given = coordinates.copy()
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
     labels[0] += " (depot)" * (labels[0] in labels[1:])
-    way_out = np.where(usable[0] & located, times[0], 0)
-    ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), way_out[kept]
+    ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), (way_out * located)[kept]
     nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
 
-    def mended(matrix: Matrix) -> tuple[Matrix, Bools]:
-        own = _among(matrix, nodes)
+    def mended(own: Matrix) -> tuple[Matrix, Bools]:
         np.fill_diagonal(own, 0.0)
         gaps = ~usable_legs(own)
         if not reachable[0]:
@@ -287,7 +296,7 @@ def cleaned(
         own[way, way] = bridged(own[way, way], gaps[way, way])
         return own, gaps
 
-    seconds, gaps = mended(times)
+    seconds, gaps = mended(metres_between(given[nodes], times) if callable(times) else _among(times, nodes))
     own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
     if isnan(vehicle.start):
         own = replace(own, windows=np.tile(ANY_TIME, (len(own), 1)), closures=own.closures[:, :0])
@@ -309,7 +318,7 @@ def cleaned(
         pins=pins,
         vehicle=vehicle,
         waits=day.waits,
-        road_km=None if km is None else mended(km)[0],
+        road_km=None if km is None else mended(_among(km, nodes))[0],
         gaps=gaps if gaps.any() else None,
         time_factor=time_factor,
         rules=rules,
@@ -320,13 +329,16 @@ def cleaned(
 
 
 def _among(matrix: Matrix, nodes: Ints) -> Matrix:
-    return matrix.take(nodes, axis=0).take(nodes, axis=1)
+    if len(matrix) < _LARGE:
+        return matrix.take(nodes, axis=0).take(nodes, axis=1)
+    return matrix[np.ix_(nodes, nodes)]  # Slower, but with no copy on the way.
 
 
-def _borrow_places(coordinates: Floats, times: Matrix, kept: Ints) -> None:
+def _borrow_places(coordinates: Floats, times: Matrix | Estimate, kept: Ints) -> None:
     """Learners need coordinates. A stop that has only travel times takes its nearest neighbour's."""
     blank = np.isnan(coordinates[kept, 0])
     if len(located := kept[~blank]):
-        coordinates[kept[blank]] = coordinates[located[times[kept[blank]][:, located].argmin(axis=1)]]
+        if not callable(times):
+            coordinates[kept[blank]] = coordinates[located[times[kept[blank]][:, located].argmin(axis=1)]]
         if np.isnan(coordinates[0, 0]):
             coordinates[0] = coordinates[located].mean(axis=0)

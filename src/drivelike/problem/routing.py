@@ -71,6 +71,15 @@ class FleetProblem:
         apart = (~is_bound).sum() + able[:, is_bound].any(axis=1).sum()
         return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
 
+    def select(self, vehicles: Ints, nodes: Ints) -> "FleetProblem":
+        """Over some of the vehicles, none of which has left, and the depot with some stops that they may take."""
+        own, numbers = tuple(self.vehicles[k] for k in vehicles), enumerate(nodes.tolist())
+        names = [vehicle.name for vehicle in own]
+        locks = {
+            k: names.index(self.vehicles[self.locks[old]].name) for k, old in numbers if old in self.locks
+        }
+        return FleetProblem(self.route.select(nodes), own, self.use_all, locks, thrift=self.thrift)
+
     def suits(self, stops: Ints, vehicle: int) -> bool:
         """Whether this vehicle can drive these stops, in this order."""
         return not len(stops) or (

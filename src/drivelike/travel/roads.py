@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -58,12 +59,12 @@ class Roads:
         service += 0.0 if day.literal else pace.parking_seconds
         learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
         factor = None if seconds is None else 1.0 if is_given else roads.time_factor or learned
-        seconds = self._estimate(places.coordinates, km, pace) if seconds is None else seconds
-        if day.literal and not is_given:
+        if seconds is None and (km is not None or day.literal):
+            seconds = self._estimate(places.coordinates, km, pace)
+        if seconds is not None and day.literal and not is_given:
             seconds = np.ceil((factor or 1.0) * seconds) / (factor or 1.0)
-        timed = cleaned(
-            known, seconds[:size, :size], None if km is None else km[:size, :size], service, factor
-        )
+        times = partial(self._by_crow, pace=pace) if seconds is None else seconds[:size, :size]
+        timed = cleaned(known, times, None if km is None else km[:size, :size], service, factor)
         if not (terminals or day.profiles):
             return timed
         route, nodes = timed.route, timed.jobs + 1
@@ -82,7 +83,7 @@ class Roads:
             return replace(route, times=times, road_km=km, time_factor=1.0, terminals=ends(legs))
 
         own, profiles = (
-            ends(Legs((factor or 1.0) * seconds, km)),
+            ends(Legs() if seconds is None else Legs((factor or 1.0) * seconds, km)),
             {name: on_profile(name) for name in day.profiles},
         )
         return replace(timed, route=replace(route, terminals=own, profiles=profiles))
