@@ -72,7 +72,7 @@ class FleetProblem:
         return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
 
     def select(self, vehicles: Ints, nodes: Ints) -> "FleetProblem":
-        """Over some of the vehicles, none of which has left, and the depot with some stops that they may take."""
+        """Over some vehicles, none of which has left, and the depot with some stops that they may take."""
         own, numbers = tuple(self.vehicles[k] for k in vehicles), enumerate(nodes.tolist())
         names = [vehicle.name for vehicle in own]
         locks = {

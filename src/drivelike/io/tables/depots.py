@@ -66,7 +66,7 @@ def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequ
     marked = next((clue for clue in clues() if clue.any()), np.zeros(len(table), np.bool_))
     homes = [*given, *(depot.place for depot in known), *places[marked]]
     marked |= is_at(homes, is_typed(table, _START_WORDS + _RETURN_WORDS) & ~marked)
-    namesakes = rows["stop"].isin(set(ids[marked]) - {""}).to_numpy() & ~marked
+    namesakes = np.fromiter(map((set(ids[marked]) - {""}).__contains__, ids), np.bool_) & ~marked
     return marked | is_at(homes, namesakes, _SAME_DOOR_METRES) | (namesakes & np.isnan(places[:, 0]))
 
 

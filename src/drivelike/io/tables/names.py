@@ -42,6 +42,8 @@ def _are_plain(texts: list[str]) -> bool:
     joined = "\0".join(texts)
     if not (joined.isascii() and joined.replace("\0", "").isprintable()):
         return False
+    if joined == joined.upper() and " " not in joined and "." not in joined:  # Each has but one spelling.
+        return {own.upper() for own in _PLACEHOLDERS}.isdisjoint(texts)
     keys = joined.lower().replace(" ", "").replace(".", "").split("\0")
     distinct = set(keys)
     has_no_placeholder = distinct.isdisjoint(own.replace(".", "") for own in _PLACEHOLDERS)
@@ -51,6 +53,8 @@ def _are_plain(texts: list[str]) -> bool:
 def stop_names(table: Table, places: Floats, routes: Ints) -> Texts:
     """As `names_in`, but `aB` and `Ab` stay apart where their places do, as generated ids may."""
     names, written = names_in(table, "stop_id"), table.text("stop_id")
+    if (names == written).all():
+        return names
     if (blank := (names == "") & (written != "")).any():
         # A route's only `null` may well be an id, which a matrix then goes by.
         cells = pd.DataFrame({"route": routes[blank], "id": written[blank]})

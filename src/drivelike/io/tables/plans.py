@@ -13,7 +13,7 @@ from drivelike.arrays import UNKNOWN, Floats, Texts
 from drivelike.io.tables.columns import FLEET_LAYOUT, ROUTE_LAYOUT, plain
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.stamps import EPOCH
-from drivelike.io.tables.table import as_clock, as_series
+from drivelike.io.tables.table import as_clock, as_frame, as_series
 from drivelike.io.tables.terms import VehicleTerms
 from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
@@ -51,17 +51,19 @@ class PlanTable:
             "wait_minutes": (joined(lambda plan: plan.schedule.waits) / 60).round(1),
             "lateness_minutes": np.ceil(joined(lambda plan: plan.lateness) / 6) / 10,
             "km": joined(lambda plan: plan.running_km).round(3),
-            "flag": as_series(joined(_flags)),
+            "flag": joined(_flags).astype(object),
             "done": joined(lambda plan: (plan.jobs >= 0) & (np.cumsum(plan.jobs >= 0) <= plan.done)),
-            "reason": as_series(
-                joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object))
-            ),
+            "reason": joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object)),
         }
-        visits = pd.DataFrame(columns)
-        visits.loc[visits["arrival"].isna(), ["wait_minutes", "lateness_minutes"]] = nan
-        vehicles = [plan.vehicle.route_id or plan.vehicle.name for plan in self.plans]
-        steps = visits.groupby(["day", np.repeat(vehicles, sizes)])
-        return visits.assign(sequence=steps.cumcount() + (steps["job"].transform("first") >= 0))
+        for name in ("wait_minutes", "lateness_minutes"):
+            columns[name][np.isnan(columns["arrival"])] = nan
+        following, firsts = dict[tuple[int, str], int](), []  # A vehicle's sequence runs on over its trips.
+        for day, plan in zip(day_of_plan.tolist(), self.plans, strict=True):
+            key = day, plan.vehicle.route_id or plan.vehicle.name
+            firsts.append(following.get(key, int((plan.jobs[:1] >= 0).any())))
+            following[key] = firsts[-1] + len(plan.stops)
+        offsets = np.array(firsts, np.int64) - (sizes.cumsum() - sizes)
+        return as_frame(columns | {"sequence": np.arange(sizes.sum()) + np.repeat(offsets, sizes)})
 
     def _given_trip(self, plan: Plan, day: int) -> int:
         """The one that the table's rows put it on. The planner may have made several of that."""
@@ -71,14 +73,19 @@ class PlanTable:
     def _lines(self) -> pd.DataFrame:
         """The table's lines in order, each with its `row` in the input and its `visit`; -1 for none."""
         rows, visits = self.listing.rows, self.visits.assign(visit=self.visits.index)
-        lines = rows[["route", "trip", "job"]].rename(columns={"route": "day"}).assign(row=rows.index)
+        lines = pd.DataFrame(
+            {"day": rows["route"], "trip": rows["trip"], "job": rows["job"], "row": rows.index}
+        )
         if self.is_fleet:
             lines = lines[~rows["is_depot"]].merge(visits, "outer", ["day", "trip", "job"])
         else:
             lines = lines.merge(visits, "left", ["day", "trip", "job"])
-        lines[["row", "visit", "plan"]] = lines[["row", "visit", "plan"]].fillna(UNKNOWN).astype(int)
-        order = np.lexsort((lines["row"], lines["visit"], lines["visit"] < 0, lines["day"], lines["day"] < 0))
-        lines = lines.iloc[order].reset_index(drop=True)
+        cells = {str(name): own.to_numpy() for name, own in lines.items()}
+        cells |= {
+            name: np.nan_to_num(cells[name], nan=UNKNOWN).astype(int) for name in ("row", "visit", "plan")
+        }
+        order = np.lexsort((cells["row"], cells["visit"], cells["visit"] < 0, cells["day"], cells["day"] < 0))
+        lines = as_frame({name: own[order] for name, own in cells.items()})
         return lines.assign(flag=as_series(self._with_reasons(lines)))
 
     def _with_reasons(self, lines: pd.DataFrame) -> Texts:
@@ -216,7 +223,7 @@ class PlanTable:
         dates = [day.date for day in self.listing.days if day.date]
         if self.is_fleet or len(dates) < len(self.listing.days):
             distinct, which = np.unique(seconds, return_inverse=True)
-            texts = [as_clock(own) if self.is_fleet and isfinite(own) else clock(own) for own in distinct]
+            texts = [as_clock(s) if self.is_fleet and isfinite(s) else clock(s) for s in distinct.tolist()]
             return np.array(texts, dtype=object)[which]
         days = np.array([(date - EPOCH).days for date in dates])[self.lines["day"]]
         return (days * DAY + seconds).astype("datetime64[s]")

@@ -175,7 +175,7 @@ class _Reader:
         return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter, _is_short(below))
 
     def _decoded(self, content: bytes) -> str:
-        telling = _HEADER_CHARACTERS if content.isascii() and b"\0" not in content else len(content) + 1
+        telling = _MAX_READ_CELL if content.isascii() and b"\0" not in content else len(content) + 1
         encoding = self.settings.encoding or str(
             chardet.detect(content, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
         )

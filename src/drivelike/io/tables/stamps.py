@@ -23,6 +23,7 @@ _STAMP = re.compile(
     r"(?:(?P<date>[^:\d]*\d[^:]*?)(?:t|,?\s+))??(?P<hour>\d\d?)(?:[:.hu]|: | h )(?P<minute>[0-5]\d|(?<=:)\d)"
     r"(?:[:.](?P<second>(?:[0-5]\d|(?<=:)\d)(?:[.,]\d+)?))?" + _HALF_AND_ZONE
 )
+_USUAL_CLOCK = re.compile(r"([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 _BARE_CLOCK = re.compile(r"(?P<hour>\d\d?)(?P<minute>[0-5]\d)?" + _HALF_AND_ZONE)
 _DATED_HOUR = re.compile(r"(?P<date>[^:]*\d[^:]*?),? (?P<hour>\d\d?) ?(?P<half>[ap])\.?m\.?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})[t ]?(\d\d)(\d\d)(\d\d)?(z|[+-].*)?")
@@ -41,6 +42,8 @@ def split_stamp(text: str, dated: bool = False) -> tuple[str, float, float]:
 
     `dated` says to expect a date, which decides what 17.03.25 is.
     """
+    if not dated and (usual := _USUAL_CLOCK.fullmatch(text)):
+        return "", 3600.0 * int(usual[1]) + 60 * int(usual[2]) + int(usual[3] or 0), nan
     text = " ".join(text.lower().split())
     if text in BLANK:
         return "", nan, nan

@@ -21,6 +21,8 @@ from drivelike.problem.vehicles import Vehicle
 log = logging.getLogger(__name__)
 
 _SAME_BUILDING_METRES = 50.0
+_SHORT_WORDS = 3
+"""Of eight bytes each."""
 
 
 class Groups:
@@ -47,7 +49,7 @@ class Groups:
 
 def _packed(keys: tuple[Ints | Floats, ...]) -> tuple[Ints | Floats, ...]:
     """Whole numbers as one key where they fit, which sorts several times quicker."""
-    if not (len(keys[0]) and all(key.dtype.kind == "i" for key in keys)):
+    if not (keys[1:] and len(keys[0]) and all(key.dtype.kind == "i" for key in keys)):
         return keys
     shifted = [key - key.min() for key in keys]
     sizes = [int(key.max()) + 1 for key in shifted]
@@ -284,5 +286,10 @@ def _visit_numbers(stops: Ints, by_clock: Floats) -> Ints:
 
 
 def _ranks(texts: Texts) -> Ints:
+    joined, words = "".join(cells := texts.tolist()), -(-max(map(len, cells), default=0) // 8)
+    if 0 < words <= _SHORT_WORDS and joined.isascii() and "\0" not in joined:  # These sort as numbers do.
+        return Groups(
+            *np.array(cells, f"S{8 * words}").view(">i8").astype(np.int64).reshape(-1, words).T
+        ).of_row
     codes, names = pd.factorize(texts)
     return positions(np.array(sorted(range(len(names)), key=names.tolist().__getitem__), np.int64))[codes]
