@@ -59,7 +59,18 @@ def each_mended(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> R
     return routing
 
 
-def by_districts(solver: "FleetSolver", costs: CostsAmong, routing: Routing, only_broken: bool) -> Routing:
+def repaired(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Routing:
+    """Searched only where it breaks a rule. Briefly at first, then in full if a stop is left out."""
+    short = replace(solver, iterations=min(len(solver.problem.route.stops), solver.iterations))
+    routing = by_districts(short, costs, routing, only_broken=True)
+    return (
+        by_districts(solver, costs, routing, only_broken=True) if monotonic() < solver.deadline else routing
+    )
+
+
+def by_districts(
+    solver: "FleetSolver", costs: CostsAmong, routing: Routing, only_broken: bool = False
+) -> Routing:
     """Search each district. Where that leaves a stop out, try larger ones, and at last the whole day."""
     problem, most_stops = solver.problem, DISTRICT_STOPS
     while (districts := _districts(problem, routing, most_stops))[1:]:

@@ -19,6 +19,7 @@ from drivelike.assignment.districts import (
     by_districts,
     can_be_divided,
     each_mended,
+    repaired,
 )
 from drivelike.assignment.even_shares import even_share
 from drivelike.assignment.past_days import Addresses, PastDays
@@ -171,10 +172,7 @@ class Precedent(Assigner):
                 if is_settled and problem.allows(start):
                     return start
                 if size > (_LARGE_DAY if is_settled else DISTRICT_STOPS) and can_be_divided(problem):
-                    if is_settled:  # A short search mostly does. The full one is for what that leaves out.
-                        short = replace(solver, iterations=min(size, solver.iterations))
-                        start = by_districts(short, among, start, only_broken=True)
-                    return by_districts(solver, among, start, only_broken=is_settled)
+                    return (repaired if is_settled else by_districts)(solver, among, start)
                 start = solver.mended(whole(), start) if is_settled else start
         length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
         if most:

@@ -106,4 +106,4 @@ def _without_gaps(chain: Ints) -> Ints:
     """Without the routes that have none of the stops, and with one `UNKNOWN` for each run of them."""
     route = np.cumsum(chain == 0)
     is_kept = np.isin(route, route[chain > 0]) & np.append(True, (chain[1:] >= 0) | (chain[:-1] >= 0))
-    return np.append(chain[is_kept], 0)
+    return np.append(chain[is_kept] if is_kept.any() else 0, 0)

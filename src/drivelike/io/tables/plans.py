@@ -53,7 +53,9 @@ class PlanTable:
             "km": joined(lambda plan: plan.running_km).round(3),
             "flag": joined(_flags).astype(object),
             "done": joined(lambda plan: (plan.jobs >= 0) & (np.cumsum(plan.jobs >= 0) <= plan.done)),
-            "reason": joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object)),
+            "reason": joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object)).astype(
+                object
+            ),
         }
         for name in ("wait_minutes", "lateness_minutes"):
             columns[name][np.isnan(columns["arrival"])] = nan
