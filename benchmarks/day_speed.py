@@ -1,6 +1,6 @@
 """Time and memory of reading a table and of planning a day, against yardsticks taken in the same run.
 
-python benchmarks/day_speed.py [ratios days] [--beside OTHER]
+python benchmarks/day_speed.py [ratios days growth] [--beside OTHER]
 
 OTHER is a checkout of release 0.1, installed in its own .venv.
 """
@@ -11,6 +11,7 @@ import time
 from argparse import ArgumentParser
 from functools import cache
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,16 @@ from common import CACHE, DRIVELIKE, SHARED, measure, print_table
 from tables import history as walks
 
 import drivelike
-from drivelike.geography import metres_between
+from drivelike.geography import metres_apart, metres_between
 from drivelike.io.sources import open_history
 from drivelike.problem.routing import arc_difference, route_difference
 from drivelike.synthetic.fleet import Firm
 from drivelike.travel.stamps import learn_pace
 
 FOLDER, GB = CACHE / "days", 1e9
+AS_INSTALLED = "env", "-u", "PYTHONDONTWRITEBYTECODE", f"PYTHONPYCACHEPREFIX={FOLDER / 'bytecode'}"
+"""Where no bytecode is kept, compiling the libraries again is most of a short run."""
+OURS = *AS_INSTALLED, *DRIVELIKE
 LARGE = Firm(vans=60, stops_per_van=100)
 FIRST_PLAN = "--time-limit", 1
 """Less than any large day needs, so the command ends with the first plan that it has."""
@@ -43,7 +47,7 @@ def written(name, tables):
     return folder
 
 
-def planned(folder, *options, command=DRIVELIKE, model="model"):
+def planned(folder, *options, command=OURS, model="model"):
     """The usage of `fleet plan` on a folder's stops and vehicles."""
     files = "--model", folder / model, "--vehicles", folder / "vehicles.csv", "--out", folder / "plan.csv"
     return measure(*command, "fleet", "plan", folder / "stops.csv", *files, *options)
@@ -53,7 +57,7 @@ def planned(folder, *options, command=DRIVELIKE, model="model"):
 def built(firm):
     tables = {name: getattr(firm, name)() for name in ("history", "stops", "vehicles")}
     folder = written(f"{firm.vans}x{firm.stops_per_van}-{firm.window_share}", tables)
-    measure(*DRIVELIKE, "fleet", "build", folder / "history.csv", "--model", folder / "model")
+    measure(*OURS, "fleet", "build", folder / "history.csv", "--model", folder / "model")
     return folder
 
 
@@ -62,7 +66,7 @@ def rounds():
     """The first of the later days of regular rounds, and a model of the days before."""
     folder = FOLDER / "rounds"
     measure(sys.executable, SHARED / "tools" / "make_rounds.py", folder, "--seed", 1)
-    measure(*DRIVELIKE, "build", folder / "history.csv", "--model", folder / "model")
+    measure(*OURS, "build", folder / "history.csv", "--model", folder / "model")
     later = {"stops": "orders", "vehicles": "vehicles"}
     tables = {name: pd.read_csv(folder / f"{own}.csv") for name, own in later.items()}
     return written("rounds", {name: own[own["date"] == own["date"].min()] for name, own in tables.items()})
@@ -100,10 +104,13 @@ def usual_day(beside=None):
 
 def large_day(beside):
     """The time to a first plan over that of release 0.1, and the peak GB under default settings."""
-    folder, other = built(LARGE), ("env", "-u", "PYTHONPATH", Path(beside) / ".venv" / "bin" / "drivelike")
+    folder, other = built(LARGE), (*AS_INSTALLED, "PYTHONPATH=", Path(beside) / ".venv" / "bin" / "drivelike")
     measure(*other, "fleet", "build", folder / "history.csv", "--model", folder / "other")
-    theirs = planned(folder, *FIRST_PLAN, command=other, model="other")
-    return planned(folder, *FIRST_PLAN).wall_seconds / theirs.wall_seconds, planned(folder).peak_bytes / GB
+    ours, theirs = (
+        median(planned(folder, *FIRST_PLAN, command=command, model=model).wall_seconds for _ in range(3))
+        for command, model in ((OURS, "model"), (other, "other"))
+    )
+    return ours / theirs, planned(folder).peak_bytes / GB
 
 
 ROWS = {
@@ -152,7 +159,41 @@ def _check_feasible(plan, firm):
         assert (promised["arrival"] <= promised["window_end"] + ":00").all()
 
 
-TABLES = {"ratios": ratios, "days": days}
+def growth(beside):
+    """Whole processes, so the imports are in both sizes. A route's matrix is a hundred times as large."""
+    model, cases = rounds() / "model", {}
+    for title, share in {"A route of 150 stops": 0.0, "The same, one in five with a window": 0.2}.items():
+        cases[title] = [_applied(_route(stops, share), model) for stops in (150, 1500)]
+    for title, stops in {"6 vans of 100 stops": 100, "30 vans of 10 stops": 10}.items():
+        vans = int(title.split()[0])
+        cases[title] = [planned(built(Firm(vans=own, stops_per_van=stops))) for own in (vans, 10 * vans)]
+    rows = [
+        (title, *(f"{own.cpu_seconds:.1f} s, {own.peak_bytes / GB:.2f} GB" for own in sizes))
+        for title, sizes in cases.items()
+    ]
+    print_table(("CPU and peak memory", "As it is", "Ten times the stops or vans"), rows)
+
+
+def _route(stops, window_share):
+    """One that takes ten hours at 30 km/h in its driver's order, with two-hour windows around that."""
+    rows = Firm(vans=1, stops_per_van=stops).driven(0).drop(columns=["sequence", "demand"])
+    places = rows[["lat", "lon"]].to_numpy()
+    hours = np.append(0, metres_apart(places[:-1], places[1:]).cumsum()) / 30_000
+    rows[["lat", "lon"]] = places[0] + (places - places[0]) * 10 / hours[-1]
+    promised = (np.random.default_rng(0).random(len(rows)) < window_share) & (hours > 0)
+    for column, hour in {"window_start": 7.5, "window_end": 9.5}.items():
+        clock = [f"{own:02}:00" for own in (hour + 10 * hours / hours[-1]).astype(int)]
+        rows[column] = np.where(promised, clock, "")
+    return written(
+        f"route-{stops}-{window_share}", {"stops": rows.assign(departure="08:00", service_seconds=0)}
+    )
+
+
+def _applied(folder, model):
+    return measure(*OURS, "apply", folder / "stops.csv", "--model", model, "--out", folder / "plan.csv")
+
+
+TABLES = {"ratios": ratios, "days": days, "growth": growth}
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)

@@ -1,4 +1,4 @@
-"""What tables cost: reading, planning and writing, as multiples of what pandas takes on the same file.
+"""What tables cost: building, planning and writing, as multiples of what pandas takes on the same file.
 
 python benchmarks/tables.py [--routes 3000] [--stops 150] [--method inverse]
 """
@@ -15,8 +15,6 @@ import pandas as pd
 from common import CACHE, DRIVELIKE, measure, print_table
 
 import drivelike
-from drivelike.io.sources import open_history
-from drivelike.travel.stamps import learn_pace
 
 ROUTES_A_DAY = 100
 STOPS_IN_A_ZONE = 7
@@ -86,9 +84,6 @@ def run(routes: int, stops: int, method: str) -> None:
     floor = min(seconds_for(lambda: pd.read_csv(driven)) for _ in range(3))
     calls = {
         "pandas.read_csv": floor,
-        "reading the history": seconds_for(
-            lambda: learn_pace(open_history(driven, drivelike.Settings()).routes)
-        ),
         "drivelike.plan": seconds_for(lambda: plans.append(drivelike.plan(loaded, new))),
     }
     report("In a running program", calls, floor)

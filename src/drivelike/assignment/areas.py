@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Floats, Ints, Texts
+from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Texts
 from drivelike.assignment.past_days import PastDay, PastDays
 from drivelike.assignment.precedents import likeness_weight
 from drivelike.geography import nearest
@@ -26,6 +26,8 @@ DOOR_METRES = 50.0
 _SAME_CREW_SIZE = 2.0
 """Areas are drawn differently when more or fewer vehicles are out."""
 _SAME_NAME, _PASSES = 0.3, 2
+_NO_SHARE = 1e-15
+"""What rounding leaves of a vote that is taken back."""
 _HELD_OUT_DAYS, _HELD_OUT_STOPS = 7, 200
 _HALF_LIVES, _SAME_WEEKDAY = (2.0, 14.0), (1.0, 30.0)
 """To choose from. The first wins a tie."""
@@ -44,9 +46,15 @@ class Crew(NamedTuple):
 
     def likeness(self, other: "Crew", by_driver: bool) -> Floats:
         """For each of ours and each of theirs. The other kind of name counts where the first has no match."""
-        first, second = (self[kind][:, None] == other[kind] for kind in (int(by_driver), int(not by_driver)))
+        first, second = (_are_same(self[kind], other[kind]) for kind in (int(by_driver), int(not by_driver)))
         second &= ~first.any(axis=1, keepdims=True) & ~first.any(axis=0)
         return (first | second).astype(float)
+
+
+def _are_same(ours: Texts, theirs: Texts) -> Bools:
+    """By numbers, since a large fleet has many pairs of names."""
+    numbers = {name: number for number, name in enumerate(ours)}
+    return np.equal.outer(*([numbers.get(name, UNKNOWN) for name in own] for own in (ours, theirs)))
 
 
 class Sighting(NamedTuple):
@@ -105,28 +113,41 @@ class Areas:
         best. So a stand-in's days count for the regular, and a newcomer inherits from whoever is missing.
         """
         names = self.namesakes
-        shares, columns = np.zeros((len(self.crew.vehicles), stops)), np.arange(stops)
+        shares, rows = np.zeros((stops, len(self.crew.vehicles))), np.arange(stops)
         if not any(own.any() for own in names):
-            return shares
+            return shares.T
         votes = np.array([self._weight(age, day) * day.nearness for age, day in enumerate(self.seen)])
         votes /= votes.sum(axis=0) + 1e-30
 
-        def by_route(day: Sighting, own: Floats) -> Floats:
-            routes = np.zeros((len(day.vehicles), stops))
-            routes[day.takers, columns] = own
-            return routes
+        def count(day: Sighting, own: Floats, routes: Ints, vehicles: Ints) -> None:
+            """Give each of these routes' votes to the vehicle beside it."""
+            while len(routes):  # A route whose name is that of several shifts takes a turn for each.
+                firsts, vehicle_of = (
+                    np.unique(routes, return_index=True)[1],
+                    np.full(len(day.vehicles), UNKNOWN),
+                )
+                vehicle_of[routes[firsts]] = vehicles[firsts]
+                takers = vehicle_of[day.takers]
+                shares[rows, takers] += own * (takers != UNKNOWN)
+                routes, vehicles = np.delete(routes, firsts), np.delete(vehicles, firsts)
 
-        counted = list(names)
-        for day, own, same in zip(self.seen, votes, names, strict=True):
-            shares += same.T @ by_route(day, own)
+        counted = [np.nonzero(same) for same in names]
+        for day, own, pairs in zip(self.seen, votes, counted, strict=True):
+            count(day, own, *pairs)
         for _, (age, day) in product(range(_PASSES), enumerate(self.seen)):
-            routes = by_route(day, votes[age])
-            shares -= counted[age].T @ routes
-            fit = routes @ shares.T + (_SAME_NAME * names[age] + 1e-3) * routes.sum(axis=1, keepdims=True)
-            counted[age] = np.zeros(fit.shape)
-            counted[age][best_matching(fit)] = 1.0
-            shares += counted[age].T @ routes
-        return shares.round(12).clip(min=0.0)
+            count(day, -votes[age], *counted[age])
+            fit = (_SAME_NAME * names[age] + 1e-3) * np.bincount(day.takers, votes[age], len(day.vehicles))[
+                :, None
+            ]
+            held, holders = np.divmod(np.flatnonzero(shares > _NO_SHARE), shares.shape[1])
+            np.add.at(
+                fit.reshape(-1),
+                day.takers[held] * fit.shape[1] + holders,
+                votes[age, held] * shares[held, holders],
+            )
+            counted[age] = best_matching(fit)
+            count(day, votes[age], *counted[age])
+        return np.ascontiguousarray(shares.T).round(12).clip(min=0.0)
 
     def _weight(self, age: int, day: Sighting) -> float:
         is_same_weekday = self.date and day.date and self.date.weekday() == day.date.weekday()

@@ -73,6 +73,7 @@ def by_districts(
 ) -> Routing:
     """Search each district. Where that leaves a stop out, try larger ones, and at last the whole day."""
     problem, most_stops = solver.problem, DISTRICT_STOPS
+    routing = tuple(stops[allowed[stops]] for allowed, stops in zip(problem.allowed, routing, strict=True))
     while (districts := _districts(problem, routing, most_stops))[1:]:
         due = [own for own in districts if not only_broken or _is_broken(problem, routing, own)]
         if not due:

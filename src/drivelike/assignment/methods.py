@@ -142,47 +142,59 @@ class Precedent(Assigner):
     def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
         if not self.beta:
             return solver.solve(today.km)
-        problem, accuracy, size = solver.problem, today.areas.habits.accuracy, today.size
-        start, most = self.start(today, days, problem), even_share(days, problem)
-        whole = cache(partial(self.arc_costs, today, days))
-
-        def among(nodes: Ints) -> Matrix:
-            if size <= DISTRICT_STOPS or len(nodes) == size:
-                return whole() if len(nodes) == size else whole()[np.ix_(nodes, nodes)]
-            return self._by_habit(days.among(nodes), today.route.select(nodes).km(), today.usual_leg)
-
-        def regret(routing: Routing) -> float:
-            closest, shares = days.closest
-            misplaced = shares @ [route_difference(routing, past) for past in closest]
-            return routing_cost(whole(), routing) + self.beta * MISPLACED * size * float(misplaced)
-
+        problem, accuracy, costs = solver.problem, today.areas.habits.accuracy, self._costs_among(today, days)
+        start, most, nodes = (
+            self.start(today, days, problem),
+            even_share(days, problem),
+            np.arange(today.size),
+        )
         if days.knows_any and (known := today.familiarity).any():
             best, by_areas = known.max(axis=0), accuracy >= TRUSTED_AREAS
-            misfits = (
-                self.beta
-                * (OUT_OF_AREA if by_areas else UNFAMILIAR)
-                * (best - known)
-                / np.where(best, best, 1)
-            )
+            price = self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
+            misfits = price * (best - known) / np.where(best, best, 1)
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
-            start = _in_their_areas(known, among, problem) if by_areas else start
-            is_settled = accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA
-            if start and by_areas and not (most or problem.is_priced):
-                start = each_mended(solver, among, start) if is_settled else start
-                if is_settled and problem.allows(start):
-                    return start
-                if size > (_LARGE_DAY if is_settled else DISTRICT_STOPS) and can_be_divided(problem):
-                    return (repaired if is_settled else by_districts)(solver, among, start)
-                start = solver.mended(whole(), start) if is_settled else start
-        length = int(np.clip(_SHORTLISTED_STOPS // size, 1, SHORTLIST))
+            start = _in_their_areas(known, costs, problem) if by_areas else start
+            if start and not (most or problem.is_priced):
+                if accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA:
+                    if problem.allows(start := each_mended(solver, costs, start)):
+                        return start
+                    if today.size > _LARGE_DAY and can_be_divided(problem):
+                        return repaired(solver, costs, start)
+                    start = solver.mended(costs(nodes), start)
+                elif today.size > DISTRICT_STOPS and can_be_divided(problem):
+                    return by_districts(solver, costs, start)
         if most:
             vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)
             even, halfway = replace(problem, vehicles=vehicles), (monotonic() + solver.deadline) / 2
-            if problem.allows(
-                routing := replace(solver, problem=even, deadline=halfway).solve(whole(), start)
-            ):
+            routing = replace(solver, problem=even, deadline=halfway).solve(costs(nodes), start)
+            if problem.allows(routing):
                 return routing  # Otherwise the day's own rules come first.
-        return min(solver.shortlist(whole(), length, start), key=regret)
+        return self._likeliest(days, solver, costs(nodes), start)
+
+    def _costs_among(self, today: Today, days: WeightedDays) -> CostsAmong:
+        """A large day's whole matrix is made only if it is asked for."""
+        whole = cache(partial(self.arc_costs, today, days))
+
+        def among(nodes: Ints) -> Matrix:
+            if len(nodes) == today.size:
+                return whole()
+            if today.size <= DISTRICT_STOPS:
+                return whole()[np.ix_(nodes, nodes)]
+            return self._by_habit(days.among(nodes), today.route.select(nodes).km(), today.usual_leg)
+
+        return among
+
+    def _likeliest(
+        self, days: WeightedDays, solver: "FleetSolver", costs: Matrix, start: Routing | None
+    ) -> Routing:
+        closest, shares = days.closest
+
+        def regret(routing: Routing) -> float:
+            misplaced = shares @ [route_difference(routing, past) for past in closest]
+            return routing_cost(costs, routing) + self.beta * MISPLACED * days.size * float(misplaced)
+
+        length = int(np.clip(_SHORTLISTED_STOPS // days.size, 1, SHORTLIST))
+        return min(solver.shortlist(costs, length, start), key=regret)
 
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:

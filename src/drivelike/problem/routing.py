@@ -1,9 +1,10 @@
 """Several vehicles' routes over one day's stops: the problem, its answers, and how far two answers differ."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -157,8 +158,8 @@ def daisy_chain(routes: Iterable[Ints]) -> Ints:
     return np.concatenate([depot, *(part for route in routes if len(route) for part in (route, depot))])
 
 
-def unchain(chain: Ints) -> Routing:
-    return tuple(part[1:] for part in np.split(chain, np.flatnonzero(chain == 0))[1:-1])
+def unchain(walk: Ints) -> Routing:
+    return tuple(part[1:] for part in np.split(walk, np.flatnonzero(walk == 0))[1:-1])
 
 
 def first_visits(routing: Routing) -> Routing:
@@ -193,7 +194,16 @@ def route_difference(planned: Routing, driven: Routing) -> float:
     """
     ours, theirs = _stop_sets(planned), _stop_sets(driven)
     visited, misplaced = {0}.union(*theirs.values()), set[int]()
-    for _, our, their in sorted((len(ours[i] ^ theirs[j]), i, j) for i, j in product(ours, theirs)):
+    apart = np.add.outer(*([len(stops) for stops in own.values()] for own in (ours, theirs)))
+    on_routes = defaultdict(list)
+    for their, stops in theirs.items():
+        for stop in stops:
+            on_routes[stop].append(their)
+    for our, stops in ours.items():
+        for their, shared in Counter(chain.from_iterable(map(on_routes.__getitem__, stops))).items():
+            apart[our, their] -= 2 * shared
+    pairs = np.unravel_index(apart.argsort(axis=None, kind="stable"), apart.shape)
+    for our, their in zip(*(own.tolist() for own in pairs), strict=True):
         if our in ours and their in theirs:
             misplaced |= ours.pop(our) ^ theirs.pop(their)
     return len(misplaced) / len(visited)

@@ -39,6 +39,7 @@ from drivelike.settings import Settings
 log = logging.getLogger(__name__)
 
 _FAULTS_SHOWN = 10
+_OF_ROUTES = ["id", "depot", "vehicle", "day", "departure", "shift_start", "shift_end", "rating"]
 _ROUTE_WORDS = vocabulary("route tour trip run round vehicle van truck driver courier")
 
 
@@ -231,7 +232,8 @@ def _with_jobs(
 ) -> list[Day]:
     """Also gives each row its `job`."""
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
-    stops, starts = rows[served], [[vehicle.start for vehicle in day.vehicles] for day in days]
+    stops = rows.drop(columns=_OF_ROUTES)[served]
+    starts = [[vehicle.start for vehicle in day.vehicles] for day in days]
     routes = stops["route"].to_numpy()
     earliest, latest = (np.array(list(map(extreme, starts)))[routes] for extreme in (min, max))
     settle_windows(stops, earliest, latest)

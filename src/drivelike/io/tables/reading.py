@@ -269,8 +269,9 @@ def _check_lengths(table: Table) -> None:
 
 def _is_short(rows: bytes) -> bool:
     """A quick way to know that no cell is over a limit. Only a quoted one can run over several lines."""
-    ends = np.flatnonzero(np.frombuffer(rows, np.uint8) == ord("\n"))
-    return b'"' not in rows and np.diff(ends, prepend=0, append=len(rows)).max() <= _MAX_READ_CELL
+    half = _MAX_READ_CELL // 2
+    starts = range(0, len(rows) - half, half)
+    return b'"' not in rows and all(rows.find(b"\n", start, start + half) >= 0 for start in starts)
 
 
 def _may_nest(cells: "pd.Series[Any]") -> bool:
