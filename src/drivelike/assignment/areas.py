@@ -122,30 +122,19 @@ class Areas:
         def count(day: Sighting, own: Floats, routes: Ints, vehicles: Ints) -> None:
             """Give each of these routes' votes to the vehicle beside it."""
             while len(routes):  # A route whose name is that of several shifts takes a turn for each.
-                firsts, vehicle_of = (
-                    np.unique(routes, return_index=True)[1],
-                    np.full(len(day.vehicles), UNKNOWN),
-                )
+                firsts = np.unique(routes, return_index=True)[1]
+                vehicle_of = np.full(len(day.vehicles), UNKNOWN)
                 vehicle_of[routes[firsts]] = vehicles[firsts]
                 takers = vehicle_of[day.takers]
                 shares[rows, takers] += own * (takers != UNKNOWN)
                 routes, vehicles = np.delete(routes, firsts), np.delete(vehicles, firsts)
 
-        counted = [np.nonzero(same) for same in names]
+        counted: list[tuple[Ints, ...]] = [np.nonzero(same) for same in names]
         for day, own, pairs in zip(self.seen, votes, counted, strict=True):
             count(day, own, *pairs)
         for _, (age, day) in product(range(_PASSES), enumerate(self.seen)):
             count(day, -votes[age], *counted[age])
-            fit = (_SAME_NAME * names[age] + 1e-3) * np.bincount(day.takers, votes[age], len(day.vehicles))[
-                :, None
-            ]
-            held, holders = np.divmod(np.flatnonzero(shares > _NO_SHARE), shares.shape[1])
-            np.add.at(
-                fit.reshape(-1),
-                day.takers[held] * fit.shape[1] + holders,
-                votes[age, held] * shares[held, holders],
-            )
-            counted[age] = best_matching(fit)
+            counted[age] = best_matching(_fit(day, votes[age], names[age], shares))
             count(day, votes[age], *counted[age])
         return np.ascontiguousarray(shares.T).round(12).clip(min=0.0)
 
@@ -154,6 +143,15 @@ class Areas:
         weight = self.habits.same_weekday if is_same_weekday else 1.0
         weight *= _SAME_CREW_SIZE if len(day.vehicles) == len(self.crew.vehicles) else 1.0
         return float(weight * likeness_weight(day.similarity) * 0.5 ** (age / self.habits.half_life))
+
+
+def _fit(day: Sighting, votes: Floats, namesakes: Floats, shares: Floats) -> Floats:
+    """How well each of a day's routes lies in each vehicle's area. `shares` are by stop, and mostly 0."""
+    totals, vehicles = np.bincount(day.takers, votes, len(day.vehicles)), shares.shape[1]
+    stops, holders = np.divmod(np.flatnonzero(shares > _NO_SHARE), vehicles)
+    pairs, agreed = day.takers[stops] * vehicles + holders, votes[stops] * shares[stops, holders]
+    overlap = np.bincount(pairs, agreed, namesakes.size).reshape(namesakes.shape)
+    return np.asarray(overlap + (_SAME_NAME * namesakes + 1e-3) * totals[:, None], float)
 
 
 def learn_areas(past: PastDays) -> AreaHabits | None:
