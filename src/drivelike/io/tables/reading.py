@@ -42,6 +42,7 @@ _HEADER_WITHIN = 30
 _HEADER_CHARACTERS = 500_000
 _MAX_READ_CELL = 1_000
 _MAX_CELL = 100_000
+_PLAIN_TEXT = bytes(range(32, 127)) + b"\t\r\n"
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
@@ -175,9 +176,10 @@ class _Reader:
         return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter, _is_short(below))
 
     def _decoded(self, content: bytes) -> str:
-        telling = _MAX_READ_CELL if content.isascii() and b"\0" not in content else len(content) + 1
+        if not (self.settings.encoding or content.translate(None, _PLAIN_TEXT)):
+            return content.decode()  # Loading chardet's languages takes longer than reading a day.
         encoding = self.settings.encoding or str(
-            chardet.detect(content, max_bytes=telling, include_encodings=_ENCODINGS)["encoding"]
+            chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
         )
         try:
             text = content.decode(encoding)

@@ -138,8 +138,8 @@ def _rules(rows: pd.DataFrame, visits: Groups) -> dict[str, Any]:
         rules["priorities"] = visits.reduce(np.maximum, rows["priority"])
     if rows["skills"].to_numpy().any():
         rules["skills"] = _skills(rows, visits)
-    if (choices := rows["choices"].to_numpy()[firsts]).any():
-        rules["closures"] = window_columns([own or [(nan, nan)] for own in choices])["closures"]
+    if (choices := rows["choices"].to_numpy()).any():
+        rules["closures"] = window_columns([own or [(nan, nan)] for own in choices[firsts]])["closures"]
     return rules
 
 
