@@ -105,7 +105,7 @@ def replan(
     planner = planner.with_settings(_under(planner.settings, given.listing.basis))
     lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])
     _log_changes(lines.days)
-    log_summary(lines.days)
+    log_summary(lines.days, each_route=True)
     plans = Plans(list(lines.days), lines, inputs)
     if out:
         plans.write(*out)

@@ -324,3 +324,59 @@ def test_a_day_without_vehicles_keeps_its_stops_until_one_comes(planner, plan):
     assert len(routes(stranded)[""]) == 23
     hired = pd.DataFrame({"vehicle": ["Hired"], "capacity": 30, "shift_start": "09:00"})
     assert len(routes(replan(planner, stranded, vehicles=hired))["Hired"]) == 23
+
+
+def test_the_order_of_a_plans_columns_does_not_count(planner, plan):
+    turned = replan(planner, plan[plan.columns[::-1]]).table
+    pd.testing.assert_frame_equal(turned[plan.columns].astype(str), plan.astype(str))
+    assert len(turned.columns) == len(plan.columns)
+
+
+def test_a_users_own_column_done_is_not_ours(planner):
+    plan = fleet.plan(planner, orders(*ROUNDS["East"], done="by phone"), VANS[1:2])
+    plans = replan(planner, plan, cancel="E1")
+    assert plans.routes[0].done == 0 and set(plans.table["done"].dropna()) == {"by phone"}
+
+
+@pytest.fixture(scope="module")
+def two_trips(planner):
+    """Its stops have no line for the depot, so nor has its reload."""
+    stops, van = orders(*ROUNDS["East"], vehicle="East"), VANS[1:2].assign(capacity=4, trips=2)
+    return drivelike.plan(planner, stops, vehicles=van)
+
+
+def test_a_reload_without_a_line_is_kept(planner, two_trips):
+    pd.testing.assert_frame_equal(replan(planner, two_trips).table.astype(str), two_trips.table.astype(str))
+
+
+def test_a_driver_may_begin_with_the_second_trip(planner, two_trips):
+    first, second = (own.stops for own in two_trips.routes)
+    plans = replan(planner, two_trips, done=visits("East", **{second[1]: "08:15"}))
+    assert [set(own.stops) for own in plans.routes] == [set(second), set(first)]
+    assert not any(own.faults for own in plans.routes)
+
+
+def test_skipped_failed_and_anothers_stops_are_listed(planner, plan):
+    done = visits("East", E1="08:10", E5="08:20", E2="08:30", N1="08:50").assign(
+        status=["OK", "Not home", "OK", "OK"]
+    )
+    plans = replan(planner, plan, done=done)
+    assert (changes(plans)["E5"], changes(plans)["N1"]) == ("skipped on East", "moved from North to East")
+    assert list(plans.table.query("done == 'yes'")["stop"]) == ["E1", "E2", "N1"]
+
+
+def test_a_changed_order_that_is_aboard_stays_there(planner, plan):
+    new = orders("E3", window="08:00-08:45")
+    plans = replan(planner, plan, done=visits("East", E1="08:10"), now="08:15", cancel="E3", add=new)
+    assert changes(plans)["E3"] == "changed on East" and routes(plans)["East"].count("E3") == 1
+    assert times(plans.table)["E3"] <= "08:45" and not plans.days[0].unassigned
+
+
+def test_a_late_window_does_not_hold_up_the_whole_round(planner, plan):
+    table = replan(planner, plan, add=orders("N6", window="15:00-16:00")).table
+    assert max(time for stop, time in times(table).items() if stop != "N6") < "10:00"
+
+
+def test_a_plan_under_way_is_no_history(model, planner, plan):
+    with pytest.raises(InputError, match="still under way"):
+        drivelike.update(model, replan(planner, plan, done=visits("East", E1="08:10")).table)

@@ -1,5 +1,6 @@
 """A request gets the routes that its drivers would take, whatever it leaves unsaid."""
 
+import os
 import subprocess
 import sys
 from itertools import pairwise
@@ -44,9 +45,8 @@ def driven_routes(day):
 
 def test_places_alone_get_the_driven_legs(shared, ask, tmp_path):
     tool = shared / "tools/make_rounds.py"
-    subprocess.run(
-        [sys.executable, tool, tmp_path, "--tidy", "--vans=3", "--days=12"], check=True, capture_output=True
-    )
+    make = [sys.executable, tool, tmp_path, "--tidy", "--vans=3", "--days=12"]
+    subprocess.run(make, check=True, env=os.environ | {"PYTHONSAFEPATH": ""})
     settings = drivelike.Settings(jobs=1, context=ContextSettings(networks=1, epochs=1, width=8, blocks=1))
     planner = drivelike.Planner(drivelike.fit(tmp_path / "history.csv", settings), settings)
     driven = pd.read_csv(tmp_path / "driven.csv")

@@ -34,8 +34,10 @@ def notices(day: Day, progress: Progress) -> Iterator[str]:
     gone = [number for number, own in enumerate(progress.courses) if own.has_left(progress.now)]
     for job, (vehicle, _) in progress.moves.items():
         if aboard.get(job, vehicle) != vehicle:
-            yield f"the goods for {jobs.ids[job]} are aboard {names[aboard[job]]}, so they must be handed over"
+            yield f"the goods for {jobs.ids[job]} are aboard {names[aboard[job]]}, and must be handed over"
         elif job not in aboard and vehicle in gone and jobs.demands[job].any() and not jobs.pickups[job]:
-            yield f"{names[vehicle]} has left without the goods for {jobs.ids[job]}, so they must be handed over"
+            yield f"{names[vehicle]} has left without the goods for {jobs.ids[job]}; have them handed over"
+    for job in (job for job in progress.cancelled.tolist() if job in aboard and jobs.demands[job].any()):
+        yield f"the goods for {jobs.ids[job]}, which is cancelled, are still aboard {names[aboard[job]]}"
     if silent := [names[number] for number in gone if not len(progress.courses[number].arrivals)]:
         yield f"no visit is known of {', '.join(silent)}; taken as loaded, with all stops still ahead"

@@ -6,11 +6,12 @@ from math import ceil, inf
 
 import numpy as np
 
-from drivelike.arrays import UNKNOWN, Ints, Matrix, Tour
+from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix, Tour
 from drivelike.planner.ordering import driven_by
 from drivelike.planner.rules import pickups_first
 from drivelike.planner.under_way import unlink
 from drivelike.problem.progress import displaced
+from drivelike.problem.route import Route
 from drivelike.problem.routing import ABOARD, FleetProblem, Routing
 from drivelike.problem.schedule import schedule
 from drivelike.solvers.reinsertion import WARM, Reinsertion
@@ -18,6 +19,8 @@ from drivelike.solvers.reinsertion import WARM, Reinsertion
 _CHANGE_SECONDS = 7200.0
 """What it costs to move a stop that the plan had placed: more than any driving that it saves."""
 _ITERATIONS = 3000
+_LAST_WAIT = 0.5
+"""What a wait counts if no other stop is held up by it."""
 _LONGER = 1.25
 """While others can take them, a vehicle gets no more stops than this many times the longest route's."""
 
@@ -101,6 +104,18 @@ def _put_back(problem: FleetProblem, before: Routing, routing: Routing) -> Routi
     return routing
 
 
+def _waste(route: Route, walk: Ints, run: Ints) -> Floats:
+    """For each place in the walk, what it costs that these stops' windows would be waited for, or missed."""
+    opens, closes = route.windows[run].T
+    if not route.waits or np.isinf([opens, closes]).all():
+        return np.zeros(len(walk))
+    timing = schedule(route, walk)
+    arrivals = timing.arrivals + timing.waits + route.service[walk] + route.times[walk, run[0]]
+    waits = (opens.max() - arrivals).clip(min=0)
+    waits[-1] *= _LAST_WAIT
+    return waits + _CHANGE_SECONDS * (arrivals > closes.min())
+
+
 def _displaced(before: Routing, after: Routing) -> dict[int, int]:
     return displaced([own[own > 0] for own in before], after)
 
@@ -115,6 +130,7 @@ def by_habit(problem: FleetProblem, stops: Ints, costs: Matrix, learned: Tour) -
     for run in np.split(learned[is_new], 1 + np.flatnonzero(np.diff(np.flatnonzero(is_new)) > 1)):
         tails, heads = walk[:-1], walk[1:]
         prices = costs[tails, run[0]] + costs[run[-1], heads] - costs[tails, heads] * (tails != heads)
+        prices += _waste(route, walk[:-1], run)
         prices[(route.pins[tails] == "last") | (route.pins[heads] == "first")] = inf
         prices[: (first := problem.driven.get(0, 0))] = inf
         walk = np.insert(walk, 1 + max(int(prices.argmin()), first), run)

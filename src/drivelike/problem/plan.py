@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan, nan
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,10 @@ from drivelike.problem.clock import NO_CHANGE, ClockChange
 from drivelike.problem.day import DAY, RouteKey
 from drivelike.problem.schedule import Schedule
 from drivelike.problem.vehicles import Depot, Vehicle
+
+ChangeKind: TypeAlias = Literal[
+    "added", "cancelled", "changed", "moved", "reordered", "skipped", "unassigned"
+]
 
 WITHOUT_A_ROUTE = "Without a route"
 """What sheets and reports list the unassigned stops under."""
@@ -123,7 +127,7 @@ class Change(NamedTuple):
     """What a re-plan did to one stop."""
 
     stop: str
-    kind: Literal["added", "cancelled", "moved", "reordered", "unassigned"]
+    kind: ChangeKind
     source: str = ""
     """The vehicle that had it."""
     target: str = ""
@@ -133,7 +137,11 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         whence, whither = f" from {self.source}" * bool(self.source), f" to {self.target}" * bool(self.target)
-        return f"reordered on {self.target}" if self.kind == "reordered" else self.kind + whence + whither
+        return (
+            f"{self.kind} on {self.target}"
+            if self.source == self.target != ""
+            else self.kind + whence + whither
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Where a day stands: the plan that was handed out, and what has been driven of it."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import nan
@@ -30,7 +31,7 @@ class Course:
     has_strayed: bool = False
     """Whether the driver has left the planned order."""
     has_news: bool = False
-    """Whether its visits or the time of day are newly given. Only then is a late route ordered anew."""
+    """Whether more is known of it than when it was planned. Only then is a late route ordered anew."""
 
     @property
     def stops(self) -> Ints:
@@ -46,6 +47,12 @@ class Course:
         rest = self.jobs[len(self.arrivals) :]
         return rest[rest != UNKNOWN]
 
+    @property
+    def trip_ahead(self) -> Ints:
+        """Those of them that are on its present trip."""
+        rest = self.jobs[len(self.arrivals) :]
+        return rest[np.cumsum(rest == UNKNOWN) == 0]
+
     def has_left(self, now: float) -> bool:
         """One that was due to leave is taken to be loaded, even before its first visit."""
         return bool(len(self.arrivals) or (len(self.jobs) and self.departure < now and not self.is_out))
@@ -59,13 +66,37 @@ class Course:
         """With these visits made, in this order. They need not be the planned ones."""
         trip_of = dict(zip(self.jobs.tolist(), np.cumsum(self.jobs == UNKNOWN).tolist(), strict=True))
         stops = np.append(visits, self.stops[~np.isin(self.stops, visits)])
-        trips = np.maximum.accumulate(np.array([trip_of.get(stop, 0) for stop in stops.tolist()], np.int64))
+        trips = _as_driven(
+            np.array([trip_of.get(stop, UNKNOWN) for stop in stops.tolist()], np.int64), len(visits)
+        )
+        in_turn = np.argsort(trips, kind="stable")
         return replace(
             self,
-            jobs=with_reloads(stops, trips),
+            jobs=with_reloads(stops[in_turn], trips[in_turn]),
             arrivals=with_reloads(arrivals, trips[: len(visits)], nan),
-            has_strayed=not np.array_equal(stops, self.stops),
+            has_strayed=not np.array_equal(stops[in_turn], self.stops),
         )
+
+
+def _as_driven(planned: Ints, visits: int) -> Ints:
+    """Each stop's trip, given its planned one and that the first so many have been visited.
+
+    A driver may take the trips in another order, or take along a stop of another. One that is mostly done is
+    over once the next has begun, and what it skipped is still aboard.
+    """
+    made, sizes = (
+        Counter(own for own in planned[:visits].tolist() if own != UNKNOWN),
+        Counter(planned.tolist()),
+    )
+    begun = sorted(made, key=lambda trip: np.flatnonzero(planned[:visits] == trip).mean())
+    over = [trip for trip in begun[:-1] if 2 * made[trip] >= sizes[trip]]
+    present = sorted(made.keys() - {*over}, key=lambda trip: (-made[trip], trip))[:1]
+    turns = list(dict.fromkeys([*over, *present, *planned[planned != UNKNOWN].tolist()]))
+    trips = np.array(
+        [len(over) if own == UNKNOWN else turns.index(own) for own in planned.tolist()], np.int64
+    )
+    behind = np.minimum.accumulate(trips[:visits].clip(max=len(over))[::-1])[::-1]
+    return np.append(behind, trips[visits:].clip(min=len(over)))
 
 
 def with_reloads(stops: NDArray[Any], trips: Ints, reload: float = UNKNOWN) -> NDArray[Any]:
@@ -105,9 +136,7 @@ class Progress:
         partners, found = jobs.partners(), dict[int, int]()
         for vehicle, course in enumerate(self.courses):
             if course.has_left(self.now):
-                rest = course.jobs[len(course.arrivals) :]
-                trip = rest[np.cumsum(rest == UNKNOWN) == 0]
-                behind = course.behind[course.behind != UNKNOWN]
+                trip, behind = course.trip_ahead, course.behind[course.behind != UNKNOWN]
                 collected = np.setdiff1d(partners[behind[jobs.pickups[behind]]], [UNKNOWN, *behind])
                 loaded = trip[~jobs.pickups[trip] & (partners[trip] == UNKNOWN)]
                 found |= dict.fromkeys((*loaded.tolist(), *collected.tolist()), vehicle)

@@ -30,6 +30,7 @@ class Order(_Asked):
     """A stop that has no vehicle yet, or with the type 'depot', the depot."""
 
     stop_id: Name | None = None
+    stop: Annotated[Name, Meta(description="Another name for stop_id")] | None = None
     lat: float | None = None
     lng: float | None = None
     address: str | None = None

@@ -15,6 +15,7 @@ from drivelike.io.tables.table import as_clock
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key
 from drivelike.problem.jobs import Jobs
+from drivelike.problem.plan import Change, ChangeKind
 from drivelike.problem.progress import Course, Placement, Progress
 from drivelike.problem.vehicles import Vehicle
 
@@ -61,6 +62,10 @@ class Board:
     cancelled: list[int] = field(default_factory=list)
     moves: dict[int, Placement] = field(default_factory=dict)
     now: float = nan
+    noted: dict[int, Change] = field(default_factory=dict)
+    """By job, the changes that were made before the planner saw the board."""
+    replaced: list[int] = field(default_factory=list)
+    """The cancelled jobs whose places others have taken."""
 
     def take_on(self, jobs: Jobs, rows: pd.DataFrame) -> None:
         """`rows` are the jobs' own, whose `job` counts from 0."""
@@ -83,6 +88,9 @@ class Board:
         """Those that are neither visited nor cancelled."""
         closed = {*self.cancelled, *(job for own in self.lanes for job in own.course.behind.tolist())}
         return [job for job in jobs if job not in closed]
+
+    def note(self, job: int, kind: ChangeKind, source: Lane, target: Lane) -> None:
+        self.noted[job] = Change(self.day.jobs.ids[job], kind, source.vehicle.name, target.vehicle.name, job)
 
     def on_its_clock(self, wall: Floats) -> Floats:
         """Times long before the first departure are those after midnight."""

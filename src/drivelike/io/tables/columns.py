@@ -138,6 +138,20 @@ FLEET_LAYOUT = (*_WHO_GOES_WHERE, "demand", "load", "km", "arrival", "note")
 Each layout also gets the other's columns, but those give way to an input's.
 """
 
+OCCASIONAL = (
+    "eta_from",
+    "eta_to",
+    "break_at",
+    "break_minutes",
+    "aboard",
+    "done",
+    "change",
+    "as_of",
+    "without",
+    "vehicle_rules",
+    "planned_with",
+)
+"""A plan has these only if they say something, or if an input's column would otherwise pass for one."""
 _FIGURES = "route_hours|back|eta_from|eta_to|reason|break_at|break_minutes|(load|aboard)(_\\w+)?"
 _STATE = "vehicle_rules|planned_with|without|change|done|as_of"
 _ADDED = re.compile(rf"(plan_)*({_FIGURES}|{_STATE})|(input_)+(load|demand|arrival)")
@@ -215,12 +229,20 @@ def is_from_plan(header: str, headers: Sequence[str]) -> bool:
 def plan_headers(headers: Sequence[str]) -> dict[str, str]:
     """The header of each column that we gave a plan. Some gave way to an input's, as `plan_km` to `km`."""
     is_fleet = set(FLEET_LAYOUT) <= set(headers)
-    layout, first = (FLEET_LAYOUT, "(plan_)*wait_minutes") if is_fleet else (ROUTE_LAYOUT, "flag")
-    start = max(
-        (place for place, own in enumerate(headers) if re.fullmatch(first, own)), default=len(headers)
-    )
-    gained = {found["name"]: own for own in reversed(headers[start:]) if (found := _GAINED.fullmatch(own))}
-    return gained | {name: name for name in layout if name in headers}
+    layout = FLEET_LAYOUT if is_fleet else ROUTE_LAYOUT
+    if not set(layout) <= set(headers):
+        return {name: name for name in layout if name in headers}
+    gained = {found["name"]: own for own in sorted(headers, key=len) if (found := _GAINED.fullmatch(own))}
+    theirs = {
+        name for name, own in gained.items() if name.startswith("load_") and not is_from_plan(own, headers)
+    }
+    theirs |= set() if is_fleet else {"driver", "depot"}
+    # We add these two only where the input lacks them, and then among our last columns.
+    first = headers.index(gained.get("wait_minutes", "note") if is_fleet else "flag")
+    theirs |= {
+        name for name in ("vehicle", "depot") if name in gained and headers.index(gained[name]) < first
+    }
+    return {name: own for name, own in gained.items() if name not in theirs} | {name: name for name in layout}
 
 
 def named_for(columns: Sequence[Column], named: Mapping[str, str]) -> dict[str, str]:

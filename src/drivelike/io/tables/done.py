@@ -2,6 +2,7 @@
 
 import datetime
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,14 +12,14 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN
+from drivelike.arrays import UNKNOWN, Bools
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.boards import Board, Lane, no_such_vehicle
 from drivelike.io.tables.columns import HISTORY
 from drivelike.io.tables.days import Reading
 from drivelike.io.tables.depots import break_rows, depot_rows
-from drivelike.io.tables.headers import with_recognised
+from drivelike.io.tables.headers import unread, vocabulary, with_recognised
 from drivelike.io.tables.names import names_in
 from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.rows import read_rows
@@ -33,6 +34,10 @@ log = logging.getLogger(__name__)
 _CLOCKS_DIFFER = 120.0
 """A phone's stamp may be so many seconds ahead of the dispatcher's time."""
 _ANOTHER_VISIT = 600.0
+_OUTCOME = vocabulary("status state outcome result delivered done completed success")
+_NOT_SERVED = re.compile(
+    r"fail|\bnot\b|\bno\b|false|^0$|refus|reject|undeliver|unsuccess|attempt|absent|missed|skip|cancel|pending|open|planned"
+)
 
 
 def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading) -> list[Board]:
@@ -40,6 +45,7 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
     table = with_recognised(read_table(source, HISTORY, reading.settings.tables, "the visits"), HISTORY, True)
     if "stop_id" not in table and "lat" not in table and "coordinates" not in table:
         raise missing_column(table.name, list(table.frame.columns), ["stop_id"])
+    table.log_unused()
     rows, dates = _visit_rows(table, reading), {own.day.date for own in boards}
     if len(dates) > 1 and rows["day"].isna().any():
         raise InputError(f"the plan has several days; give {table.name} a column 'date', or give --date")
@@ -74,12 +80,25 @@ def _visit_rows(table: Table, reading: Reading) -> pd.DataFrame:
     known = [own.depot for own in reading.territories]
     is_depot = depot_rows(table.without(["route_id", "vehicle", "driver"]), rows, reading.settings, known)
     rows = rows.assign(is_depot=is_depot, driver=as_series(names_in(table, "driver")))[~break_rows(table)]
+    if (is_failed := _failures(table)[rows.index] & ~rows["is_depot"]).any():
+        notice = "%s: failed or open visits stay in the plan, until you cancel them: %s."
+        log.warning(notice, table.name, ", ".join(rows["stop"][is_failed][:20]))
+        rows = rows[~is_failed]
     is_blank = rows["arrival"].isna() & ~rows["is_depot"]
     has_stamps = not (is_blank | rows["is_depot"]).all()
     if is_blank.any() and (has_stamps or ("arrival" in table and "sequence" not in table)):
         log.info("%s: rows without an arrival are taken as not yet visited: %d.", table.name, is_blank.sum())
         return rows[~is_blank]
     return rows
+
+
+def _failures(table: Table) -> Bools:
+    """The rows whose status says that the stop has not been served."""
+    is_failed = np.zeros(len(table), np.bool_)
+    for header in (own for own in unread(table) if own.words & _OUTCOME):
+        said = replace(table, headers={"status": header.text})
+        is_failed |= said.parsed("status", lambda text: bool(_NOT_SERVED.search(text.lower())), bool)
+    return is_failed
 
 
 def _record(boards: Sequence[Board], rows: pd.DataFrame, table: Table) -> list[int]:
@@ -107,7 +126,7 @@ def _record(boards: Sequence[Board], rows: pd.DataFrame, table: Table) -> list[i
                 unknown.append(cast(int, row.Index))
         leaves = own["arrival"][own["is_depot"] & ~(own["arrival"] > visits["arrival"].min())].max()
         if len(named) == 1 and not isnan(leaves):
-            named[0].course = replace(named[0].course, departure=leaves)
+            named[0].course = replace(named[0].course, departure=leaves, has_news=True)
     for lane, visits_made in made.items():
         _advance(lanes[lane], lane, visits_made)
     return unknown
@@ -163,9 +182,14 @@ def _advance(board: Board, lane: Lane, visits: Mapping[int, float]) -> None:
     made = {job: time for job, time in earlier if job != UNKNOWN and job not in visits} | dict(visits)
     jobs, arrivals = np.array(list(made), np.int64), np.array(list(made.values()))
     in_turn = np.arange(len(jobs)) if np.isnan(arrivals).any() else np.argsort(arrivals, kind="stable")
-    lane.course = old.after(jobs[in_turn], arrivals[in_turn])
+    lane.course = replace(old.after(jobs[in_turn], arrivals[in_turn]), has_news=True)
+    passed = old.ahead[: np.flatnonzero(np.isin(old.ahead, jobs)).max(initial=0)]
+    for job in np.intersect1d(passed, lane.course.trip_ahead).tolist():
+        board.note(job, "skipped", lane, lane)
     for other in board.lanes:
-        if other is not lane and np.isin(other.course.jobs, jobs).any():
+        if other is not lane and len(taken := np.intersect1d(other.course.jobs, jobs)):
+            for job in taken.tolist():
+                board.note(job, "moved", other, lane)
             is_kept = ~np.isin(other.course.behind, [*jobs, UNKNOWN])
             other.course = other.course.without(jobs).after(
                 other.course.behind[is_kept], other.course.arrivals[is_kept]
@@ -186,9 +210,14 @@ def set_time(boards: Sequence[Board], now: str | datetime.time | datetime.dateti
     for board in boards:
         board.now = board.now if now is None else float(board.on_its_clock(np.array(clock)))
         for lane in board.lanes:
-            lane.course = replace(lane.course, has_news=True)
+            lane.course = replace(lane.course, has_news=lane.course.has_news or len(lane.course.behind) > 0)
             latest = np.fmax.reduce(lane.course.arrivals, initial=-inf)
             board.now = max(board.now, latest) if now is None else board.now
             if latest > board.now + _CLOCKS_DIFFER:
                 visit = f"{lane.vehicle.name} made a visit at {as_clock(latest % DAY)[:5]}"
-                raise InputError(f"{visit}, which is after {now}; give the time by the 24-hour clock")
+                remedy = (
+                    "give the time by the 24-hour clock"
+                    if latest - board.now > DAY / 3
+                    else "correct one of them"
+                )
+                raise InputError(f"{visit}, which is after {now}; {remedy}")

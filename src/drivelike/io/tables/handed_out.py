@@ -57,12 +57,14 @@ class HandedOut:
         self.listing = list_days(self._as_given(table), PLAN, reading, is_cancelled)
         self.rows = self.listing.rows.assign(reason=as_series(stated.text("reason")))
         self._column = {
-            name: self.rows[name].to_numpy() for name in ("route", "trip", "job", "sequence", "arrival")
+            name: self.rows[name].to_numpy(copy=True)
+            for name in ("route", "trip", "job", "sequence", "arrival")
         }
         self._column |= {name: stated.text(name) for name in ("vehicle_rules", "planned_with", "without")}
         self._column |= {
             "done": stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool),
             "confidence": numbers(stated, "confidence", {}),
+            "route_km": stated.text("route_km"),
             "as_of": timestamps(stated, "as_of").clock,
         }
         self.basis = self._read(
@@ -104,6 +106,10 @@ class HandedOut:
     def _route(self, day: Day, rows: Ints) -> _Route:
         if day.key.id == WITHOUT_A_ROUTE:
             return _Route(day, rows, [])
+        # Where the input has no line for the depot, a reload shows only in the figures.
+        turns, km = self._column["sequence"][rows], self._column["route_km"][rows]
+        is_reload = (np.diff(turns) == 2) & (km[1:] != km[:-1]) & (self._column["job"][rows] >= 0).all()
+        self._column["trip"][rows[1:]] += np.cumsum(is_reload)
         trips, texts, vehicle = (
             self._column["trip"][rows],
             self._column["vehicle_rules"][rows],

@@ -10,7 +10,7 @@ import numpy as np
 from drivelike.arrays import Floats, Ints, positions
 from drivelike.errors import InputError, RouteError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart, on_earth
-from drivelike.io.tables.columns import HISTORY
+from drivelike.io.tables.columns import HISTORY, plan_headers
 from drivelike.io.tables.days import Listing, Reading, read_days
 from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.routes import is_numbered
@@ -28,6 +28,7 @@ _TURNS = ["sequence", "arrival", "planned_sequence"]
 def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
     """A route for each trip from the depot. One that has no clear order is left out, with a notice."""
     listing = read_days(source, HISTORY, reading)
+    _refuse_under_way(listing)
     listing.log_faults()
     routes, name = past_routes(listing), listing.table.name
     needs_places = any(on_earth(day.jobs.coordinates).any() for day in listing.days)
@@ -44,6 +45,16 @@ def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
     if untimed:
         log.warning("Routes whose time windows are not used, for want of a departure time: %d.", untimed)
     return routes
+
+
+def _refuse_under_way(listing: Listing) -> None:
+    """The rest of a plan that has been partly driven is a forecast."""
+    stated = replace(listing.table, headers=plan_headers(list(listing.table.frame.columns)))
+    if (stated.text("done") != "").any():
+        is_ahead = (stated.text("done") == "") & (listing.rows["job"] >= 0).to_numpy()
+        stated.reject(
+            is_ahead, "done", "shows a plan that is still under way; give the day's visits once it is over"
+        )
 
 
 def past_routes(listing: Listing) -> list[PastRoute]:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from drivelike.arrays import UNKNOWN, Ints
 from drivelike.errors import InputError
-from drivelike.geography import nearest
+from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest
 from drivelike.io.tables.boards import Board, no_such_vehicle
 from drivelike.io.tables.columns import ORDERS, ROUTE_ID, VEHICLE, Column, load_unit_in
 from drivelike.io.tables.days import Listing, Reading, list_days, open_stops
@@ -68,7 +68,27 @@ def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, re
             taken = own[is_taken[own["job"]]]
             _refuse_repeats(homes[taker], taken, table, len(plan.rows))
             homes[taker].take_on(jobs[is_taken], taken.assign(job=(np.cumsum(is_taken) - 1)[taken["job"]]))
+    for board in boards:
+        _replace_aboard(board, len(plan.rows))
     return orders
+
+
+def _replace_aboard(board: Board, first: int) -> None:
+    """An order that is cancelled and added again has changed. If its goods are aboard, it stays there."""
+    jobs, aboard = board.day.jobs, board.posed()[1].aboard(board.day.jobs)
+    gone = {
+        name_key(own.stop): own.job for own in board.lines if own.job in aboard and own.job in board.cancelled
+    }
+    for line in (own for own in board.lines if own.row >= first and name_key(own.stop) in gone):
+        old, new = gone.pop(name_key(line.stop)), line.job
+        lane = board.lanes[aboard[old]]
+        needs_more = jobs.pickups[new] or (jobs.demands[new] > jobs.demands[old]).any()
+        if not (needs_more or jobs.vehicles[new] or any(map(lane.goes_by, board.without))):
+            is_elsewhere = metres_apart(jobs.coordinates[old], jobs.coordinates[new]) > SAME_PLACE_METRES
+            course = replace(lane.course, jobs=np.where(lane.course.jobs == old, new, lane.course.jobs))
+            lane.course = replace(course, has_news=True, has_strayed=course.has_strayed or bool(is_elsewhere))
+            board.replaced.append(old)
+            board.note(new, "changed", lane, lane)
 
 
 def paired_measures(orders: Table, plan: Table, has_limits: bool) -> dict[str, str]:

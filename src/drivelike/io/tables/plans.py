@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import UNKNOWN, Floats, Texts
-from drivelike.io.tables.columns import FLEET_LAYOUT, ROUTE_LAYOUT, plain
+from drivelike.io.tables.columns import FLEET_LAYOUT, OCCASIONAL, ROUTE_LAYOUT, plain
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import as_clock, as_frame, as_series
@@ -109,6 +109,7 @@ class PlanTable:
         taken = set(map(plain, theirs.columns))
         if not self.is_fleet and "vehicle" in taken:
             del ours["vehicle"]
+        ours |= {name: [""] * len(theirs) for name in OCCASIONAL if name in theirs and name not in ours}
         own = pd.DataFrame({name: ours.pop(name) for name in layout})
         gained = pd.DataFrame({_prefixed(name, "plan", taken): cells for name, cells in ours.items()})
         return pd.concat([own, theirs, gained] if self.is_fleet else [theirs, own, gained], axis="columns")

@@ -42,7 +42,11 @@ def revised_table(
             for own in result.routes
         )
         listed.append(replace(day, jobs=replace(day.jobs, trips=trips)))
-        named.append(replace(result, routes=routes, without=tuple(board.without)))
+        noted = {job: own for job, own in board.noted.items() if trips[job] and job not in board.moves}
+        others = (own for own in result.changes if own.job not in (*noted, *board.replaced))
+        named.append(
+            replace(result, routes=routes, without=tuple(board.without), changes=(*noted.values(), *others))
+        )
     return PlanTable(lines.listing(listed), named, plan.is_fleet)
 
 
@@ -50,30 +54,20 @@ class _Lines:
     """The cells as the input had them, and what they say."""
 
     def __init__(self, plan: HandedOut, orders: Listing | None) -> None:
-        self._plan, table = plan, plan.listing.table
-        kept = (
-            {"date", "stop", "lat", "lon", *table.amount_headers("demand").values()}
-            if plan.is_fleet
-            else set()
-        )
-        self._frame = (
-            table.frame.drop(columns=list({*plan.ours.values()} - kept)).astype(object).reset_index(drop=True)
-        )
-        self._headers = {name: own for name, own in table.headers.items() if own in self._frame}
+        self._plan, table, rows = plan, plan.listing.table, plan.rows
+        named_by, loads = table.headers[table.route_column], table.amount_headers("demand").values()
+        given = {"date", "stop", "lat", "lon", *loads} if plan.is_fleet else {named_by}
+        frame = table.frame.drop(columns=list({*plan.ours.values()} - given))
+        self._frame = frame.astype(object).reset_index(drop=True)
+        self._headers = {name: own for name, own in table.headers.items() if own in frame}
         if "task_type" in self._headers:
             self._headers["type"] = self._headers.pop("task_type")
-        self._rows, self._faults = plan.rows.assign(route=UNKNOWN, job=UNKNOWN), dict(plan.listing.faults)
+        self._rows, self._faults = rows.assign(route=UNKNOWN, job=UNKNOWN), dict(plan.listing.faults)
         self._demands = pd.DataFrame(plan.listing.demands, columns=list(table.amounts("demand")))
-        self._is_kept = (
-            np.full(len(self._rows), not plan.is_fleet)
-            & (
-                plan.rows["is_depot"] & ((plan.rows["route"] < 0) | (plan.rows["id"] == WITHOUT_A_ROUTE))
-            ).to_numpy()
-        )
+        is_for_all = rows["is_depot"] & ((rows["route"] < 0) | (rows["id"] == WITHOUT_A_ROUTE))
+        self._is_kept = is_for_all.to_numpy() & (not plan.is_fleet)
         if not plan.is_fleet:
-            self._frame[self._headers[table.route_column]] = self._frame[
-                self._headers[table.route_column]
-            ].replace(WITHOUT_A_ROUTE, None)
+            self._frame[named_by] = self._frame[named_by].replace(WITHOUT_A_ROUTE, None)
         if orders:
             self._append(orders)
 

@@ -78,7 +78,8 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     rows["trip"] = trips
     if second_depots:
         rows.loc[second_depots, ["is_depot", "fault"]] = False, _SECOND_DEPOT
-    if reloading := [day.key for day in days if day.vehicles[0].reloads]:
+    reloading = [day.key for day in days if day.vehicles[0].reloads]
+    if reloading and "route_km" not in table.frame:  # In a plan of ours, that is no news.
         notice = "%s: %d routes pass the depot, and so have several trips, such as %s."
         log.info(notice, table.name, len(reloading), reloading[0])
     return days
