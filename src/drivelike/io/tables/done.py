@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Bools
+from drivelike.arrays import UNKNOWN
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
 from drivelike.io.tables.boards import Board, Lane, no_such_vehicle
@@ -45,7 +45,8 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
     table = with_recognised(read_table(source, HISTORY, reading.settings.tables, "the visits"), HISTORY, True)
     if "stop_id" not in table and "lat" not in table and "coordinates" not in table:
         raise missing_column(table.name, list(table.frame.columns), ["stop_id"])
-    table.log_unused()
+    outcomes = {"status": own.text for own in unread(table) if own.words & _OUTCOME}
+    (table := replace(table, headers={**table.headers, **outcomes})).log_unused()
     rows, dates = _visit_rows(table, reading), {own.day.date for own in boards}
     if len(dates) > 1 and rows["day"].isna().any():
         raise InputError(f"the plan has several days; give {table.name} a column 'date', or give --date")
@@ -80,7 +81,8 @@ def _visit_rows(table: Table, reading: Reading) -> pd.DataFrame:
     known = [own.depot for own in reading.territories]
     is_depot = depot_rows(table.without(["route_id", "vehicle", "driver"]), rows, reading.settings, known)
     rows = rows.assign(is_depot=is_depot, driver=as_series(names_in(table, "driver")))[~break_rows(table)]
-    if (is_failed := _failures(table)[rows.index] & ~rows["is_depot"]).any():
+    says_failed = table.parsed("status", lambda text: bool(_NOT_SERVED.search(text.lower())), bool)
+    if (is_failed := says_failed[rows.index] & ~rows["is_depot"]).any():
         notice = "%s: failed or open visits stay in the plan, until you cancel them: %s."
         log.warning(notice, table.name, ", ".join(rows["stop"][is_failed][:20]))
         rows = rows[~is_failed]
@@ -90,15 +92,6 @@ def _visit_rows(table: Table, reading: Reading) -> pd.DataFrame:
         log.info("%s: rows without an arrival are taken as not yet visited: %d.", table.name, is_blank.sum())
         return rows[~is_blank]
     return rows
-
-
-def _failures(table: Table) -> Bools:
-    """The rows whose status says that the stop has not been served."""
-    is_failed = np.zeros(len(table), np.bool_)
-    for header in (own for own in unread(table) if own.words & _OUTCOME):
-        said = replace(table, headers={"status": header.text})
-        is_failed |= said.parsed("status", lambda text: bool(_NOT_SERVED.search(text.lower())), bool)
-    return is_failed
 
 
 def _record(boards: Sequence[Board], rows: pd.DataFrame, table: Table) -> list[int]:

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from drivelike.arrays import UNKNOWN, Ints
 from drivelike.errors import InputError
-from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest
+from drivelike.geography import nearest
 from drivelike.io.tables.boards import Board, no_such_vehicle
 from drivelike.io.tables.columns import ORDERS, ROUTE_ID, VEHICLE, Column, load_unit_in
 from drivelike.io.tables.days import Listing, Reading, list_days, open_stops
@@ -23,6 +23,7 @@ from drivelike.io.tables.times import first_given
 from drivelike.io.tables.vehicles import Listed, Roster
 from drivelike.problem.history import name_key
 from drivelike.problem.jobs import Jobs
+from drivelike.problem.progress import Placement
 from drivelike.problem.vehicles import Vehicle
 
 _ROUTE = Column(
@@ -84,9 +85,9 @@ def _replace_aboard(board: Board, first: int) -> None:
         lane = board.lanes[aboard[old]]
         needs_more = jobs.pickups[new] or (jobs.demands[new] > jobs.demands[old]).any()
         if not (needs_more or jobs.vehicles[new] or any(map(lane.goes_by, board.without))):
-            is_elsewhere = metres_apart(jobs.coordinates[old], jobs.coordinates[new]) > SAME_PLACE_METRES
-            course = replace(lane.course, jobs=np.where(lane.course.jobs == old, new, lane.course.jobs))
-            lane.course = replace(course, has_news=True, has_strayed=course.has_strayed or bool(is_elsewhere))
+            jobs_now = np.where(lane.course.jobs == old, new, lane.course.jobs)
+            lane.course = replace(lane.course, jobs=jobs_now, has_news=True)
+            board.moves[new] = Placement(aboard[old])
             board.replaced.append(old)
             board.note(new, "changed", lane, lane)
 

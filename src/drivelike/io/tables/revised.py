@@ -42,7 +42,11 @@ def revised_table(
             for own in result.routes
         )
         listed.append(replace(day, jobs=replace(day.jobs, trips=trips)))
-        noted = {job: own for job, own in board.noted.items() if trips[job] and job not in board.moves}
+        noted = {
+            job: own
+            for job, own in board.noted.items()
+            if trips[job] and (own.kind == "changed" or job not in board.moves)
+        }
         others = (own for own in result.changes if own.job not in (*noted, *board.replaced))
         named.append(
             replace(result, routes=routes, without=tuple(board.without), changes=(*noted.values(), *others))
