@@ -57,7 +57,7 @@ def write_morning():
 
 
 PAGE_FILES = {"fleets.md": write_fleet_tables, "replan.md": write_morning}
-PAGE_FILES |= dict.fromkeys(("README.md", "costs.md"), write_orders)
+PAGE_FILES |= dict.fromkeys(("README.md", "costs.md", "day.md"), write_orders)
 """By a page's name, a function that writes more files for it into the working folder."""
 
 
@@ -134,3 +134,17 @@ def test_the_examples_run(page, desk, brief_training, tmp_path, monkeypatch):
             assert shutil.copy(*words) if program == "cp" else main(words) == 0, text
         else:
             Path(kind).write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        headings = (
+            re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings], (
+            name,
+            anchor,
+        )
