@@ -380,3 +380,8 @@ def test_a_late_window_does_not_hold_up_the_whole_round(planner, plan):
 def test_a_plan_under_way_is_no_history(model, planner, plan):
     with pytest.raises(InputError, match="still under way"):
         drivelike.update(model, replan(planner, plan, done=visits("East", E1="08:10")).table)
+
+
+def test_a_plan_with_reworded_headers_does_not_lose_its_rules_in_silence(planner, plan):
+    with pytest.raises(InputError, match="plan"):
+        replan(planner, plan.rename(columns=lambda header: header.replace("_", " ")))

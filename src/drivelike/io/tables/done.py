@@ -45,6 +45,7 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
     table = with_recognised(read_table(source, HISTORY, reading.settings.tables, "the visits"), HISTORY, True)
     if "stop_id" not in table and "lat" not in table and "coordinates" not in table:
         raise missing_column(table.name, list(table.frame.columns), ["stop_id"])
+    table = table.without([own for own in ("route_id", "vehicle", "driver") if not table.text(own).any()])
     outcomes = {"status": own.text for own in unread(table) if own.words & _OUTCOME}
     (table := replace(table, headers={**table.headers, **outcomes})).log_unused()
     rows, dates = _visit_rows(table, reading), {own.day.date for own in boards}

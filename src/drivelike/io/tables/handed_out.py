@@ -24,6 +24,7 @@ from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.terms import Basis, VehicleTerms
 from drivelike.io.tables.times import first_given
 from drivelike.io.tables.timestamps import timestamps
+from drivelike.io.tables.totals import without_totals
 from drivelike.io.tables.vehicles import held_against, read_amounts
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key
@@ -51,6 +52,11 @@ class HandedOut:
         self.is_fleet, self.ours = is_fleet_plan(table), plan_headers(list(table.frame.columns))
         if not (self.is_fleet or set(ROUTE_LAYOUT) <= self.ours.keys()):
             raise InputError(f"{table.name} is not a plan; give one that apply, fleet plan or replan wrote")
+        if "route_km" not in self.ours and "routekm" in map(plain, table.frame.columns):
+            raise InputError(
+                f"{table.name} is a plan whose headers have been changed; restore them, as in 'route_km'"
+            )
+        table = without_totals(table, "stop_id")
         stated = self._stated = replace(table, headers=self.ours)
         keys = {name_key(own) for stop in cancelled for own in (stop, stop.rpartition("@")[0])}
         is_cancelled = table.parsed("stop_id", lambda own: name_key(own) in keys - {""}, bool)
