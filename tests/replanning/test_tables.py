@@ -383,5 +383,5 @@ def test_a_plan_under_way_is_no_history(model, planner, plan):
 
 
 def test_a_plan_with_reworded_headers_does_not_lose_its_rules_in_silence(planner, plan):
-    with pytest.raises(InputError, match="plan"):
+    with pytest.raises(InputError, match=r"headers have been changed|could be the demand column"):
         replan(planner, plan.rename(columns=lambda header: header.replace("_", " ")))
