@@ -25,7 +25,7 @@ from drivelike.io.tables.workbooks import WORKBOOKS
 from drivelike.planner.planner import Planner
 from drivelike.replanning import replan
 from drivelike.report.step import Notice, step_of
-from drivelike.service.tasks import _check_size, _decoded
+from drivelike.service.tasks import check_size, decoded
 from drivelike.service.uploads import Upload, Uploads
 from drivelike.settings import Settings
 
@@ -57,7 +57,7 @@ class StepRequest(Struct, forbid_unknown_fields=True):
 
 def take_step(planner: Planner, body: bytes, folder: Path) -> bytes:
     """A `Step`, as JSON."""
-    asked, uploads = _decoded(body, StepRequest), Uploads(folder)
+    asked, uploads = decoded(body, StepRequest), Uploads(folder)
     heard, logger = BufferingHandler(capacity=2**63), logging.getLogger("drivelike")
     logger.addHandler(heard)
     try:
@@ -107,7 +107,7 @@ def _check_limits(
     names = table.text(table.route_column)
     if vehicles is not None:
         names = read_table(vehicles, VEHICLES, settings.tables, holds_stops=False).text("vehicle")
-    _check_size(len(places) - 1, len(set(names) - {""}), settings.serve)  # One place is the depot.
+    check_size(len(places) - 1, len(set(names) - {""}), settings.serve)  # One place is the depot.
 
 
 def _typed(rows: Cells, settings: Settings) -> pd.DataFrame:

@@ -50,10 +50,10 @@ def solve(planner: Planner, body: bytes) -> bytes:
 
 
 def plan(planner: Planner, body: bytes) -> Planned:
-    asked = _decoded(body, PlanRequest)
+    asked = decoded(body, PlanRequest)
     if not (rows := asked.orders or asked.stops) or (asked.orders and asked.stops):
         raise InputError("give either 'orders', which have no vehicles yet, or 'stops', which have theirs")
-    _check_size(len(rows), len(asked.vehicles or _routes(asked.stops)), planner.settings.serve)
+    check_size(len(rows), len(asked.vehicles or _routes(asked.stops)), planner.settings.serve)
     given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "are_orders": bool(asked.orders)}
     days = {(row.date, row.depot) for row in rows if row.type != "depot"}
     plans = plan_table(_for_rows(planner, max(len(days), 1)), _table(rows), None, **given)
@@ -61,13 +61,13 @@ def plan(planner: Planner, body: bytes) -> Planned:
 
 
 def replan(planner: Planner, body: bytes) -> Replanned:
-    asked = _decoded(body, ReplanRequest)
+    asked = decoded(body, ReplanRequest)
     if (keys := len(set[str]().union(*asked.plan))) > _MAX_KEYS:
         raise InputError(f"the plan's rows have {keys:,} keys between them, over the limit of {_MAX_KEYS}")
     departures = sum(row.get("sequence") == 0 for row in asked.plan)
     places = max(len(asked.plan) - departures, departures) + len(asked.add)
     vehicles = asked.vehicles or {row.get("vehicle") for row in asked.plan} - {None, ""}
-    _check_size(places, len(vehicles), planner.settings.serve)
+    check_size(places, len(vehicles), planner.settings.serve)
     plans = replanning.replan(
         _for_rows(planner),
         _table(asked.plan),
@@ -90,7 +90,7 @@ def replan(planner: Planner, body: bytes) -> Replanned:
 
 def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
     """To the model that the folder holds now, which may be newer than the planner's."""
-    asked, learned = _decoded(body, RoutesRequest), Learned(0)
+    asked, learned = decoded(body, RoutesRequest), Learned(0)
     given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "force": asked.force}
 
     def updated(model: Snapshot) -> Snapshot:
@@ -116,7 +116,7 @@ def _with_columns(settings: Settings, columns: dict[str, str]) -> Settings:
     return structs.replace(settings, tables=structs.replace(settings.tables, columns=columns, ignore=()))
 
 
-def _decoded(body: bytes, kind: type[Request]) -> Request:
+def decoded(body: bytes, kind: type[Request]) -> Request:
     try:
         return msgspec.json.decode(body.removeprefix(BOM_UTF8), type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -132,7 +132,7 @@ def _routes(stops: Sequence[Stop] | None) -> set[object]:
     return {stop.vehicle or stop.driver or stop.route_id for stop in stops or ()}
 
 
-def _check_size(places: int, vehicles: int, limits: ServeSettings) -> None:
+def check_size(places: int, vehicles: int, limits: ServeSettings) -> None:
     for name, count, limit in (
         ("places", places, limits.max_places),
         ("vehicles", vehicles, limits.max_vehicles),
