@@ -227,7 +227,9 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
     _log_price(days)
     if late := sum(len(plan.late_stops) for plan in plans):
         hopeless = sum(len({*plan.unmeetable} & {*plan.late_stops}) for plan in plans)
-        log.warning("Late stops: %d, of which no order could reach %d in time.", late, hopeless)
+        log.warning(
+            "Late stops: %d%s.", late, f", of which no order could reach {hopeless} in time" * bool(hopeless)
+        )
     if left := sum(len(day.unassigned) for day in days):
         log.warning("Stops that are on no route: %d.", left)
     if hurried := sum(plan.hurried for plan in plans):

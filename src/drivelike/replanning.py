@@ -105,7 +105,7 @@ def replan(
     planner = planner.with_settings(_under(planner.settings, given.listing.basis))
     lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])
     _log_changes(lines.days)
-    log_summary(lines.days, each_route=True)
+    log_summary([replace(own, notices=()) for own in lines.days], each_route=True)
     plans = Plans(list(lines.days), lines, inputs)
     if out:
         plans.write(*out)
@@ -154,6 +154,8 @@ def _log_changes(days: Sequence[DayPlan]) -> None:
         counts = Counter(own.kind for own in day.changes)
         for change in day.changes[:_CHANGES_SHOWN]:
             log.info("%s: stop %s %s.", day.key, change.stop, change)
+        for notice in day.notices:
+            log.warning("%s: %s.", day.key, notice)
         if len(day.changes) > _CHANGES_SHOWN:
             totals = ", ".join(f"{count} {kind}" for kind, count in counts.items())
             log.info("%s: in all, %s; the column 'change' marks each.", day.key, totals)

@@ -233,7 +233,7 @@ def test_added_orders_take_the_plans_columns_and_punctuation(model, tmp_path, mo
         "2,5 min",
         "'=Lane 2",
     ]
-    assert again.equals(added.drop("change"))
+    assert again.equals(added)
     (tmp_path / "late.csv").write_text(late.replace("N6", "N7"))
     assert main(["replan", "b.csv", "--add", "late.csv", *common, "c.csv"]) == 3
 
@@ -385,3 +385,18 @@ def test_a_plan_under_way_is_no_history(model, planner, plan):
 def test_a_plan_with_reworded_headers_does_not_lose_its_rules_in_silence(planner, plan):
     with pytest.raises(InputError, match=r"headers have been changed|could be the demand column"):
         replan(planner, plan.rename(columns=lambda header: header.replace("_", " ")))
+
+
+def test_a_visit_that_is_given_again_without_a_stamp_keeps_its_own(planner, plan):
+    stamped = replan(planner, plan, done=visits("East", E1="08:20", E5="08:50"))
+    table = replan(
+        planner, stamped, done=pd.DataFrame({"stop": ["E1", "E5", "E2"], "sequence": [1, 2, 3]})
+    ).table
+    assert (times(table)["E1"], times(table)["E5"]) == ("08:20", "08:50") and times(table)["E2"] > "08:55"
+
+
+def test_a_silent_van_stays_loaded_and_marks_outlast_the_next_replan(planner, plan):
+    first = replan(planner, plan, now="09:00", move=[("E1", "West")])
+    plans = replan(planner, first, add=orders("N6"))
+    assert routes(plans)[""] == ["N6"]
+    assert plans.table.set_index("stop").loc["E1", "change"] == "moved from East to West"

@@ -92,7 +92,7 @@ def test_a_plans_downloads_agree_with_the_page_and_nothing_comes_from_outside(de
     km = [f"{own + 1e-6:.1f}" for own in table.groupby("vehicle")["route_km"].first()]
     assert desk.viewer.column("Route")[1:] == vans and desk.viewer.column("km")[1:] == km
     assert "estimated from coordinates" in desk.page.inner_text("#times")
-    assert "orders.csv: columns not used: 'address'" in desk.page.inner_text("#banner")
+    assert "orders.csv: columns not used: 'address'" in desk.page.text_content("#notices")
     assert re.findall(r"and ([\d.]+) km with the way home", desk.download("Sheets").read_text("utf-8")) == km
     names = [
         [own.text for own in route.findall("{*}rtept/{*}name")]

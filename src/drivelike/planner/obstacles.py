@@ -110,7 +110,7 @@ def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> l
     route, vehicle, tour = problem.route, problem.vehicles[number], np.append(0, stops)
     timing, found = schedule(route, tour, vehicle), []
     for fault in overloads(loads_aboard(route, tour).max(axis=0), vehicle, route.measures):
-        is_alone = len(stops) == 1 + bool(route.stop_rules.partners[stop])
+        is_alone = not fits(route.demands[stop], vehicle.limits(route.measures))
         has_trips = np.count_nonzero(tour == 0) < vehicle.trips
         more = (
             "split the order"
@@ -130,7 +130,7 @@ def _in_the_way(problem: FleetProblem, number: int, stops: Ints, stop: int) -> l
         fault = f"is {ceil(timing.lateness[step] / 60)} minutes late {where}{others}{rested}"
         found.append(Obstacle(fault, "widen those windows" if others else "widen that window"))
     found += obstacles(route, tour, vehicle, timing)
-    if not problem.has_goods(stops, number):
+    if not (found or problem.has_goods(stops, number)):
         is_spent = np.count_nonzero(tour == 0) >= vehicle.trips
         remedy = "allow it another trip" if is_spent else "make time for a reload"
         found.append(Obstacle("has left the depot without its goods", remedy))

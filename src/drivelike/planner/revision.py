@@ -175,7 +175,7 @@ class Revision:
         own, nodes = alone(self._problem, np.append(stops, new), number)
         route = as_learned(self._route_of(number).select(nodes))
         proposal = self._sequencer.propose(route) if len(nodes) > 2 else Proposal(np.arange(2))
-        if self._confidences[number] is None or len(new) > len(stops) / 10:
+        if not len(stops):
             self._confidences[number] = proposal.confidence
         found, suits = by_habit(
             own, np.searchsorted(nodes, stops), learned_costs(route, proposal), proposal.tour

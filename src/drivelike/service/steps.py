@@ -66,10 +66,11 @@ def take_step(planner: Planner, body: bytes, folder: Path) -> bytes:
         raise type(error)(uploads.in_their_names(str(error))) from None
     finally:
         logger.removeHandler(heard)
-    # What the dispatch warns of is on the page already, beside its stop.
+    # What the dispatch warns of is on the page already, beside its stop; and so are the unused columns.
     notices = dict.fromkeys(
         Notice(
-            uploads.in_their_names(own.getMessage()), own.levelno > logging.INFO and own.module != "dispatch"
+            uploads.in_their_names(own.getMessage()),
+            own.levelno > logging.INFO and own.module != "dispatch" and own.funcName != "log_unused",
         )
         for own in heard.buffer
     )

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import inf, isfinite, isnan
+from math import inf, isfinite, isnan, nan
 from typing import Any, cast
 
 import numpy as np
@@ -25,6 +25,7 @@ from drivelike.io.tables.reading import TableSource, missing_column, read_table
 from drivelike.io.tables.rows import read_rows
 from drivelike.io.tables.stamps import as_date, split_stamp
 from drivelike.io.tables.table import Faults, Table, as_clock, as_series
+from drivelike.io.tables.times import first_given
 from drivelike.problem.day import DAY
 from drivelike.problem.history import name_key
 from drivelike.travel.pace import door_keys
@@ -46,8 +47,9 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
     if "stop_id" not in table and "lat" not in table and "coordinates" not in table:
         raise missing_column(table.name, list(table.frame.columns), ["stop_id"])
     table = table.without([own for own in ("route_id", "vehicle", "driver") if not table.text(own).any()])
-    outcomes = {"status": own.text for own in unread(table) if own.words & _OUTCOME}
-    (table := replace(table, headers={**table.headers, **outcomes})).log_unused()
+    if outcome := next((own for own in unread(table) if own.words & _OUTCOME), None):
+        table = replace(table, headers={**table.headers, "status": outcome.text})
+    table.log_unused()
     rows, dates = _visit_rows(table, reading), {own.day.date for own in boards}
     if len(dates) > 1 and rows["day"].isna().any():
         raise InputError(f"the plan has several days; give {table.name} a column 'date', or give --date")
@@ -172,8 +174,9 @@ class _Stops:
 
 def _advance(board: Board, lane: Lane, visits: Mapping[int, float]) -> None:
     old = lane.course
-    earlier = zip(old.behind.tolist(), old.arrivals.tolist(), strict=True)
-    made = {job: time for job, time in earlier if job != UNKNOWN and job not in visits} | dict(visits)
+    earlier = dict(zip(old.behind.tolist(), old.arrivals.tolist(), strict=True))
+    made = {job: time for job, time in earlier.items() if job != UNKNOWN and job not in visits}
+    made |= {job: first_given(time, earlier.get(job, nan)) for job, time in visits.items()}
     jobs, arrivals = np.array(list(made), np.int64), np.array(list(made.values()))
     in_turn = np.arange(len(jobs)) if np.isnan(arrivals).any() else np.argsort(arrivals, kind="stable")
     lane.course = replace(old.after(jobs[in_turn], arrivals[in_turn]), has_news=True)

@@ -35,6 +35,9 @@ from drivelike.problem.vehicles import Depot, Vehicle
 
 Read = TypeVar("Read")
 
+_MOMENT = 0.01
+"""Seconds since the last re-plan, at least. A vehicle that it sent out at once has left."""
+
 
 class _Route(NamedTuple):
     day: Day
@@ -61,7 +64,9 @@ class HandedOut:
         keys = {name_key(own) for stop in cancelled for own in (stop, stop.rpartition("@")[0])}
         is_cancelled = table.parsed("stop_id", lambda own: name_key(own) in keys - {""}, bool)
         self.listing = list_days(self._as_given(table), PLAN, reading, is_cancelled)
-        self.rows = self.listing.rows.assign(reason=as_series(stated.text("reason")))
+        self.rows = self.listing.rows.assign(
+            **{own: as_series(stated.text(own)) for own in ("reason", "change")}
+        )
         self._column = {
             name: self.rows[name].to_numpy(copy=True)
             for name in ("route", "trip", "job", "sequence", "arrival")
@@ -147,7 +152,7 @@ class HandedOut:
         board.without = sorted(
             set(map(str.strip, ";".join(set(self._column["without"][rows])).split(";"))) - {""}
         )
-        board.now = float(board.on_its_clock(np.fmax.reduce(self._column["as_of"][rows])))
+        board.now = float(board.on_its_clock(np.fmax.reduce(self._column["as_of"][rows]))) + _MOMENT
         return board
 
     def _lane(self, day: Day, stated: Vehicle, rows: Ints, jobs: Ints) -> Lane:

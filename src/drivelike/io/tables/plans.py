@@ -197,12 +197,16 @@ class PlanTable:
             [*map(self._terms, self.plans, self.visits.groupby("plan")["day"].first()), ""],
         )
         changes = {(k, own.job): str(own) for k, day in enumerate(self.days) for own in day.changes}
+        marks = np.append(
+            self.listing.rows.get("change", pd.Series("", self.listing.rows.index)).fillna(""), ""
+        )
+        earlier = np.where(lines["done"] == 1, "", marks[lines["row"]]).tolist()
         without = [*("; ".join(day.without) for day in self.days), ""]
         pairs = zip(self.listing.days, self.days, strict=True)
         times = [*(clock(day.clock.local(own.now)) for day, own in pairs), ""]
         return {
             "done": ["yes" * (own == 1) for own in lines["done"].tolist()],
-            "change": [changes.get(key, "") for key in zip(lines["day"], lines["job"], strict=True)],
+            "change": list(map(changes.get, zip(lines["day"], lines["job"], strict=True), earlier)),
             "as_of": [times[day] for day in lines["day"].tolist()],
             "without": [without[day] for day in lines["day"].tolist()],
             "vehicle_rules": [terms[plan] for plan in lines["plan"].tolist()],

@@ -1,6 +1,8 @@
 // Finding routes and stops by what the user types.
 
-const wordsIn = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
+/** Without case or accents, which nobody types into a search. */
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+const wordsIn = (query) => folded(query).split(/\s+/).filter(Boolean);
 
 /** The items whose text has these words in a row and whole, so that "Van 3" is not Van 30; or else anywhere. */
 function matching(items, words, textOf) {
@@ -12,7 +14,7 @@ function matching(items, words, textOf) {
 }
 
 function filtered(rows, { search, depot, troubled }) {
-  const namesOf = (row) => dotted(row.name, row.driver, row.depot).toLowerCase();
+  const namesOf = (row) => folded(dotted(row.name, row.driver, row.depot));
   // A lone digit is part of nearly every date, so it never stands for one.
   const isDate = (word) => /^[\d-]{4,}$/.test(word) && rows.some((row) => row.date?.includes(word));
   const [dates, names] = [true, false].map((wanted) => wordsIn(search).filter((word) => isDate(word) === wanted));

@@ -6,7 +6,7 @@ const PAGE_LINES = 80;
 const needsALook = (stop) => Boolean(!stop.done && (stop.late || stop.flag || stop.number == null));
 const detailsInWords = ({ details = [] }) => dotted(...details.map(([header, value]) => (details.length > 1 ? `${header}: ${value}` : value)));
 const wordsOf = (stop) =>
-  (stop.words ??= dotted(stop.key, stop.zone, stop.flag, ...(stop.details ?? []).map(([, value]) => value)).toLowerCase());
+  (stop.words ??= folded(dotted(stop.key, stop.zone, stop.flag, ...(stop.details ?? []).map(([, value]) => value))));
 
 function badge(stop) {
   return element("span", { class: "badge", style: `background: ${stop.colour ?? colourOf(stop.mark)}` }, stop.done ? `✓ ${stop.number}` : (stop.number ?? "?"));
@@ -101,7 +101,7 @@ class StopList {
     const { stops, row } = this.#scene;
     const found = matching(stops, words, wordsOf).map((stop) => this.#stopLine(stop, true));
     const wider = row.day && button("Look in all vehicles", () => this.#listener.open(row.day), { class: "link" });
-    return [this.#heading(`${plural(found.length, "stop")} found`, wider), ...found];
+    return [this.#heading(`${plural(found.length, "stop")} found `, wider), ...found];
   }
 
   #troubles() {

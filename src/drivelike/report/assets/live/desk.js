@@ -67,6 +67,8 @@ class Desk {
     try {
       await work();
       await this.#show(true);
+      // The button that was pressed is gone, so the keyboard goes on from the chosen stop.
+      setTimeout(() => document.activeElement === document.body && $("#stop-list [tabindex='0']")?.focus({ preventScroll: true }));
     } finally {
       this.#setBusy(false);
       for (const node of $$(".progress")) node.textContent = "";
