@@ -127,7 +127,7 @@ def time_report(path: Path) -> list[str]:
 
 def time_live_page(folder: Path) -> None:
     times = {}
-    with running(folder / "model", time_limit=240) as service, laptop() as page:
+    with running(folder / "model") as service, laptop() as page:
 
         def step(name: str, button: str) -> None:
             page.evaluate("document.querySelector('#status').replaceChildren()")

@@ -7,6 +7,8 @@ import pytest
 import drivelike
 from drivelike import fleet
 from drivelike.geography import metres_apart
+from drivelike.problem.schedule import Schedule
+from drivelike.travel.ranges import ArrivalRanges
 from tests.sample_routes import settings_for
 
 SETTINGS = settings_for("markov", fleet=fleet.FleetSettings(iterations=50))
@@ -80,3 +82,15 @@ def test_both_backtests_report_the_error_and_the_coverage():
         ours = test.standings()[test.method]
         assert 2 < ours.minutes_off < 12 and 0.6 < ours.in_range <= 1
         assert f"its 80% ranges hold {ours.in_range:.0%}" in test.verdict
+
+
+def test_doubt_cannot_move_a_stop_beyond_the_ends_of_its_route():
+    elapsed, rng = np.linspace(0, 7200, 20), np.random.default_rng(0)
+    timing = Schedule(0.0, elapsed, 0 * elapsed, 0 * elapsed, 7200.0, 7200.0, 0.0, False)
+    for at_stake in (0.0, 1.0):
+        errors = [
+            np.column_stack((elapsed, *np.full((2, 20), at_stake), rng.normal(0, 600, 20))) for _ in range(9)
+        ]
+        ranges = ArrivalRanges.fitted(errors)
+        sure, unsure = (ranges.around(timing, confidence) for confidence in (1.0, 0.3))
+        assert (unsure - sure).max() <= 7200 * at_stake

@@ -57,7 +57,10 @@ class ArrivalRanges:
         """The earliest and the latest for each of the arrivals, in whole minutes of the day's clock."""
         if self.sides is None:
             return None
-        elapsed, *at_stake = _exposure(timing, confidence)
+        # Doubt counts only if the plans that set the ranges had any, and moves no stop beyond the route's ends.
+        confidence = confidence if any(own[:, 1:3].any() for own in self.errors) else None
+        (elapsed, *doubted), (_, *spans) = _exposure(timing, confidence), _exposure(timing, 0.0)
+        at_stake = np.minimum(doubted, np.array(spans) / np.fmax([[own.multiple] for own in self.sides], 1.0))
         early, late = (
             np.maximum(side.seconds(elapsed, own), _LEAST_SECONDS)
             for side, own in zip(self.sides, at_stake, strict=True)
