@@ -9,8 +9,9 @@ import numpy as np
 from drivelike.errors import InputError
 from drivelike.evaluation.metrics import route_score
 from drivelike.io.challenge.layout import DataFolder
-from drivelike.io.challenge.records import MAX_MATRIX_BYTES, Record, as_number, index_records, read_times
+from drivelike.io.challenge.records import MAX_MATRIX_BYTES, Record, as_number, index_records
 from drivelike.io.challenge.results import Scores, read_sequences, read_summary, read_values, write_scores
+from drivelike.io.challenge.times import read_times
 from drivelike.io.files import exclusive
 from drivelike.problem.day import RouteKey, check_size
 

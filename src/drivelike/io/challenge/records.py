@@ -6,8 +6,7 @@ Inside a record, a value that is missing or of the wrong kind reads as NaN or em
 
 import codecs
 import os
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -15,10 +14,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import jiter
-import msgspec
 import numpy as np
 
-from drivelike.arrays import Ints, Matrix
+from drivelike.arrays import Ints
 from drivelike.errors import InputError
 from drivelike.kernel import kernel
 
@@ -209,25 +207,3 @@ def as_sequence(positions: Any) -> list[str] | None:
     if not stop_at or stop_at.keys() != set(range(len(positions))):
         return None
     return [stop_at[place] for place in range(len(positions))]
-
-
-def read_times(record: Record, stops: Sequence[str]) -> Matrix:
-    """Travel times between these stops."""
-    try:
-        return _read_clean_times(record.read(), stops)
-    except (ValueError, KeyError):
-        times, index = np.full((len(stops), len(stops)), np.nan), {stop: k for k, stop in enumerate(stops)}
-        for origin, row in record.members():
-            if origin in index:
-                times[index[origin]] = list(map(as_number, map(as_mapping(row).get, stops)))
-        return times
-
-
-def _read_clean_times(content: bytes, stops: Sequence[str]) -> Matrix:
-    """A struct with a field for each stop decodes in half the time of a dict."""
-    names = {f"to{number}": stop for number, stop in enumerate(stops)}
-    row_type = msgspec.defstruct("Row", [(name, float, np.nan) for name in names], rename=names, gc=False)
-    rows = msgspec.json.decode(content, type=dict[str, row_type])  # type: ignore[valid-type]
-    pack = struct.Struct(f"{len(stops)}d").pack
-    packed = bytearray().join(pack(*msgspec.structs.astuple(rows[stop])) for stop in stops)
-    return np.frombuffer(packed).reshape(len(stops), len(stops))

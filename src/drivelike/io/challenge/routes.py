@@ -25,8 +25,8 @@ from drivelike.io.challenge.records import (
     as_text,
     index_records,
     parsed,
-    read_times,
 )
+from drivelike.io.challenge.times import read_times
 from drivelike.problem.day import MAX_ROUTE_STOPS, Day, RouteKey, check_size
 from drivelike.problem.history import PastRoute
 from drivelike.problem.jobs import Jobs
