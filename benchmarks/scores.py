@@ -20,7 +20,7 @@ Results = Callable[[Sequence[Run]], dict[str, list[Outcome]]]
 
 METHODS = {name: Run(name, Settings(method=name)) for name in ("context", "inverse", "markov", "shortest")}
 ONE_NETWORK = Settings(context=ContextSettings(networks=1))
-"""For the side studies: a quarter of the default's cost, and a little worse."""
+"""For the side studies: cheaper than the default, and a little worse."""
 WITH_WINDOWS = ("DBO1", "DSE2")
 HELD_OUT = ("DBO2", "DCH1", "DLA7")
 
@@ -57,7 +57,8 @@ def methods(results: Results) -> None:
 
 
 def ablation(results: Results) -> None:
-    groups = [(), *zip(get_args(FeatureGroup)), ("history_by_id", "history_by_place", "theta")]
+    learned = [group for group in get_args(FeatureGroup) if group != "theta"]
+    groups = [(), *zip(learned), ("history_by_id", "history_by_place")]
     runs = [
         Run(
             f"Without {', '.join(left)}" if left else "Every feature",

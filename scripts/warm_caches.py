@@ -24,7 +24,7 @@ from drivelike.demo import demo
 from drivelike.errors import DrivelikeError
 from drivelike.io.challenge.writing import write_data_tree
 from drivelike.sequencing.context.features import Features
-from drivelike.sequencing.context.gradient_steps import take_steps
+from drivelike.sequencing.context.gradient_steps import Descent
 from drivelike.sequencing.context.training import SIZES, Batches
 from drivelike.service.warming import warm_up
 from drivelike.settings import MethodName, Settings
@@ -63,7 +63,7 @@ def train_on_every_size(model: str) -> None:
     route, unused = Features(np.zeros((2, 2, pairs)), np.zeros((2, nodes)), (), ()), np.zeros(pairs, np.bool_)
     shapes = [(size, np.array([0])) for size in SIZES]
     batches = Batches([route], [np.ones(2)], np.zeros(1), shapes, (unused, unused[:nodes]), unused)
-    take_steps(network, (), ((batch, 0.0) for batch in batches.shuffled(np.random.default_rng(0))))
+    Descent(network).take_steps(batches.shuffled(np.random.default_rng(0)), np.zeros(batches.per_pass))
 
 
 def cold_kernels() -> list[str]:

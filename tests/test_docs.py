@@ -13,11 +13,10 @@ from types import ModuleType
 
 import pandas as pd
 import pytest
-from msgspec.structs import replace
 
 from drivelike.cli.main import main
 from drivelike.io.challenge.writing import write_data_tree
-from drivelike.sequencing.context import method, training
+from drivelike.sequencing.context.training import Trainer
 from drivelike.settings import ContextSettings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.fleet import Firm
@@ -113,10 +112,8 @@ def times_table(driven):
 def brief_training(monkeypatch):
     brief = ContextSettings(networks=1, epochs=1, width=8, blocks=1)
 
-    def train_briefly(routes, features, settings, pool):
-        return training.train(routes, features, replace(settings, context=brief), pool)
-
-    monkeypatch.setattr(method, "train", train_briefly)
+    trainer_of = Trainer.of
+    monkeypatch.setattr(Trainer, "of", lambda routes, _: trainer_of(routes, brief))
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 

@@ -76,9 +76,10 @@ def _fields(group: type[Group]) -> tuple[FieldInfo, ...]:
 class ContextSettings(Group, frozen=True):
     """The size and training of the networks of the method 'context'."""
 
-    networks: Count = 4
-    """Trained apart, and averaged."""
+    networks: Count | None = None
+    """Averaged. By default four on a short history, two on a long one, one on regular rounds."""
     epochs: Count = 12
+    """At most: training stops sooner once held-out days gain no more."""
     width: Annotated[int, Meta(ge=4, le=512)] = 32
     blocks: Annotated[int, Meta(ge=0, le=9)] = 2
     without: tuple[FeatureGroup, ...] = ()

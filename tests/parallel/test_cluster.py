@@ -11,6 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from drivelike.dispatch import apply_folder
 from drivelike.errors import DrivelikeError, InputError
@@ -88,6 +89,16 @@ def test_the_output_is_that_of_one_process(cluster, tmp_path):
     alone = outputs_of(Settings(method="inverse", jobs=1), tmp_path / "alone")
     assert outputs_of(cluster.settings, tmp_path / "cluster") == alone
     assert {"model.json", "proposed_sequences.json"} <= alone.keys()
+
+
+def test_networks_train_on_the_cluster_alone(cluster, tmp_path, monkeypatch):
+    context = ContextSettings(networks=2, epochs=2, width=8, blocks=1)
+    alone = outputs_of(Settings(context=context, jobs=1), tmp_path / "alone")
+    monkeypatch.delattr("drivelike.sequencing.context.gradient_steps.Descent")
+    assert (
+        outputs_of(structs.replace(cluster.settings, method="context", context=context), tmp_path / "far")
+        == alone
+    )
 
 
 def test_a_backtest_of_the_default_method_is_that_of_one_process(cluster, tmp_path):

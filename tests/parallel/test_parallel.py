@@ -4,6 +4,7 @@ import tempfile
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from operator import getitem
 from types import SimpleNamespace
 
 import numpy as np
@@ -41,17 +42,21 @@ def test_a_batch_of_large_items_is_split():
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_rounds_hand_each_state_on_and_can_read_the_stash(jobs):
-    with Pool(Settings(jobs=jobs)) as pool, stashed(letter * 2 for letter in "abc") as stash:
-        states = pool.in_rounds(lambda text: text + stash[len(text) // 2], ["", "x", "y"], 3, "Testing")
-    assert states == ["aabbcc", "xaabbcc", "yaabbcc"]
+def test_kept_results_can_be_read_by_later_tasks(jobs):
+    with Pool(Settings(jobs=jobs)) as pool, pool.keeping(list, ["ab", "", "cd"], "Testing") as kept:
+        assert kept.map(getitem, [3, 0, 2], "Testing") == ["d", "a", "c"]
+        assert kept.map(lambda letters, _: len(letters), [None], "Testing") == [4]
 
 
-def test_rounds_in_one_thread_leave_anothers_workers_alone():
+def test_keeping_in_one_thread_leaves_anothers_workers_alone():
+    def read_back():
+        with pool.keeping(list, ["a", "b"], "Testing") as kept:
+            return kept.map(getitem, [1, 0], "Testing")
+
     with ThreadPoolExecutor() as threads, Pool(Settings(jobs=2)) as pool:
         slow = pool.map(lambda item: time.sleep(0.05) or item, range(30), "Testing")
         first = next(slow)
-        assert threads.submit(pool.in_rounds, abs, [-1, -2], 2, "Testing").result(60) == [1, 2]
+        assert threads.submit(read_back).result(60) == ["b", "a"]
         assert [first, *slow] == list(range(30))
 
 

@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from drivelike.sequencing.context.features import OtherDays
 from drivelike.sequencing.context.precedents import Precedents
+from drivelike.sequencing.context.training import Trained, Trainer
 from drivelike.settings import ContextSettings
 from tests.sample_routes import CITY, city_model, mean_score, plan, settings_for, train
 
@@ -41,10 +43,9 @@ def test_zones_that_are_numbered_anew_on_each_route_are_not_borrowed():
         assert any(precedents.zones_at(bare.coordinates[1:], bare.key.day)) == borrows
 
 
-def test_the_snapshot_holds_each_depots_theta():
-    weights = city_model("context").weights
-    assert set(weights) == {"DEP1", "DEP2"}
-    assert all(len(own.theta.values) and own.losses for own in weights.values())
+def test_new_networks_need_no_theta():
+    model = city_model("context")
+    assert not model.weights and not model.context.reads_theta
 
 
 def test_it_is_less_sure_of_routes_without_history_or_ids():
@@ -58,17 +59,21 @@ def test_it_is_less_sure_of_routes_without_history_or_ids():
 
 
 def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
+    describe = OtherDays.features
+
     def features_on(day, history):
         seen = {}
 
-        def spy(routes, features, *_):
-            for past, own in zip(routes, features, strict=True):
+        def spy(other_days, routes):
+            features = describe(other_days, routes)
+            for (past, _), own in zip(routes, features, strict=True):
                 by_name = np.append(0, 1 + np.argsort(past.zoning.names))
                 seen[past.key] = own.pairs[by_name][:, by_name], own.nodes[by_name]
-            return (), ()
+            return features
 
-        monkeypatch.setattr("drivelike.sequencing.context.method.train", spy)
-        monkeypatch.setattr("drivelike.sequencing.context.method.fit_stop_network", lambda *_: None)
+        monkeypatch.setattr(OtherDays, "features", spy)
+        monkeypatch.setattr(Trainer, "train", lambda *_: Trained({}, ((), ()), ()))
+        monkeypatch.setattr("drivelike.sequencing.context.method.regular_share", lambda _: 0)
         train(history, settings_for("context"))
         return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
 
@@ -82,8 +87,9 @@ def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
 
 
 def test_features_left_out_of_training_count_for_nothing():
-    context = ContextSettings(networks=1, epochs=20, width=16, blocks=1, without=("theta",))
+    context = ContextSettings(networks=1, epochs=20, width=16, blocks=1, without=("id_patterns",))
     model = train(HISTORY, settings_for("context", context=context))
     routes = [driven.route for driven in NEW]
-    with_theta, without = (plan(one, routes) for one in (model, replace(model, weights={})))
-    assert [p.confidence for p in with_theta] == [p.confidence for p in without]
+    blank = replace(model.context, id_counts=model.context.id_counts - model.context.id_counts)
+    with_patterns, without = (plan(one, routes) for one in (model, replace(model, context=blank)))
+    assert [p.confidence for p in with_patterns] == [p.confidence for p in without]

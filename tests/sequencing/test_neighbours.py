@@ -10,6 +10,7 @@ from drivelike.sequencing.context import neighbour_network
 from drivelike.sequencing.context.neighbours import Neighbours, log_gap
 from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
+from drivelike.sequencing.context.stop_training import OtherDayRounds
 from drivelike.sequencing.zones import DRAWN_ZONES, drawn_zoning, zoning_of
 from drivelike.synthetic.city import City
 from tests.sample_routes import city_model, mean_score, plan, scattered, settings_for, train
@@ -95,7 +96,7 @@ def test_a_training_pairs_features_know_nothing_of_its_own_day(monkeypatch):
         model = train(history, settings_for("shortest"))
         past = next(past for past in model.zoned if past.key == history[0].route.key)
         samples = [(past, neighbour_network.sampled_neighbours(history[0]))]
-        return neighbour_network.fit_neighbour_network(model, samples)
+        return neighbour_network.fit_neighbour_network(OtherDayRounds(model), samples, None)
 
     def turned(count):
         return [replace(d, tour=np.append(0, d.tour[:0:-1])) for d in HISTORY[:count]] + HISTORY[count:]

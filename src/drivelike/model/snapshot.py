@@ -80,9 +80,14 @@ class ContextModel:
     node_features: tuple[str, ...]
     """What they read, in order. A feature that came later is not among these, so it has no weight."""
     losses: tuple[float, ...]
-    """The networks' mean training loss in each epoch."""
+    """The first network's training loss in each epoch."""
     lessons: int
     """How many routes the networks learned from."""
+
+    @property
+    def reads_theta(self) -> bool:
+        """The networks of release 0.1 do."""
+        return "theta.moved" in self.pair_features
 
 
 @dataclass(frozen=True, eq=False)

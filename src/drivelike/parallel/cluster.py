@@ -2,12 +2,12 @@
 
 import pickle
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from secrets import token_hex
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -27,17 +27,36 @@ _one_at_a_time = threading.Lock()
 
 @contextmanager
 def on_cluster(task: Callable[[Any], Any], address: str) -> Iterator[Workers]:
+    with _connected(address) as client, _given(client, address, task) as workers:
+        yield workers
+
+
+@contextmanager
+def kept_on_cluster(
+    task: Callable[[Any], list[Any]], items: Sequence[Any], address: str
+) -> Iterator[Callable[[Callable[[Any, Any], Any]], AbstractContextManager[Workers]]]:
+    """Yields what readies the workers for a task that reads the results, which never come to this machine.
+
+    Workers fetch them from each other, and make again those that were lost with one of them.
+    """
+    with _connected(address) as client, _given(client, address, task) as workers:
+        yield partial(_given, client, address, kept=list(map(workers.send, workers.packed(items, batch=1))))
+
+
+@contextmanager
+def _given(
+    client: Client, address: str, task: Callable[..., Any], kept: list[Any] | None = None
+) -> Iterator[Workers]:
     name = f"drivelike-{token_hex(8)}"
-    with _connected(address) as client:
-        try:
-            _install(_Task(task), name, client, address)
-            send = partial(client.submit, _run, name, pure=False)
-            yield Workers(send, lambda: max(1, len(client.nthreads())), _WithContents)
-        except (KilledWorker, CancelledError, OSError) as error:
-            raise DrivelikeError(f"the cluster at {address} gave up ({error}); see its logs") from error
-        finally:
-            with suppress(Exception):  # The cluster may be gone, and the first error is the one to tell.
-                client.unregister_worker_plugin(name)
+    try:
+        _install(_Task(task), name, client, address)
+        send = partial(client.submit, _run, name, kept, pure=False)
+        yield Workers(send, lambda: max(1, len(client.nthreads())), _WithContents)
+    except (KilledWorker, CancelledError, OSError) as error:
+        raise DrivelikeError(f"the cluster at {address} gave up ({error}); see its logs") from error
+    finally:
+        with suppress(Exception):  # The cluster may be gone, and the first error is the one to tell.
+            client.unregister_worker_plugin(name)
 
 
 class _WithContents(cloudpickle.Pickler):  # type: ignore[misc]
@@ -59,7 +78,7 @@ def _connected(address: str) -> Client:
 class _Task(WorkerPlugin):
     """The scheduler sends a plugin to each worker once, also to those that join later."""
 
-    def __init__(self, task: Callable[[Any], Any]) -> None:
+    def __init__(self, task: Callable[..., Any]) -> None:
         self.parcel = cloudpickle.dumps(task)
 
     def setup(self, worker: object) -> None:
@@ -77,7 +96,9 @@ def _install(task: _Task, name: str, client: Client, address: str) -> None:
         raise DrivelikeError(f"the cluster at {address} cannot load the task ({error}); {remedy}") from error
 
 
-def _run(name: str, message: bytes) -> Any:
-    task: Any = get_worker().plugins[name]
+def _run(name: str, kept: list[list[list[Any]]] | None, message: bytes) -> Any:
+    task = cast(_Task, get_worker().plugins[name]).run
+    if kept is not None:
+        task = partial(task, [result for answers in kept for results in answers for result in results])
     with _one_at_a_time, threadpool_limits(1):
-        return answer(task.run, message)
+        return answer(task, message)

@@ -2,9 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from math import ceil
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from operator import call
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -16,6 +20,9 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
+Ready: TypeAlias = "AbstractContextManager[Workers | Callable[[Any], Any]]"
+"""Workers that have a task, or else the task itself, to do here."""
 
 _BATCHES_TO_START = 8
 """Workers take as long to start as they would save on this many batches."""
@@ -49,36 +56,54 @@ class Pool:
 
         `task` may hold a large model: each worker receives it once.
         """
-        workers: AbstractContextManager[Workers | None]
+        workers: Ready
         if self._settings.scheduler:
             from drivelike.parallel.cluster import on_cluster
 
             workers = on_cluster(task, self._settings.scheduler)
         else:
             workers = self._on_this_machine(task, len(items), batch)
-        with workers as ready:
-            yield from self._tracked(_mapped(ready, task, items, batch), label, len(items))
+        yield from _answers(workers, items, label, batch)
 
-    def in_rounds(
-        self, task: Callable[[Item], Item], states: Sequence[Item], rounds: int, label: str
-    ) -> list[Item]:
-        """Put each state through `task` again and again, on this machine, where a `Stash` can be read."""
+    def run(self, task: Callable[[], Result]) -> Result:
+        """One piece of work: on the cluster if there is one, and otherwise here."""
         self._dismiss_idle_workers()
-        with Pool(self._settings) as own, own._on_this_machine(task, len(states), batch=1) as ready:
-            for _ in self._tracked(range(rounds), label, rounds):
-                states = list(_mapped(ready, task, states, batch=1))
-        return list(states)
+        (result,) = self.map(call, [task], "")
+        return result
 
-    def _on_this_machine(
-        self, task: Callable[[Any], Any], items: int, batch: int
-    ) -> "AbstractContextManager[Workers | None]":
+    @contextmanager
+    def keeping(
+        self, task: Callable[[Item], list[Result]], items: Sequence[Item], label: str
+    ) -> Iterator["Kept[Result]"]:
+        """Leaves the results, end to end, where workers can read them: on the cluster, or in a file."""
+        if self._settings.scheduler:
+            from drivelike.parallel.cluster import kept_on_cluster
+
+            with kept_on_cluster(task, items, self._settings.scheduler) as given:
+                yield Kept(lambda task, *_: given(task))
+            return
+        from drivelike.parallel.workers import stashed
+
+        with stashed(chain.from_iterable(self.map(task, items, label))) as stash:
+            yield Kept(partial(self._beside, stash))
+
+    @contextmanager
+    def _beside(
+        self, stash: Sequence[Any], task: Callable[[Any, Any], Any], items: int, batch: int
+    ) -> Iterator["Workers | Callable[[Any], Any]"]:
+        """On workers of its own, since idle ones would hold their memory during training, and after it."""
+        self._dismiss_idle_workers()
+        with Pool(self._settings) as own, own._on_this_machine(partial(task, stash), items, batch) as ready:
+            yield ready
+
+    def _on_this_machine(self, task: Callable[[Any], Any], items: int, batch: int) -> Ready:
         batches = ceil(items / batch)
         if self._settings.jobs == 1 or batches <= (1 if batch == 1 else _BATCHES_TO_START):
-            return nullcontext()
+            return nullcontext(task)
         from drivelike.parallel.workers import Processes, usable_cpus  # loky is slow to import.
 
         if (jobs := min(self._settings.jobs or usable_cpus(), batches)) == 1:
-            return nullcontext()
+            return nullcontext(task)
         if self._processes and self._processes.count < jobs:
             self._dismiss_idle_workers()
         self._processes = self._processes or Processes(jobs)
@@ -89,17 +114,33 @@ class Pool:
         if self._processes and not self._processes.tasks_at_hand:
             self.close()
 
-    def _tracked(self, results: Iterable[Result], label: str, total: int) -> Iterable[Result]:
-        if not self.show_progress or total < 2:
-            return results
-        return tqdm(results, label, total, file=sys.stdout, disable=None)  # Only on a terminal.
+
+@dataclass(frozen=True)
+class Kept(Generic[Result]):
+    """Results that are too large to hold here."""
+
+    _given: Callable[[Callable[[Sequence[Result], Any], Any], int, int], Ready]
+
+    def map(
+        self,
+        task: Callable[[Sequence[Result], Item], Other],
+        items: Sequence[Item],
+        label: str,
+        batch: int = 1,
+    ) -> list[Other]:
+        """Like `Pool.map`, but `task` takes all of these results before its item."""
+        return list(_answers(self._given(task, len(items), batch), items, label, batch))
 
 
-def _mapped(
-    workers: "Workers | None", task: Callable[[Item], Result], items: Iterable[Item], batch: int
-) -> Iterator[Result]:
-    if workers is None:
-        with threadpool_limits(1):  # As in a worker, so that sums round the same way.
-            yield from map(task, items)
-    else:
-        yield from workers.answers(items, batch)
+def _answers(workers: Ready, items: Sequence[Any], label: str, batch: int) -> Iterator[Any]:
+    with workers as ready:
+        results = _here(ready, items) if callable(ready) else ready.answers(items, batch)
+        if Pool.show_progress and len(items) > 1:
+            # `disable=None` shows it only on a terminal.
+            results = iter(tqdm(results, label, len(items), file=sys.stdout, disable=None))
+        yield from results
+
+
+def _here(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    with threadpool_limits(1):  # As in a worker, so that sums round the same way.
+        yield from map(task, items)

@@ -51,15 +51,16 @@ class Workers:
     def answers(self, items: Iterable[Any], batch: int) -> Iterator[Any]:
         """In order. Only a few messages for each worker are under way, so memory stays flat."""
         pending: deque[Any] = deque()
-        for message in self._packed(iter(items), batch):
+        for message in self.packed(items, batch):
             pending.append(self.send(message))
             while len(pending) > _AHEAD * self.count():
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
 
-    def _packed(self, items: Iterator[Any], batch: int) -> Iterator[bytes]:
+    def packed(self, items: Iterable[Any], batch: int) -> Iterator[bytes]:
         """Pickling may read files. Done here and not by the executor, a failure to read stays what it is."""
+        items = iter(items)
         while True:
             dump = self.pickler(message := BytesIO()).dump
             for item in islice(items, batch):

@@ -24,8 +24,6 @@ from drivelike.sequencing.context.travel import travel_features
 from drivelike.sequencing.zones import DrivenZones, ZoneTimes
 from drivelike.settings import FeatureGroup
 
-FOLDS = 3
-"""θ cannot shed one day, so it is learned this many times more, each time without a share of the days."""
 _MADE_UP_DAYS = 24
 _FEW_STOPS, _COHESION, _ALIKE_SHARE = 20, 0.2, 0.7
 _UNKNOWN_SHARE = 0.2
@@ -53,8 +51,9 @@ class Memory:
 
     scheme: IdScheme
     id_counts: Counts
-    weights: Mapping[str, DepotWeights]
     history: Mapping[str, ZonedRoutes]
+    weights: Mapping[str, DepotWeights] | None = None
+    """θ, for the networks of release 0.1, which read it."""
     precedents: dict[str, Precedents] = field(default_factory=dict)
     """Filled as depots are asked for."""
 
@@ -69,8 +68,9 @@ class Memory:
             "id_patterns": pattern_features(ids, key.depot, self.id_counts, times),
             "history_by_place": by_place,
             "history_by_id": by_id,
-            "theta": _theta_features(self.weights.get(key.depot) or DepotWeights.untrained(), zoning),
         }
+        if self.weights is not None:
+            blocks["theta"] = _theta_features(self.weights.get(key.depot) or DepotWeights.untrained(), zoning)
         return sum((block.named(group) for group, block in blocks.items()), Block())
 
     def with_past_zones(self, route: Route) -> Route:
@@ -138,17 +138,13 @@ class OtherDays:
     """Describes one day's training routes from all the others."""
 
     memory: Memory
-    weights_without: Sequence[Mapping[str, DepotWeights]]
-    """For each fold, θ learned on the other folds."""
-    folds: Mapping[int, int]
-    """Each day's fold."""
     today: int
     """The day as of which the memory's id patterns were counted."""
 
     def features(self, routes: Sequence[tuple[ZonedRoute, DrivenZones]]) -> list[Features]:
         own, whole, day = [past for past, _ in routes], self.memory, day_of(routes[0][0])
         id_counts = whole.id_counts - count_patterns(own, whole.scheme, self.today)
-        memory = replace(whole, id_counts=id_counts, weights=self.weights_without[self.folds[day]])
+        memory = replace(whole, id_counts=id_counts)
         depots = {past.key.depot for past in own}
         hidden = {depot: np.array([day_of(past) == day for past in whole.history[depot]]) for depot in depots}
         described = []

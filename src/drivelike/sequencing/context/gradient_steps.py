@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -34,18 +34,31 @@ _PAIR_RATE = 6e-3
 _OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.98, weight_decay=WEIGHT_DECAY))
 
 
-def take_steps(
-    parameters: Parameters, moments: Sequence[Floats], steps: Iterable[tuple[Batch, float]]
-) -> tuple[Parameters, list[Floats], float]:
-    """The parameters and the optimizer's moments after these batches at these rates, and the mean loss."""
-    vector, unravel = ravel_pytree(parameters)
-    blank, structure = jax.tree.flatten(_OPTIMIZER.init(vector))
-    state, losses = jax.tree.unflatten(structure, map(jnp.asarray, moments or blank)), []
-    for batch, rate in steps:
-        vector, state, loss = _step(unravel, vector, state, batch, rate)
-        losses.append(float(loss))
-    learned, carried = jax.tree.map(np.array, (unravel(vector), jax.tree.leaves(state)))
-    return learned, carried, float(np.mean(losses))
+class Descent:
+    """A network for zones in training."""
+
+    def __init__(self, start: Parameters) -> None:
+        self._vector, self._unravel = ravel_pytree(start)
+        self._state, self._average = _OPTIMIZER.init(self._vector), self._vector
+
+    @property
+    def parameters(self) -> Parameters:
+        return jax.tree.map(np.array, self._unravel(self._vector))
+
+    def take_steps(self, batches: Iterable[Batch], rates: Floats) -> float:
+        """Returns the mean loss."""
+        losses, total, half = [], np.zeros_like(self._vector), len(rates) // 2
+        for step, (batch, rate) in enumerate(zip(batches, rates.tolist(), strict=True)):
+            self._vector, self._state, loss = _step(self._unravel, self._vector, self._state, batch, rate)
+            losses.append(float(loss))
+            total += (step >= half) * np.asarray(self._vector)
+        self._average = jnp.asarray(total / (len(rates) - half))
+        return float(np.mean(losses))
+
+    def loss_on(self, batches: Iterable[Batch]) -> float:
+        """With the mean weights of the latest steps, which show where a falling rate would lead."""
+        steps = (_step(self._unravel, self._average, self._state, batch, 0.0) for batch in batches)
+        return float(np.mean([float(loss) for *_, loss in steps]))
 
 
 @partial(jax.jit, static_argnums=0)

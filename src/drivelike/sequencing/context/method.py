@@ -2,24 +2,23 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, product
+from functools import partial
+from itertools import chain
 from typing import cast
 
 import numpy as np
-from msgspec import structs
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.errors import ModelError
-from drivelike.model.snapshot import ContextModel, DepotWeights, Snapshot
+from drivelike.model.snapshot import ContextModel, Snapshot
 from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, faded, latest_day
 from drivelike.parallel.pool import Pool
-from drivelike.parallel.workers import stashed
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.base import SECONDS_PER_NAT, Proposal, Sequencer, TrainingExample
 from drivelike.sequencing.context.block import progress
-from drivelike.sequencing.context.features import FOLDS, Features, Memory, OtherDays, day_of
+from drivelike.sequencing.context.features import Features, Memory, OtherDays, day_of
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
 from drivelike.sequencing.context.neighbour_network import (
     Closeness,
@@ -31,11 +30,18 @@ from drivelike.sequencing.context.network import Prediction, predict_mean, proba
 from drivelike.sequencing.context.rounds import Matches, RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
-from drivelike.sequencing.context.stop_training import fit_stop_network
-from drivelike.sequencing.context.training import train
+from drivelike.sequencing.context.stop_training import (
+    LEAST_REGULAR,
+    OtherDayRounds,
+    are_rounds,
+    fit_stop_network,
+    latest_routes,
+    regular_share,
+)
+from drivelike.sequencing.context.training import Trainer
 from drivelike.sequencing.context.travel import log_seconds
 from drivelike.sequencing.context.ways import separate_rounds, spliced
-from drivelike.sequencing.inverse import Inverse, ZoneWeightLearner
+from drivelike.sequencing.inverse import Inverse
 from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.sequencing.zones import (
     DrivenZones,
@@ -52,8 +58,6 @@ from drivelike.solvers.compiled import CompiledSolver
 log = logging.getLogger(__name__)
 
 OUTGROWN = 3
-THETA_EPOCHS = 10
-"""At most, since θ is learned four times over and is one feature among many."""
 GAP_COST = 64.0
 TIME_COST = 0.01
 BORDER_GAP_COST, BACKWARDS_COST = 24.0, 4.0
@@ -75,9 +79,10 @@ class Context(Sequencer):
     def __init__(self, model: Snapshot, settings: Settings) -> None:
         super().__init__(model, settings)
         self._model = _context_of(model)
-        self._memory = Memory(self._model.scheme, self._model.id_counts, model.weights, by_depot(model.zoned))
-        self._habits = model.stop_network and StopHabits(model.stop_network, model)
-        self._neighbours = model.neighbour_network and (model.neighbour_network, RoundsByDepot(model))
+        weights, rounds = model.weights if self._model.reads_theta else None, RoundsByDepot(model)
+        self._memory = Memory(self._model.scheme, self._model.id_counts, by_depot(model.zoned), weights)
+        self._habits = model.stop_network and StopHabits(model.stop_network, rounds)
+        self._neighbours = model.neighbour_network and (model.neighbour_network, rounds)
 
     def follows_stops(self, route: Route) -> bool:
         return bool(self._matches(route))
@@ -147,33 +152,29 @@ class Context(Sequencer):
 
     @staticmethod
     def fit(model: Snapshot, examples: Sequence[TrainingExample], pool: Pool) -> Snapshot:
-        brief = structs.replace(model.inverse, epochs=min(model.inverse.epochs, THETA_EPOCHS))
-        settings, history = structs.replace(model.settings, inverse=brief), model.zoned
-        folds = {day: rank % FOLDS for rank, day in enumerate(sorted(set(map(day_of, history))))}
-        weights, *weights_without = _cross_fit(history, folds, settings, pool)
+        history, settings, other_days = model.zoned, model.settings, OtherDayRounds(model)
         scheme, today = learn_scheme(past.zoning.names for past in history), latest_day(history)
-        memory = Memory(scheme, count_patterns(history, scheme, today), weights, by_depot(history))
+        memory = Memory(scheme, count_patterns(history, scheme, today), by_depot(history))
         days = defaultdict(list)
         for example in examples:
             days[day_of(example.zoned)].append((example.zoned, cast(DrivenZones, example.measured)))
-        describe = OtherDays(memory, weights_without, folds, today).features
-        described = pool.map(describe, list(days.values()), "Describing days")
-        with stashed(chain.from_iterable(described)) as features:
-            routes = [past for day in days.values() for past, _ in day]
-            networks, losses = train(routes, features, settings, pool)
-            names = features[0].pair_names, features[0].node_names
+        routes = list(chain(*days.values()))
+        trainer = Trainer.of([past for past, _ in routes], settings.context)
+        regular = regular_share(other_days)
+        rngs = np.random.default_rng(settings.seed).spawn(trainer.networks(are_rounds(history, regular)))
+        with pool.keeping(OtherDays(memory, today).features, list(days.values()), "Describing days") as kept:
+            trained = kept.map(trainer.train, rngs, "Training networks")
+            networks, (_, names, losses) = tuple(own.parameters for own in trained), trained[0]
             context = ContextModel(scheme, memory.id_counts, networks, *names, losses, len(routes))
-            model = replace(model, settings=settings, weights=weights, context=context)
-            rows = {past.key: (row, driven) for row, (past, driven) in enumerate(chain(*days.values()))}
-
-            def view(past: ZonedRoute) -> ZoneView:
-                row, driven = rows[past.key]
-                return _zone_view(model, past, driven, features[row])
-
-            model = replace(model, stop_network=fit_stop_network(model, view, pool))
-        kept = cast(Sequence[_Example], examples)
-        samples = [(own.zoned, own.neighbours) for own in kept if own.neighbours]
-        return replace(model, neighbour_network=fit_neighbour_network(model, samples))
+            rows = {past.key: (row, past, driven) for row, (past, driven) in enumerate(routes)}
+            latest = latest_routes(history) if regular >= LEAST_REGULAR else []
+            viewing = [rows[past.key] for past in latest]
+            views = kept.map(partial(_zone_view, context), viewing, "Ordering zones", batch=256)
+        stop_network = fit_stop_network(other_days, list(zip(latest, views, strict=True)), pool)
+        unzoned = cast(Sequence[_Example], examples)
+        samples = [(own.zoned, own.neighbours) for own in unzoned if own.neighbours]
+        neighbour_network = fit_neighbour_network(other_days, samples, pool)
+        return replace(model, context=context, stop_network=stop_network, neighbour_network=neighbour_network)
 
     @staticmethod
     def update(model: Snapshot, added: ZonedRoutes, replaced: ZonedRoutes, settings: Settings) -> Snapshot:
@@ -187,7 +188,7 @@ class Context(Sequencer):
         counts += count_patterns(added, context.scheme, today)
         if replaced and (scheme := context.scheme.confined_to(model.zoned)) != context.scheme:
             context, counts = replace(context, scheme=scheme), count_patterns(model.zoned, scheme, today)
-        updated = Inverse.update(model, added, replaced, settings)
+        updated = Inverse.update(model, added, replaced, settings) if context.reads_theta else model
         return replace(updated, context=replace(context, id_counts=counts))
 
 
@@ -212,24 +213,16 @@ def _border_costs(prediction: Prediction) -> Matrix:
     return costs - prediction.successor - prediction.predecessor
 
 
-def _zone_view(model: Snapshot, past: ZonedRoute, driven: DrivenZones, features: Features) -> ZoneView:
-    """Of a training route, with its zones numbered by place again, as a new route's are."""
-    context, by_place = _context_of(model), positions(driven.order)
+def _zone_view(
+    context: ContextModel, described: Sequence[Features], route: tuple[int, ZonedRoute, DrivenZones]
+) -> ZoneView:
+    """Of the training route in this row, with its zones numbered by place again, as a new route's are."""
+    row, past, driven = route
+    features, by_place = described[row], positions(driven.order)
     pairs = features.pairs[np.ix_(by_place, by_place)].astype(np.float32)
     prediction = predict_mean(context.networks, pairs, features.nodes[by_place])
     order = CompiledSolver().solve(_zone_costs(prediction, driven.times, context.lessons)).tour
     return ZoneView.of(prediction, order, driven.order[past.zoning.nodes])
-
-
-def _cross_fit(
-    history: ZonedRoutes, folds: Mapping[int, int], settings: Settings, pool: Pool
-) -> list[dict[str, DepotWeights]]:
-    """Each depot's θ from all of the history, and then without each fold."""
-    depots, left_out = by_depot(history), (None, *range(FOLDS))
-    pairs = product(left_out, depots.values())
-    histories = [[past for past in routes if folds[day_of(past)] != fold] for fold, routes in pairs]
-    fitted = iter(list(pool.map(ZoneWeightLearner(settings).fit, histories, "Learning zone weights")))
-    return [{depot: next(fitted) for depot in depots} for _ in left_out]
 
 
 def _context_of(model: Snapshot) -> ContextModel:

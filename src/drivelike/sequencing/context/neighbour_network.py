@@ -7,8 +7,9 @@ from zlib import crc32
 import numpy as np
 
 from drivelike.arrays import Matrix, positions
-from drivelike.model.snapshot import Snapshot, StopNetwork
+from drivelike.model.snapshot import StopNetwork
 from drivelike.model.zones import ZonedRoute
+from drivelike.parallel.pool import Pool
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.context.neighbours import Neighbours, likeness, log_gap
 from drivelike.sequencing.context.network import PairExamples, answers, probability
@@ -66,14 +67,14 @@ def sampled_neighbours(driven: DrivenRoute) -> Neighbours:
 
 
 def fit_neighbour_network(
-    model: Snapshot, samples: Sequence[tuple[ZonedRoute, Neighbours]]
+    rounds: OtherDayRounds, samples: Sequence[tuple[ZonedRoute, Neighbours]], pool: Pool
 ) -> StopNetwork | None:
     """From the latest of these routes, each described by the other days. None if they are too few."""
-    rounds, names, examples = OtherDayRounds(model), tuple[str, ...](), []
+    names, examples = tuple[str, ...](), []
     for past, pairs in samples[-_TRAINING_ROUTES:]:
         features = pairs.with_history(rounds.matches(past, past.zoning.coordinates))
         ahead, names = pairs.heads - pairs.tails, tuple(features)
         targets = ahead == 1, np.exp((1 - abs(ahead)) / _TOGETHER_TURNS), log_gap(ahead)
         rows, weights = np.array(list(features.values()), np.float16).T, np.ones((len(ahead), 2), np.float32)
         examples.append(PairExamples(rows, np.array(targets, np.float32).T, weights))
-    return fit_pair_network(names, examples, _WIDTH, np.random.default_rng(model.settings.seed))
+    return fit_pair_network(names, examples, _WIDTH, rounds.model.settings.seed, pool)

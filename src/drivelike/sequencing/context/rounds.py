@@ -29,7 +29,7 @@ MAX_STOPS = 400
 _WEIGHTINGS = ("overlap", "closest", "recent", "driver", "weekday")
 _TALLIES = ("evidence", "unblocked", "next", "later", "gap")
 _RECENT_DAYS = 3.0
-_SHORT_ROUTE, _SEEN_SHARE, _REGULAR_SHARE = 40, 0.3, 0.7
+SHORT_ROUTE, _SEEN_SHARE, _REGULAR_SHARE = 40, 0.3, 0.7
 """A short route has few stops to a zone, so a little evidence will do. A long one needs regulars."""
 _OWN_ROUND = 0.3
 """A driver knows a round if one of their routes shares this much with it, next to anyone's best."""
@@ -61,7 +61,7 @@ class Matches(NamedTuple):
         """Whether these places recur enough for their past order to say more than their zones do."""
         visited = self.strengths[0, :, 1:] > 0.5
         visits, closest = visited.sum(axis=0), visited.mean(axis=1).max(initial=0.0)
-        if len(visits) <= _SHORT_ROUTE:
+        if len(visits) <= SHORT_ROUTE:
             return bool(np.mean(visits > 0) >= _SEEN_SHARE)
         return bool(max(np.mean(visits >= 3), closest) >= _REGULAR_SHARE)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivelike.arrays import Ints, Matrix, Tour
-from drivelike.model.snapshot import Snapshot, StopNetwork
+from drivelike.model.snapshot import StopNetwork
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import SECONDS_PER_NAT, Proposal
 from drivelike.sequencing.context.block import each, offsets_in
@@ -51,8 +51,8 @@ class ZoneView(NamedTuple):
 class StopHabits:
     """Orders a route by the habits between its stops."""
 
-    def __init__(self, network: StopNetwork, model: Snapshot) -> None:
-        self._network, self._rounds = network, RoundsByDepot(model)
+    def __init__(self, network: StopNetwork, rounds: RoundsByDepot) -> None:
+        self._network, self._rounds = network, rounds
 
     def matches(self, route: Route) -> Matches | None:
         """None unless they show habits."""

@@ -1,26 +1,29 @@
 """Training the network for stops, and letting held-out routes say whether it is worth having."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean, median
 from zlib import crc32
 
 import numpy as np
 
 from drivelike.arrays import Floats
 from drivelike.model.snapshot import Snapshot, StopNetwork
-from drivelike.model.zones import ZonedRoute, Zoning, by_depot
+from drivelike.model.zones import ZonedRoute, ZonedRoutes, Zoning, by_depot
 from drivelike.parallel.pool import Pool
 from drivelike.sequencing.context.block import nearness
 from drivelike.sequencing.context.features import day_of
 from drivelike.sequencing.context.network import PairExamples, Parameters
-from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
+from drivelike.sequencing.context.rounds import MAX_STOPS, SHORT_ROUTE, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
 from drivelike.sequencing.zones import order_stops_strictly
 from drivelike.solvers.compiled import CompiledSolver
 from drivelike.travel.roads import Roads
 
-_LEAST_USE = 1 / 3
+LEAST_REGULAR = 1 / 3
 """The share of the history's routes that must show habits for the network to be worth training."""
+_ALL_REGULAR = 0.9
 _WIDTH = 48
 _TRAINING_STOPS, _SAMPLED_ROUTES = 20_000, 30
 _LIKELY = ("street.overlap.unblocked", "door.overlap.unblocked", "door.overlap.reverse.unblocked")
@@ -32,62 +35,81 @@ _HELD_OUT = 5
 """One route in so many."""
 
 
-def fit_stop_network(
-    model: Snapshot, view: Callable[[ZonedRoute], ZoneView], pool: Pool
-) -> StopNetwork | None:
-    """From the latest routes, each described by the other days. None if zones serve this history better."""
-    rng, describe = np.random.default_rng(model.settings.seed), _OtherDays(model)
-    latest = [past for past in reversed(model.zoned) if 1 < len(past.zoning.zone_of) <= MAX_STOPS]
+class OtherDayRounds:
+    """Matches a route of the history with those of the other days, as if it were new."""
+
+    def __init__(self, model: Snapshot) -> None:
+        self.model, self.rounds = model, RoundsByDepot(model)
+        self.routes, depots = {past.key: past for past in model.history}, by_depot(model.zoned)
+        self._days = {depot: np.array(list(map(day_of, history))) for depot, history in depots.items()}
+
+    def matches(self, past: ZonedRoute, coordinates: Floats) -> Matches:
+        key, hidden = past.key, self._days[past.key.depot] == day_of(past)
+        return self.rounds.of(key.depot).matches(
+            coordinates, key.day, self.routes[key].vehicle.driver, hidden
+        )
+
+
+def latest_routes(history: ZonedRoutes) -> list[ZonedRoute]:
+    """Those to learn from."""
+    latest = [past for past in reversed(history) if 1 < len(past.zoning.zone_of) <= MAX_STOPS]
     stops = np.cumsum([len(past.zoning.zone_of) for past in latest])
-    latest = latest[: np.searchsorted(stops, _TRAINING_STOPS) + 1]
+    return latest[: np.searchsorted(stops, _TRAINING_STOPS) + 1]
+
+
+def regular_share(other_days: OtherDayRounds) -> float:
+    """Of the latest routes, about how many show habits between their stops."""
+    latest, rng = latest_routes(other_days.model.zoned), np.random.default_rng(other_days.model.settings.seed)
     sample = [latest[own] for own in rng.permutation(len(latest))[:_SAMPLED_ROUTES]]
-    shown = [describe.matches(past, past.zoning.coordinates).show_habits for past in sample]
-    if not sample or np.mean(shown) < _LEAST_USE:
+    return fmean([other_days.matches(past, past.zoning.coordinates).show_habits for past in sample] or [0])
+
+
+def are_rounds(history: ZonedRoutes, regular: float) -> bool:
+    """Whether nearly all routes are regular, and too long for that to mean only that their places recur."""
+    return regular >= _ALL_REGULAR and median(len(past.zoning.zone_of) for past in history) > SHORT_ROUTE
+
+
+def fit_stop_network(
+    other_days: OtherDayRounds, viewed: Sequence[tuple[ZonedRoute, ZoneView]], pool: Pool
+) -> StopNetwork | None:
+    """From these routes, each described by the other days. None if zones serve this history better."""
+    if not (training := [own for row, own in enumerate(viewed) if row % _HELD_OUT]):
         return None
-    viewed = [(past, view(past)) for past in latest]
-    held_out, viewed = viewed[::_HELD_OUT], [own for row, own in enumerate(viewed) if row % _HELD_OUT]
-    described = list(pool.map(describe.examples, viewed, "Describing stops", batch=32))
-    names, examples = described[0][0] if described else (), [own for _, own in described]
-    if not (network := fit_pair_network(names, examples, _WIDTH, rng)):
+    model, describe = other_days.model, _OtherDays(other_days)
+    names, examples = zip(*pool.map(describe.examples, training, "Describing stops", batch=32), strict=True)
+    if not (network := fit_pair_network(names[0], examples, _WIDTH, model.settings.seed, pool)):
         return None
-    habits, roads = StopHabits(network, model), Roads(model.settings, model.pace)
-    gains = np.concatenate([describe.gain(own, habits, roads) for own in held_out])
+    habits, roads = StopHabits(network, other_days.rounds), Roads(model.settings, model.pace)
+    gains = np.concatenate(
+        list(pool.map(partial(describe.gain, habits, roads), viewed[::_HELD_OUT], "Checking stops", batch=32))
+    )
     # The networks for zones have seen these routes, so a tie speaks for the stops.
     return network if len(gains) and gains.mean() + gains.std() / np.sqrt(len(gains)) >= 0 else None
 
 
 def fit_pair_network(
-    names: tuple[str, ...], examples: Sequence[PairExamples], width: int, rng: np.random.Generator
+    names: tuple[str, ...], examples: Sequence[PairExamples], width: int, seed: int, pool: Pool
 ) -> StopNetwork | None:
     """None if the examples are too few."""
     if sum(len(own.targets) for own in examples) < _LEAST_EXAMPLES:
         return None
+    return StopNetwork(pool.run(partial(_trained, examples, width, np.random.default_rng(seed))), names)
+
+
+def _trained(examples: Sequence[PairExamples], width: int, rng: np.random.Generator) -> Parameters:
     from drivelike.sequencing.context.gradient_steps import fit_pairs
 
     pairs = PairExamples(*map(np.concatenate, zip(*examples, strict=True)))
     steps = min(_STEPS, _PASSES * len(pairs.targets) // _BATCH)
     drawn = rng.integers(len(pairs.targets), size=(steps, _BATCH))
     batches = (PairExamples(*(own[rows] for own in pairs)) for rows in drawn)
-    return StopNetwork(fit_pairs(_untrained(len(names), width, rng), batches, steps), names)
-
-
-class OtherDayRounds:
-    """Matches a route of the history with those of the other days, as if it were new."""
-
-    def __init__(self, model: Snapshot) -> None:
-        self._drivers = {past.key: past.vehicle.driver for past in model.history}
-        depots, self._rounds = by_depot(model.zoned), RoundsByDepot(model)
-        self._days = {depot: np.array(list(map(day_of, history))) for depot, history in depots.items()}
-
-    def matches(self, past: ZonedRoute, coordinates: Floats) -> Matches:
-        key, hidden = past.key, self._days[past.key.depot] == day_of(past)
-        return self._rounds.of(key.depot).matches(coordinates, key.day, self._drivers[key], hidden)
+    return fit_pairs(_untrained(pairs.features.shape[1], width, rng), batches, steps)
 
 
 class _OtherDays:
-    def __init__(self, model: Snapshot) -> None:
-        self._routes, self._seed = {past.key: past for past in model.history}, model.settings.seed
-        self.matches = OtherDayRounds(model).matches
+    def __init__(self, other_days: OtherDayRounds) -> None:
+        self._routes, self._seed = other_days.routes, other_days.model.settings.seed
+        self.matches = other_days.matches
 
     def examples(self, viewed: tuple[ZonedRoute, ZoneView]) -> tuple[tuple[str, ...], PairExamples]:
         """Its stops are shuffled first, or ties between them would betray the answer."""
@@ -115,7 +137,7 @@ class _OtherDays:
         rows = np.array([values[chosen] for values in features.values()], np.float16).T
         return tuple(features), PairExamples(rows, targets.astype(np.float32), weights.astype(np.float32))
 
-    def gain(self, viewed: tuple[ZonedRoute, ZoneView], habits: StopHabits, roads: Roads) -> list[float]:
+    def gain(self, habits: StopHabits, roads: Roads, viewed: tuple[ZonedRoute, ZoneView]) -> list[float]:
         """How much less the stops' habits deviate from the driven order than zones do, if they apply."""
         past, view = viewed
         day = roads.timed(self._routes[past.key].day)
