@@ -14,6 +14,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 CACHE = Path(os.environ.get("DRIVELIKE_BENCHMARKS", Path(tempfile.gettempdir()) / "drivelike-benchmarks"))
 """Unpacked data and trained models, kept between runs."""
 FOLDS = range(4)
+_AS_INSTALLED = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode")}
+"""Where no bytecode is kept, compiling the libraries again is most of a short run."""
 DRIVELIKE = (sys.executable, "-m", "drivelike")
 
 
@@ -59,7 +61,7 @@ def measure(*command: str | Path) -> Usage:
     import psutil
 
     started, peak, sampled_cpu = time.perf_counter(), 0, {}
-    process = psutil.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | _AS_INSTALLED)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         try:
             family = [process, *process.children(recursive=True)]

@@ -1,21 +1,28 @@
 """Time and memory of whole commands, against yardsticks taken in the same run. Run it on an idle machine.
 
-python benchmarks/speed.py                  every table: about twenty-five minutes, and 16 GB for json.load
-python benchmarks/speed.py growth
+python benchmarks/speed.py --beside OTHER                 the table of targets
+python benchmarks/speed.py --rows build apply             some of its rows
+python benchmarks/speed.py challenge growth interfaces    other tables; the first needs 16 GB for json.load
+
+OTHER is a checkout of release 0.1, installed in its own .venv.
 """
 
 import datetime
+import logging
 import os
 import shutil
 import sys
-from argparse import ArgumentParser
-from collections.abc import Iterable
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
+from operator import le
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from common import CACHE, DRIVELIKE, Usage, measure, print_table, split, workspace
+import day_speed
+from common import CACHE, DRIVELIKE, SHARED, Usage, measure, print_table, split, workspace
 
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.routes import read_past_routes
@@ -31,6 +38,12 @@ from drivelike.travel.roads import Roads
 ROOT = Path(__file__).resolve().parents[1]
 GB = 1e9
 LOAD = "import json, sys\nfor name in sys.argv[1:]:\n    with open(name) as file: json.load(file)"
+EVERY_ROUTE = """import pathlib, sys
+sys.path.insert(0, sys.argv[1])
+from make_split import PACK, read_pack, write_tree
+routes = list(read_pack(PACK, None))
+write_tree(pathlib.Path(sys.argv[2]), routes, routes[::4][:600])
+"""
 OPEN = """import sys, drivelike
 data, model = sys.argv[1:]
 if data.endswith(".csv"):
@@ -82,7 +95,81 @@ def warm_up() -> None:
     measure(sys.executable, ROOT / "scripts" / "warm_caches.py", DataFolder(small).model)
 
 
-def targets() -> None:
+@cache
+def every_route() -> tuple[Path, Usage]:
+    """All 2,648 real routes to learn from, and 600 of them to plan, with the usage of its build."""
+    if not (data := CACHE / "every-route").exists():
+        measure(sys.executable, "-c", EVERY_ROUTE, SHARED / "tools", draft := data.with_suffix(".draft"))
+        draft.rename(data)
+    return (folder := workspace(data, "context")), drivelike("build", folder)
+
+
+def inputs_loaded(data: Path, phase: str) -> float:
+    return json_load(*(data / f"model_{phase}_inputs").iterdir())
+
+
+def amazon_build(beside: Path | None) -> tuple[float]:
+    data, build = every_route()
+    return (build.cpu_seconds / inputs_loaded(data, "build"),)
+
+
+def amazon_apply(beside: Path | None) -> tuple[float]:
+    data, _ = every_route()
+    return (drivelike("apply", data, "--jobs", "1").cpu_seconds / inputs_loaded(data, "apply"),)
+
+
+def peaks(beside: Path | None) -> tuple[float, ...]:
+    data = workspace(split("challenge-size", "--challenge-size"), "context")
+    return tuple(drivelike(command, data).peak_bytes / GB for command in ("build", "apply"))
+
+
+def rounds_build(beside: Path) -> tuple[float]:
+    """The quicker of two, since a release's first build of a history compiles its training steps."""
+    history, other = (
+        day_speed.rounds() / "history.csv",
+        ("env", "PYTHONPATH=", beside / ".venv/bin/drivelike"),
+    )
+    ours, theirs = (
+        min(measure(*command, "build", history, "--model", CACHE / name).cpu_seconds for _ in range(2))
+        for command, name in ((DRIVELIKE, "rounds-model"), (other, "rounds-other"))
+    )
+    return (ours / theirs,)
+
+
+class Target(NamedTuple):
+    title: str
+    figures: Callable[..., Sequence[float]]
+    """Takes the checkout of release 0.1."""
+    musts: Sequence[float]
+    aims: Sequence[float]
+    needs_other: bool = False
+
+    def row(self, beside: Path | None) -> tuple[str, ...]:
+        figures = self.figures(beside)
+        is_aim, is_must = (all(map(le, figures, limits)) for limits in (self.aims, self.musts))
+        cells = ("; ".join(f"{figure:.3g}" for figure in own) for own in (figures, self.musts, self.aims))
+        return self.title, *cells, "aim" if is_aim else "must" if is_must else "NO"
+
+
+USUAL_DAY, READING, LARGE_DAY = day_speed.ROWS.items()
+TARGETS = {
+    "build": Target("`build` on 2,648 Amazon routes, CPU over `json.load`", amazon_build, [4], [2.5]),
+    "apply": Target("`apply --jobs 1` on 600 routes, likewise", amazon_apply, [2], [1.1]),
+    "memory": Target("Peak GB at the challenge's size: build; apply", peaks, [1.2, 0.6], [0.8, 0.4]),
+    "rounds": Target("`build` on regular rounds, CPU over release 0.1's", rounds_build, [0.3], [0.15], True),
+    "day": Target(*USUAL_DAY, [1 / 25], [1 / 50]),
+    "reading": Target(*READING, [15], [8]),
+    "large-day": Target(*LARGE_DAY, [0.4, 1], [0.2, 0.5], True),
+}
+
+
+def targets(rows: Sequence[str], beside: Path | None) -> None:
+    header = "Whole process, default settings", "Result", "Must", "Aim", "Met"
+    print_table(header, [TARGETS[name].row(beside) for name in rows])
+
+
+def challenge() -> None:
+    """The other commands and methods, at the challenge's size."""
     data = split("challenge-size", "--challenge-size")
     default, inverse = workspace(data, "context"), workspace(data, "inverse")
     history = read_past_routes(DataFolder(data))
@@ -90,8 +177,7 @@ def targets() -> None:
     next_day = (renamed(as_driven(route), "next", days=1) for route in history if route.key.date == last_day)
     one_day = tree("one-day", next_day, [as_driven(history[0])])
 
-    build_inputs = json_load(*(data / "model_build_inputs").iterdir())
-    apply_inputs = json_load(*(data / "model_apply_inputs").iterdir())
+    build_inputs, apply_inputs = inputs_loaded(data, "build"), inputs_loaded(data, "apply")
     build, build_inverse = drivelike("build", default), drivelike("build", inverse, "--method", "inverse")
     alone, on_two = (drivelike("apply", default, "--jobs", jobs) for jobs in ("1", "2"))
     folder = DataFolder(default)
@@ -104,33 +190,22 @@ def targets() -> None:
     updates = [_update(one_day, DataFolder(root).model) for root in (default, inverse)]
 
     rows = [
-        ("`apply --jobs 1`, CPU over `json.load`", alone.cpu_seconds, "s", apply_inputs, 5, 2),
-        ("`build`, likewise", build.cpu_seconds, "s", build_inputs, 40, 10),
-        ("`build --method inverse`, likewise", build_inverse.cpu_seconds, "s", build_inputs, 3, 1),
-        ("`score`, likewise", score.cpu_seconds, "s", score_inputs, 1, 0.3),
-        ("Peak memory of build, GB", build.peak_bytes / GB, "GB", 1, 2.5, 1),
-        ("Peak memory of apply, GB", on_two.peak_bytes / GB, "GB", 1, 1, 0.5),
-        ("Speed-up of apply on 2 cores", alone.wall_seconds, "s", on_two.wall_seconds, 1.7, 1.9),
-        ("Apply of one route, over importing NumPy and Numba", one_route, "s", imports, 6, 3),
-        ("`update` with a day, wall time over `build`", updates[0], "s", build.wall_seconds, 0.1, 0.05),
-        ("The same for `inverse`", updates[1], "s", build_inverse.wall_seconds, 0.1, 0.05),
+        ("`apply --jobs 1`, CPU over `json.load`", alone.cpu_seconds, apply_inputs),
+        ("`build`, likewise", build.cpu_seconds, build_inputs),
+        ("`build --method inverse`, likewise", build_inverse.cpu_seconds, build_inputs),
+        ("`score`, likewise", score.cpu_seconds, score_inputs),
+        ("Speed-up of apply on 2 cores", alone.wall_seconds, on_two.wall_seconds),
+        ("Apply of one route, over importing NumPy and Numba", one_route, imports),
+        ("`update` with a day, wall time over `build`", updates[0], build.wall_seconds),
+        ("The same for `inverse`", updates[1], build_inverse.wall_seconds),
     ]
-    print_table(
-        ("At the challenge's size", "Result", "Must", "Aim", "Met", "Measured"), [_row(*row) for row in rows]
-    )
+    cells = [(name, f"{own / other:.2f}", f"{own:.2f} s over {other:.2f} s") for name, own, other in rows]
+    print_table(("At the challenge's size", "Result", "Measured"), cells)
 
 
 def _update(day: Path, model: Path) -> float:
     copy = shutil.copytree(model, CACHE / "updated-model", dirs_exist_ok=True)
     return drivelike("update", day, "--model", copy).wall_seconds
-
-
-def _row(
-    name: str, measured: float, unit: str, yardstick: float, must: float, aim: float
-) -> tuple[object, ...]:
-    result, sense = measured / yardstick, np.sign(must - aim)
-    met = "aim" if sense * result <= sense * aim else "must" if sense * result <= sense * must else "NO"
-    return name, f"{result:.2f}", must, aim, met, f"{measured:.2f} s over {yardstick:.2f} s" * (unit == "s")
 
 
 def growth() -> None:
@@ -206,12 +281,19 @@ def interfaces() -> None:
 
 
 def main() -> None:
-    tables = {"targets": targets, "growth": growth, "interfaces": interfaces}
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}")
-    names = parser.parse_args().tables or tables
+    others = {"challenge": challenge, "growth": growth, "interfaces": interfaces}
+    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument("tables", nargs="*", default=["targets"], help=f"any of targets, {', '.join(others)}")
+    parser.add_argument("--rows", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--beside", metavar="OTHER", type=Path)
+    arguments = parser.parse_args()
+    needy = [name for name in arguments.rows if TARGETS[name].needs_other]
+    if "targets" in arguments.tables and needy and not arguments.beside:
+        parser.error(f"these rows need --beside: {', '.join(needy)}")
+    tables = others | {"targets": partial(targets, arguments.rows, arguments.beside)}
+    logging.disable(logging.WARNING)
     warm_up()
-    for name in names:
+    for name in arguments.tables:
         tables[name]()
 
 
