@@ -86,7 +86,7 @@ def test_both_backtests_report_the_error_and_the_coverage():
 
 def test_doubt_cannot_move_a_stop_beyond_the_ends_of_its_route():
     elapsed, rng = np.linspace(0, 7200, 20), np.random.default_rng(0)
-    timing = Schedule(0.0, elapsed, 0 * elapsed, 0 * elapsed, 7200.0, 7200.0, 0.0, False)
+    timing = Schedule(0.0, elapsed, 0 * elapsed, 0 * elapsed, 7200.0, 7200.0, 0.0, False, np.diff(elapsed))
     for at_stake in (0.0, 1.0):
         errors = [
             np.column_stack((elapsed, *np.full((2, 20), at_stake), rng.normal(0, 600, 20))) for _ in range(9)

@@ -57,7 +57,7 @@ class ArrivalRanges:
         """The earliest and the latest for each of the arrivals, in whole minutes of the day's clock."""
         if self.sides is None:
             return None
-        # Doubt counts only if the plans that set the ranges had any, and moves no stop beyond the route's ends.
+        # Doubt counts only if the plans that set the ranges had any, and moves no stop past the ends.
         confidence = confidence if any(own[:, 1:3].any() for own in self.errors) else None
         (elapsed, *doubted), (_, *spans) = _exposure(timing, confidence), _exposure(timing, 0.0)
         at_stake = np.minimum(doubted, np.array(spans) / np.fmax([[own.multiple] for own in self.sides], 1.0))
