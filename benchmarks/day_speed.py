@@ -26,9 +26,6 @@ from drivelike.synthetic.fleet import Firm
 from drivelike.travel.stamps import learn_pace
 
 FOLDER, GB = CACHE / "days", 1e9
-AS_INSTALLED = "env", "-u", "PYTHONDONTWRITEBYTECODE", f"PYTHONPYCACHEPREFIX={FOLDER / 'bytecode'}"
-"""Where no bytecode is kept, compiling the libraries again is most of a short run."""
-OURS = *AS_INSTALLED, *DRIVELIKE
 LARGE = Firm(vans=60, stops_per_van=100)
 FIRST_PLAN = "--time-limit", 1
 """Less than any large day needs, so the command ends with the first plan that it has."""
@@ -47,7 +44,7 @@ def written(name, tables):
     return folder
 
 
-def planned(folder, *options, command=OURS, model="model"):
+def planned(folder, *options, command=DRIVELIKE, model="model"):
     """The usage of `fleet plan` on a folder's stops and vehicles."""
     files = "--model", folder / model, "--vehicles", folder / "vehicles.csv", "--out", folder / "plan.csv"
     return measure(*command, "fleet", "plan", folder / "stops.csv", *files, *options)
@@ -57,7 +54,7 @@ def planned(folder, *options, command=OURS, model="model"):
 def built(firm):
     tables = {name: getattr(firm, name)() for name in ("history", "stops", "vehicles")}
     folder = written(f"{firm.vans}x{firm.stops_per_van}-{firm.window_share}", tables)
-    measure(*OURS, "fleet", "build", folder / "history.csv", "--model", folder / "model")
+    measure(*DRIVELIKE, "fleet", "build", folder / "history.csv", "--model", folder / "model")
     return folder
 
 
@@ -66,7 +63,7 @@ def rounds():
     """The first of the later days of regular rounds, and a model of the days before."""
     folder = FOLDER / "rounds"
     measure(sys.executable, SHARED / "tools" / "make_rounds.py", folder, "--seed", 1)
-    measure(*OURS, "build", folder / "history.csv", "--model", folder / "model")
+    measure(*DRIVELIKE, "build", folder / "history.csv", "--model", folder / "model")
     later = {"stops": "orders", "vehicles": "vehicles"}
     tables = {name: pd.read_csv(folder / f"{own}.csv") for name, own in later.items()}
     return written("rounds", {name: own[own["date"] == own["date"].min()] for name, own in tables.items()})
@@ -104,11 +101,11 @@ def usual_day(beside=None):
 
 def large_day(beside):
     """The time to a first plan over that of release 0.1, and the peak GB under default settings."""
-    folder, other = built(LARGE), (*AS_INSTALLED, "PYTHONPATH=", Path(beside) / ".venv" / "bin" / "drivelike")
+    folder, other = built(LARGE), ("env", "PYTHONPATH=", Path(beside) / ".venv" / "bin" / "drivelike")
     measure(*other, "fleet", "build", folder / "history.csv", "--model", folder / "other")
     ours, theirs = (
         median(planned(folder, *FIRST_PLAN, command=command, model=model).wall_seconds for _ in range(3))
-        for command, model in ((OURS, "model"), (other, "other"))
+        for command, model in ((DRIVELIKE, "model"), (other, "other"))
     )
     return ours / theirs, planned(folder).peak_bytes / GB
 
@@ -190,7 +187,7 @@ def _route(stops, window_share):
 
 
 def _applied(folder, model):
-    return measure(*OURS, "apply", folder / "stops.csv", "--model", model, "--out", folder / "plan.csv")
+    return measure(*DRIVELIKE, "apply", folder / "stops.csv", "--model", model, "--out", folder / "plan.csv")
 
 
 TABLES = {"ratios": ratios, "days": days, "growth": growth}
