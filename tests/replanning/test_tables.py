@@ -400,3 +400,22 @@ def test_a_silent_van_stays_loaded_and_marks_outlast_the_next_replan(planner, pl
     plans = replan(planner, first, add=orders("N6"))
     assert routes(plans)[""] == ["N6"]
     assert plans.table.set_index("stop").loc["E1", "change"] == "moved from East to West"
+
+
+def test_a_night_shifts_windows_stay_ahead_of_it_without_a_line_for_the_depot(planner):
+    stops = orders("E1", "E5", "E2", vehicle="East", window=["", "00:30-02:00", ""])
+    plan = drivelike.plan(planner, stops, vehicles=VANS.assign(shift_start="23:30")).table
+    pd.testing.assert_frame_equal(replan(planner, plan).table.astype(str), plan.astype(str))
+    later = replan(planner, plan, done=visits("East", E1="23:45"), now="00:05")
+    assert not later.routes[0].late_stops and later.routes[0].back > 24.5 * 3600
+
+
+def test_late_orders_go_to_the_depot_that_delivers_nearest(planner):
+    depots = pd.DataFrame({"date": TODAY, "stop": ["A", "B"], "lat": [52, 52.5], "lng": 5, "type": "depot"})
+    today = pd.concat([depots, orders("E1", "E5", "E2", "E6", lat=[52, 52, 52.5, 52.5])])
+    vans = VANS[:2].assign(depot=["A", "B"])
+    plan = fleet.plan(planner, today.assign(depot=list("ABAABB")), vans)
+    plans = replan(planner, plan, add=orders("X", "Y", lat=[52.01, 52.51]))
+    assert changes(plans) == {"X": "added to North", "Y": "added to East"}
+    with pytest.raises(InputError, match="another depot"):
+        replan(planner, plan, move=[("E1", "East")])

@@ -44,7 +44,11 @@ def move(boards: Sequence[Board], wish: Move) -> None:
     for board, jobs in _found(boards, wish.stop):
         lanes = [number for number, own in enumerate(board.lanes) if own.goes_by(wish.vehicle)]
         if not lanes:
-            raise no_such_vehicle([board], wish.vehicle)
+            if any(own.goes_by(wish.vehicle) for other in boards for own in other.lanes):
+                raise InputError(
+                    f"vehicle {wish.vehicle!r} is of another depot or day than stop {wish.stop!r}"
+                )
+            raise no_such_vehicle(boards, wish.vehicle)
         if any(map(board.lanes[lanes[0]].goes_by, board.without)):
             raise InputError(f"vehicle {wish.vehicle!r} has been taken out, so no stop can be moved to it")
         if not (ahead := board.still_open(jobs)):

@@ -22,7 +22,7 @@ from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.terms import Basis, VehicleTerms
-from drivelike.io.tables.times import first_given
+from drivelike.io.tables.times import around_departure, first_given
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.io.tables.totals import without_totals
 from drivelike.io.tables.vehicles import held_against, read_amounts
@@ -138,6 +138,8 @@ class HandedOut:
         return _Route(replace(day, hours=shifts[0][1].hours), rows, shifts)
 
     def _board(self, routes: Sequence[_Route]) -> Board:
+        starts = [terms.vehicle.start for own in routes for _, terms in own.shifts]
+        routes = [own._replace(day=_with_windows_settled(own.day, starts)) for own in routes]
         board, jobs = Board(replace(routes[0].day, jobs=Jobs.of(()))), self._column["job"].copy()
         firsts = accumulate((len(own.day.jobs) for own in routes), initial=0)
         for (day, rows, shifts), first in zip(routes, firsts, strict=False):
@@ -184,3 +186,15 @@ class HandedOut:
         homes = self.rows[(self.rows["route"] < 0) & (self.rows["sequence"] == 0)]
         ordinals = homes["day"] + EPOCH.toordinal()
         return dict(zip(zip(ordinals, homes["id"], strict=True), homes["arrival"], strict=True))
+
+
+def _with_windows_settled(day: Day, starts: Sequence[float]) -> Day:
+    """Where no line gives a departure, only the rules can tell that 01:00 lies ahead of a night shift."""
+    if not isnan(day.vehicles[0].start) or np.isnan(starts).all():
+        return day
+    jobs, given = day.jobs, np.where(np.isinf(day.jobs.windows), nan, day.jobs.windows)
+    shifts = np.nan_to_num(
+        np.fmax.reduce(around_departure(given, np.nanmin(starts), np.nanmax(starts)) - given, 1)
+    )
+    windows, closures = jobs.windows + shifts[:, None], jobs.closures + shifts[:, None, None]
+    return replace(day, jobs=replace(jobs, windows=windows, closures=closures))

@@ -21,7 +21,7 @@ from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.times import first_given
 from drivelike.io.tables.vehicles import Listed, Roster
-from drivelike.problem.history import name_key
+from drivelike.problem.history import Territory, name_key
 from drivelike.problem.jobs import Jobs
 from drivelike.problem.progress import Placement
 from drivelike.problem.vehicles import Vehicle
@@ -50,6 +50,9 @@ def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, re
         settings, tables=tables, fleet=structs.replace(settings.fleet, depot_id=depot.id or DEPOT_ID)
     )
     roster = Roster(inf, {None: {"1": [Listed(Vehicle("1", {}, start))]}}, at_every_depot=True)
+    # An order near any of the plan's stops is believed, however far it is from the other orders.
+    served = Territory(depot, np.vstack([own.day.jobs.coordinates for own in boards]), (), frozenset())
+    reading = replace(reading, territories=(*reading.territories, served))
     unlocked = replace(table.without(["required_vehicle"]), settings=tables)
     orders = replace(
         list_days(unlocked, ORDERS, replace(reading, settings=settings, roster=roster)), table=table
