@@ -419,3 +419,8 @@ def test_late_orders_go_to_the_depot_that_delivers_nearest(planner):
     assert changes(plans) == {"X": "added to North", "Y": "added to East"}
     with pytest.raises(InputError, match="another depot"):
         replan(planner, plan, move=[("E1", "East")])
+
+
+def test_a_late_order_with_a_mistyped_place_sends_no_van_there(planner, plan):
+    (left,) = replan(planner, plan, add=orders("X", lat=53.0)).days[0].unassigned
+    assert "check its coordinates" in left.reason

@@ -138,8 +138,7 @@ def list_days(
         rows["turn"] = 2 * rows["sequence"].where(rows["id"] != WITHOUT_A_ROUTE).fillna(-1) + apart
     days = _with_jobs(table, rows, demands, blank_days, reading, locked=not are_orders)
     days = on_even_clocks(table, days, rows, over_midnight)
-    has_times = bool(reading.has_matrix or settings.roads.osrm or settings.roads.valhalla)
-    days = plausible(table.name, days, reading.territories, has_times, columns is HISTORY)
+    days = plausible(table.name, days, reading.territories, bool(reading.basis.times), columns is HISTORY)
     return Listing(table, days, rows, demands, faults, reading.basis)
 
 

@@ -17,6 +17,7 @@ from drivelike.io.tables.days import Listing, Reading, list_days, open_stops
 from drivelike.io.tables.depots import DEPOT_ID
 from drivelike.io.tables.handed_out import HandedOut
 from drivelike.io.tables.names import names_in
+from drivelike.io.tables.outliers import plausible
 from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.times import first_given
@@ -52,11 +53,9 @@ def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, re
     roster = Roster(inf, {None: {"1": [Listed(Vehicle("1", {}, start))]}}, at_every_depot=True)
     # An order near any of the plan's stops is believed, however far it is from the other orders.
     served = Territory(depot, np.vstack([own.day.jobs.coordinates for own in boards]), (), frozenset())
-    reading = replace(reading, territories=(*reading.territories, served))
+    alone = replace(reading, settings=settings, roster=roster, territories=(*reading.territories, served))
     unlocked = replace(table.without(["required_vehicle"]), settings=tables)
-    orders = replace(
-        list_days(unlocked, ORDERS, replace(reading, settings=settings, roster=roster)), table=table
-    )
+    orders = replace(list_days(unlocked, ORDERS, alone), table=table)
     orders.log_faults()
     measures = paired_measures(table, plan.listing.table, has_limits)
     rows = orders.rows.assign(lock=as_series(wishes), reason="").set_axis(len(plan.rows) + orders.rows.index)
@@ -72,7 +71,10 @@ def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, re
             taken = own[is_taken[own["job"]]]
             _refuse_repeats(homes[taker], taken, table, len(plan.rows))
             homes[taker].take_on(jobs[is_taken], taken.assign(job=(np.cumsum(is_taken) - 1)[taken["job"]]))
-    for board in boards:
+    for board in (own for own in boards if any(line.row >= len(plan.rows) for line in own.lines)):
+        (board.day,) = plausible(
+            table.name, [board.day], reading.territories, bool(reading.basis.times), False
+        )
         _replace_aboard(board, len(plan.rows))
     return orders
 
