@@ -105,7 +105,7 @@ def replan(
     planner = planner.with_settings(_under(planner.settings, given.listing.basis))
     lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])
     _log_changes(lines.days)
-    log_summary([replace(own, notices=()) for own in lines.days], each_route=True)
+    log_summary(lines.days, each_route=True)
     plans = Plans(list(lines.days), lines, inputs)
     if out:
         plans.write(*out)
@@ -127,7 +127,7 @@ def _check_capacities(plan: HandedOut, boards: Sequence[Board]) -> None:
     is_unlimited = any(
         not lane.vehicle.capacity for own in boards if own.day.jobs.demands.any() for lane in own.lanes
     )
-    if plan.is_fleet and is_unlimited and "vehicle_rules" not in plan.ours:
+    if plan.is_fleet and is_unlimited and "vehicle_rules" not in plan.added_headers:
         raise InputError(
             f"{plan.listing.table.name} has loads but no capacities; give --vehicles or --capacity"
         )
@@ -154,8 +154,8 @@ def _log_changes(days: Sequence[DayPlan]) -> None:
         counts = Counter(own.kind for own in day.changes)
         for change in day.changes[:_CHANGES_SHOWN]:
             log.info("%s: stop %s %s.", day.key, change.stop, change)
-        for notice in day.notices:
-            log.warning("%s: %s.", day.key, notice)
+        for warning in day.warnings:
+            log.warning("%s: %s.", day.key, warning)
         if len(day.changes) > _CHANGES_SHOWN:
             totals = ", ".join(f"{count} {kind}" for kind, count in counts.items())
             log.info("%s: in all, %s; the column 'change' marks each.", day.key, totals)

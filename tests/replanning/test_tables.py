@@ -424,3 +424,9 @@ def test_late_orders_go_to_the_depot_that_delivers_nearest(planner):
 def test_a_late_order_with_a_mistyped_place_sends_no_van_there(planner, plan):
     (left,) = replan(planner, plan, add=orders("X", lat=53.0)).days[0].unassigned
     assert "check its coordinates" in left.reason
+
+
+def test_a_van_that_was_taken_as_loaded_stays_so_at_the_same_time_but_not_at_an_earlier_one(planner, plan):
+    first = replan(planner, plan, now="09:00")
+    assert routes(replan(planner, first, add=orders("N6"), now="09:00"))[""] == ["N6"]
+    assert "" not in routes(replan(planner, first, add=orders("N6"), now="07:00"))

@@ -23,10 +23,11 @@ from drivelike.evaluation.verdict import closeness, standings_text
 from drivelike.io.challenge.results import read_sequences
 from drivelike.io.challenge.routes import read_answered_routes
 from drivelike.io.plans import Plans
-from drivelike.io.sources import Data, as_folder, open_history, open_plan
+from drivelike.io.sources import Data, as_folder, open_history
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import History, PastRoute
+from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.settings import Settings
 from drivelike.travel.roads import Roads
 from drivelike.travel.stamps import learn_pace
@@ -186,8 +187,10 @@ def sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences,
     if folder := as_folder(source):
         source = folder.proposals
     if not (isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json"):
-        stated, is_fleet = open_plan(source, settings)
-        return {own.route.key: own.route.stops for own in stated if own.has_vehicle}, is_fleet
+        from drivelike.io.tables.stated import read_plan  # Proposals need no pandas, which this imports.
+
+        routes, is_fleet = read_plan(source, settings)
+        return {own.key: own.stops for own in routes if own.key.id != WITHOUT_A_ROUTE}, is_fleet
     if not any((sequences := read_sequences(Path(source), "proposed")).values()):
         raise InputError(f'{source} holds no proposal like {{"route": {{"proposed": {{"stop": 0}}}}}}')
     for route_id in (route_id for route_id, stops in sequences.items() if not stops):

@@ -13,7 +13,6 @@ from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.routes import read_past_routes
 from drivelike.problem.day import Day, Travel
 from drivelike.problem.history import History, Territory
-from drivelike.problem.stated import StatedRoute
 from drivelike.settings import Settings
 
 if TYPE_CHECKING:
@@ -72,13 +71,3 @@ def announced(travel: Travel | None) -> Travel | None:
     else:
         log.info("Travel times are estimated from coordinates, not measured on roads.")
     return travel
-
-
-def open_plan(
-    plan: Data, settings: Settings, territories: Sequence[Territory] = ()
-) -> tuple[list[StatedRoute], bool]:
-    """The routes in a table that we wrote, and whether they are a fleet's."""
-    from drivelike.io.tables.days import Reading
-    from drivelike.io.tables.stated import read_plan
-
-    return read_plan(plan, Reading(settings, territories))

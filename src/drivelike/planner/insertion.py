@@ -18,6 +18,8 @@ from drivelike.solvers.reinsertion import WARM, Reinsertion
 
 _CHANGE_SECONDS = 7200.0
 """What it costs to move a stop that the plan had placed: more than any driving that it saves."""
+_SKIP_SHARE = 0.05
+"""Of that, for each planned stop that a leg passes over."""
 _ITERATIONS = 3000
 _LAST_WAIT = 0.5
 """What a wait counts if no other stop is held up by it."""
@@ -52,7 +54,10 @@ def tolerating(problem: FleetProblem, routing: Routing, numbers: Iterable[int]) 
 
 
 def shared_out(problem: FleetProblem, routing: Routing, misfits: Matrix, waiting: Ints, seed: int) -> Routing:
-    """With each stop that is on no route where it costs least. `misfits` are in seconds, by vehicle."""
+    """Put each stop that is on no route where it costs least, and move others only to make room.
+
+    `misfits` are the seconds that it costs each vehicle to take each stop. `waiting` stops only fill gaps.
+    """
     windows = problem.route.windows.copy()
     windows[waiting] = -inf  # Their turn comes last.
     urgent = replace(problem, route=replace(problem.route, windows=windows))
@@ -74,20 +79,22 @@ def shared_out(problem: FleetProblem, routing: Routing, misfits: Matrix, waiting
 
 def _with_room_made(problem: FleetProblem, before: Routing, filled: Routing, seed: int) -> Routing:
     """As many stops as can be served, by priority, for as few changes to `before` as the search can find."""
-    route, (owners, turns) = problem.route, np.full((2, len(problem.route.stops)), UNKNOWN)
+    route, size = problem.route, len(problem.route.stops)
+    owners, turns = np.full((2, size), UNKNOWN)
     for number, stops in (*enumerate(filled), *enumerate(before)):
         owners[stops], turns[stops] = number, np.arange(len(stops))
-    is_planned = np.isin(np.arange(len(owners)), np.concatenate(before)) & (np.arange(len(owners)) > 0)
+    is_planned = np.isin(np.arange(size), np.concatenate(before))
+    is_planned[0] = False
+    # A leg between two stops of one planned route is dear if it runs backwards, and a little if it skips.
     ahead, are_mates = turns - turns[:, None], (owners == owners[:, None]) & is_planned & is_planned[:, None]
-    costs = route.times + _CHANGE_SECONDS * are_mates * ((ahead < 0) + 0.05 * abs(ahead - 1))
+    costs = route.times + _CHANGE_SECONDS * are_mates * ((ahead < 0) + _SKIP_SHARE * abs(ahead - 1))
     misfits = _CHANGE_SECONDS * is_planned * (owners != np.arange(len(before))[:, None])
     # Of two stops with one priority, the one that the plan had keeps its place. What is aboard always does.
     priorities = 2.0 * np.unique(route.stop_rules.priorities, return_inverse=True)[1] + is_planned
     priorities[problem.goods == ABOARD] = priorities.max() + 1
     ranked = replace(problem, route=replace(route, rules=route.stop_rules._replace(priorities=priorities)))
-    found = _put_back(
-        ranked, before, Reinsertion(ranked, costs, misfits).solve(filled, _ITERATIONS, WARM, seed)
-    )
+    searched = Reinsertion(ranked, costs, misfits).solve(filled, _ITERATIONS, WARM, seed)
+    found = _put_back(ranked, before, searched)
     return min(filled, found, key=lambda own: (ranked.left_out(own), len(_displaced(before, own))))
 
 
@@ -104,7 +111,7 @@ def _put_back(problem: FleetProblem, before: Routing, routing: Routing) -> Routi
     return routing
 
 
-def _waste(route: Route, walk: Ints, run: Ints) -> Floats:
+def _window_costs(route: Route, walk: Ints, run: Ints) -> Floats:
     """For each place in the walk, what it costs that these stops' windows would be waited for, or missed."""
     opens, closes = route.windows[run].T
     if not route.waits or np.isinf([opens, closes]).all():
@@ -126,14 +133,14 @@ def by_habit(problem: FleetProblem, stops: Ints, costs: Matrix, learned: Tour) -
     `learned` is the driver's order of all the stops. New ones that follow each other there stay together.
     """
     route, walk = problem.route, np.concatenate(([0], stops, [0]))
-    is_new = ~np.isin(learned, walk)
-    for run in np.split(learned[is_new], 1 + np.flatnonzero(np.diff(np.flatnonzero(is_new)) > 1)):
+    steps, driven = np.flatnonzero(~np.isin(learned, walk)), problem.driven.get(0, 0)
+    for run in np.split(learned[steps], 1 + np.flatnonzero(np.diff(steps) > 1)):
         tails, heads = walk[:-1], walk[1:]
         prices = costs[tails, run[0]] + costs[run[-1], heads] - costs[tails, heads] * (tails != heads)
-        prices += _waste(route, walk[:-1], run)
+        prices += _window_costs(route, walk[:-1], run)
         prices[(route.pins[tails] == "last") | (route.pins[heads] == "first")] = inf
-        prices[: (first := problem.driven.get(0, 0))] = inf
-        walk = np.insert(walk, 1 + max(int(prices.argmin()), first), run)
+        prices[:driven] = inf
+        walk = np.insert(walk, 1 + max(int(prices.argmin()), driven), run)
     wanted = pickups_first(route, walk[1:-1])
     if problem.suits(wanted, 0):
         return wanted, True

@@ -128,11 +128,9 @@ def as_learned(route: Route) -> Route:
     return route.between_own_ends().as_given()
 
 
-def learned_costs(route: Route, proposal: Proposal) -> Matrix:
-    """What each leg costs to the route's driver. A method without costs has its order stand for them."""
-    if proposal.costs is not None:
-        return proposal.costs
-    return departure_costs(route, proposal.tour)[np.ix_(positions(proposal.tour), positions(proposal.tour))]
+def costs_of_order(route: Route, tour: Tour) -> Matrix:
+    """The `departure_costs` of a tour over all of the route's stops, by node."""
+    return departure_costs(route, tour)[np.ix_(positions(tour), positions(tour))]
 
 
 class _Pins:

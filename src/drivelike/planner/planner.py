@@ -36,7 +36,7 @@ from drivelike.problem.progress import Progress
 from drivelike.problem.route import Route
 from drivelike.problem.vehicles import Vehicle
 from drivelike.sequencing import sequencer_of
-from drivelike.sequencing.base import Shortest
+from drivelike.sequencing.base import Sequencer, Shortest
 from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.settings import Settings
 
@@ -101,7 +101,7 @@ class Planner:
         from drivelike.planner.replanner import Replanner
 
         day, tools = self._spellings.applied_to(day), self._connected([day])._fleets()
-        replanner = Replanner(tools, self._quickest, day, progress, known_name(self.territories, day))
+        replanner = Replanner(tools, self._sequencer_for, day, progress, known_name(self.territories, day))
         return self._numbered(replanner.plan(), day)
 
     def leg_costs(self, days: Sequence[Day]) -> tuple[tuple[str, ...], Matrix]:
@@ -123,8 +123,7 @@ class Planner:
         timed = self._connected([day]).roads.timed(day, known_name(self.territories, day))
         for job, why in timed.set_aside.items():
             raise InputError(f"{day.key}: stop {day.jobs.ids[job]} {why}; correct it, or leave it out")
-        sequencer = self.sequencer if timed.route.is_located else self._quickest
-        return timed.route.stops, leg_costs(timed, shares, sequencer)
+        return timed.route.stops, leg_costs(timed, shares, self._sequencer_for(timed.route))
 
     def with_travel(self, travel: Travel | None) -> Self:
         """A planner that shares this one's index, with other travel times."""
@@ -165,6 +164,10 @@ class Planner:
             return self._numbered(self._plan_route(day, deadline), day)
         return self._numbered(self._fleets().plan(day, known_name(self.territories, day)), day)
 
+    def _sequencer_for(self, route: Route) -> Sequencer:
+        """Habits go by place, so stops that have none get the quickest order."""
+        return self.sequencer if route.is_located else self._quickest
+
     def _fleets(self) -> FleetPlanner:
         return FleetPlanner(self.settings, self.roads, self.assigner, self.sequencer, self._rounds)
 
@@ -188,7 +191,7 @@ class Planner:
         for trip in range(1, len(whole.reloads) + 2):
             vehicle, jobs = on_trip(whole, trip, plans), np.flatnonzero(day.jobs.trips == trip)
             timed = self.roads.timed(replace(day, jobs=day.jobs[jobs], vehicles=(vehicle,)), depot)
-            sequencer = self.sequencer if timed.route.is_located else self._quickest
+            sequencer = self._sequencer_for(timed.route)
             sequencer = sequencer if self._beta in (None, 1) else Thrifty(sequencer, self._beta)
             in_time = sequencer if monotonic() < deadline else None
             proposal = walk(timed.route, in_time, self.settings.repair_windows, deadline=deadline)

@@ -7,14 +7,14 @@ import numpy as np
 
 from drivelike.arrays import Ints, positions
 from drivelike.learning.transitions import usual_leg
-from drivelike.planner.ordering import departure_costs, made_punctual, order
+from drivelike.planner.ordering import costs_of_order, made_punctual, order
 from drivelike.problem.route import Route
-from drivelike.problem.routing import FleetProblem, unchain
+from drivelike.problem.routing import FleetProblem, Routing, unchain
 from drivelike.problem.schedule import fits, schedule
 from drivelike.sequencing.base import Proposal, Sequencer
 from drivelike.solvers.compiled import CompiledSolver
 
-_ITERATIONS, _FOR_EACH_STOP = 400, 5
+_ITERATIONS, _ITERATIONS_PER_STOP = 400, 5
 
 
 def walk(
@@ -24,28 +24,34 @@ def walk(
     feasible: Ints | None = None,
     deadline: float = inf,
 ) -> Proposal:
-    """`order`, with the rules that it does not know. The result, like `feasible`, has a 0 for each reload."""
+    """Order one vehicle's stops as `order` does, and also keep the rules that it does not know.
+
+    The result has a 0 for each reload. So has `feasible`, a walk that is known to keep them all.
+    """
     if not (route.rules or route.vehicle.has_rules):
         return order(route.between_own_ends(), sequencer, repair, feasible, deadline)
-    trips = unchain(np.append(feasible, 0)) if feasible is not None else (np.arange(1, len(route.stops)),)
-    if len(trips) == 1:
-        plain = replace(route.vehicle, breaks=(), trips=1, max_stops=inf, max_hours=inf, max_km=inf)
-        proposal = order(
-            replace(route, vehicle=plain, rules=None).between_own_ends(), sequencer, repair, None, deadline
-        )
+    trips = () if feasible is None else unchain(np.append(feasible, 0))
+    if feasible is None or len(trips) == 1:
+        proposal = order(_without_rules(route).between_own_ends(), sequencer, repair, None, deadline)
     else:
-        nodes = [np.append(0, np.sort(trip)) for trip in trips]
-        proposals = [order(route.select(own), sequencer, False) for own in nodes]
-        tours = [own[proposal.tour] for own, proposal in zip(nodes, proposals, strict=True)]
-        proposal = Proposal(np.concatenate(tours), proposals[0].confidence)
-    wanted = pickups_first(route, proposal.tour)
-    tour = (
-        within_rules(FleetProblem(route, (route.vehicle,), use_all=False), wanted, feasible, deadline)
-        if repair
-        else wanted
-    )
+        proposal = _trip_by_trip(route, trips, sequencer)
+    tour = pickups_first(route, proposal.tour)
+    if repair:
+        tour = within_rules(FleetProblem(route, (route.vehicle,), use_all=False), tour, feasible, deadline)
     moved = {*proposal.for_windows, *made_punctual(route, proposal.tour, tour)}
     return Proposal(tour, proposal.confidence, tuple(moved))
+
+
+def _without_rules(route: Route) -> Route:
+    vehicle = replace(route.vehicle, breaks=(), trips=1, max_stops=inf, max_hours=inf, max_km=inf)
+    return replace(route, vehicle=vehicle, rules=None)
+
+
+def _trip_by_trip(route: Route, trips: Routing, sequencer: Sequencer | None) -> Proposal:
+    nodes = [np.append(0, np.sort(trip)) for trip in trips]
+    proposals = [order(route.select(own), sequencer, repair=False) for own in nodes]
+    tours = [own[proposal.tour] for own, proposal in zip(nodes, proposals, strict=True)]
+    return Proposal(np.concatenate(tours), proposals[0].confidence)
 
 
 def pickups_first(route: Route, tour: Ints) -> Ints:
@@ -68,8 +74,8 @@ def within_rules(
     from drivelike.solvers.reinsertion import WARM, Reinsertion
 
     nodes = np.append(0, wanted[wanted > 0])
-    costs = departure_costs(route, nodes)[np.ix_(positions(nodes), positions(nodes))]
-    search, iterations = Reinsertion(problem, costs), _ITERATIONS + _FOR_EACH_STOP * len(nodes)
+    search = Reinsertion(problem, costs_of_order(route, nodes))
+    iterations = _ITERATIONS + _ITERATIONS_PER_STOP * len(nodes)
     found = search.solve((wanted[1:],), iterations, WARM, deadline=deadline)
     if feasible is not None and not problem.allows(found):
         found = search.solve((feasible[1:],), iterations, WARM, deadline=deadline)
@@ -85,11 +91,12 @@ def within_rules(
             timing.lateness.sum() + timing.overtime,
         )
 
-    return min((wanted, np.append(0, found[0]), *([] if feasible is None else [feasible])), key=harm)
+    walks = wanted, np.append(0, found[0]), feasible
+    return min((own for own in walks if own is not None), key=harm)
 
 
 def _without_lost_causes(route: Route) -> Route:
-    """What no order can mend must not move the stops."""
+    """Lift the rules that no order can keep, so that they move no stop."""
     vehicle, rules = route.vehicle, route.stop_rules
     if not fits(route.from_depot(), vehicle.trips * vehicle.limits(route.measures)):
         vehicle = replace(vehicle, capacity=inf)
@@ -101,7 +108,7 @@ def _without_lost_causes(route: Route) -> Route:
 
 
 class Thrifty(Sequencer):
-    """Another's orders, less the detours that β finds too dear: 0 is the fewest kilometres."""
+    """Another sequencer's orders, less the detours that β finds too dear: 0 is the fewest kilometres."""
 
     def __init__(self, sequencer: Sequencer, beta: float) -> None:
         self._sequencer, self._beta = sequencer, beta

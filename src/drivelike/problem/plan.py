@@ -155,6 +155,8 @@ class DayPlan:
     failure: str = ""
     """Why the day has no routes at all, and what would help."""
     notices: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Of a re-plan: what the dispatcher has yet to see to, such as goods to hand over."""
     shortest: "DayPlan | None" = None
     """The plan with the fewest kilometres, if the setting `show_price` asks for it."""
     changes: tuple[Change, ...] = ()

@@ -26,8 +26,10 @@ class Course:
     confidence: float | None = None
     is_out: bool = False
     """Whether the vehicle has been taken out."""
+    is_sent_off: bool = False
+    """Whether an earlier re-plan had it on its way already, if only from that very moment."""
     has_new_rules: bool = False
-    """Only then is a route that breaks a rule mended. Otherwise the dispatcher has seen it, and let it go."""
+    """Whether its rules have changed. If not, the dispatcher has seen any that it breaks, and let that go."""
     has_strayed: bool = False
     """Whether the driver has left the planned order."""
     has_news: bool = False
@@ -39,7 +41,12 @@ class Course:
 
     @property
     def behind(self) -> Ints:
+        """The entries that have been driven, reloads included."""
         return self.jobs[: len(self.arrivals)]
+
+    @property
+    def visited(self) -> Ints:
+        return self.behind[self.behind != UNKNOWN]
 
     @property
     def ahead(self) -> Ints:
@@ -53,22 +60,32 @@ class Course:
         rest = self.jobs[len(self.arrivals) :]
         return rest[np.cumsum(rest == UNKNOWN) == 0]
 
+    @property
+    def _trips(self) -> Ints:
+        """The trip of each entry, from 0."""
+        return np.cumsum(self.jobs == UNKNOWN)
+
     def has_left(self, now: float) -> bool:
-        """One that was due to leave is taken to be loaded, even before its first visit."""
-        return bool(len(self.arrivals) or (len(self.jobs) and self.departure < now and not self.is_out))
+        """Whether it is under way. One that was due to leave is, even before its first visit."""
+        was_due = self.is_sent_off or self.departure < now
+        return bool(len(self.arrivals) or (len(self.jobs) and was_due and not self.is_out))
 
     def without(self, jobs: Ints) -> "Course":
-        """A trip that is left with no stop goes too."""
+        """Leave out stops that lie ahead. A trip that is left with none goes too."""
         kept = (self.jobs != UNKNOWN) & ~np.isin(self.jobs, jobs)
-        return replace(self, jobs=with_reloads(self.jobs[kept], np.cumsum(self.jobs == UNKNOWN)[kept]))
+        return replace(self, jobs=with_reloads(self.jobs[kept], self._trips[kept]))
+
+    def struck_off(self, jobs: Ints) -> "Course":
+        """Leave out stops, whether or not they have been visited."""
+        is_kept = ~np.isin(self.behind, [*jobs, UNKNOWN])
+        return self.without(jobs).after(self.behind[is_kept], self.arrivals[is_kept])
 
     def after(self, visits: Ints, arrivals: Floats) -> "Course":
         """With these visits made, in this order. They need not be the planned ones."""
-        trip_of = dict(zip(self.jobs.tolist(), np.cumsum(self.jobs == UNKNOWN).tolist(), strict=True))
+        trip_of = dict(zip(self.jobs.tolist(), self._trips.tolist(), strict=True))
         stops = np.append(visits, self.stops[~np.isin(self.stops, visits)])
-        trips = _as_driven(
-            np.array([trip_of.get(stop, UNKNOWN) for stop in stops.tolist()], np.int64), len(visits)
-        )
+        planned = np.array([trip_of.get(stop, UNKNOWN) for stop in stops.tolist()], np.int64)
+        trips = _trips_as_driven(planned, len(visits))
         in_turn = np.argsort(trips, kind="stable")
         return replace(
             self,
@@ -78,29 +95,26 @@ class Course:
         )
 
 
-def _as_driven(planned: Ints, visits: int) -> Ints:
+def _trips_as_driven(planned: Ints, visits: int) -> Ints:
     """Each stop's trip, given its planned one and that the first so many have been visited.
 
     A driver may take the trips in another order, or take along a stop of another. One that is mostly done is
     over once the next has begun, and what it skipped is still aboard.
     """
-    made, sizes = (
-        Counter(own for own in planned[:visits].tolist() if own != UNKNOWN),
-        Counter(planned.tolist()),
-    )
+    sizes = Counter(planned.tolist())
+    made = Counter(trip for trip in planned[:visits].tolist() if trip != UNKNOWN)
     begun = sorted(made, key=lambda trip: np.flatnonzero(planned[:visits] == trip).mean())
     over = [trip for trip in begun[:-1] if 2 * made[trip] >= sizes[trip]]
-    present = sorted(made.keys() - {*over}, key=lambda trip: (-made[trip], trip))[:1]
-    turns = list(dict.fromkeys([*over, *present, *planned[planned != UNKNOWN].tolist()]))
-    trips = np.array(
-        [len(over) if own == UNKNOWN else turns.index(own) for own in planned.tolist()], np.int64
-    )
-    behind = np.minimum.accumulate(trips[:visits].clip(max=len(over))[::-1])[::-1]
-    return np.append(behind, trips[visits:].clip(min=len(over)))
+    busiest = sorted(made.keys() - {*over}, key=lambda trip: (-made[trip], trip))[:1]
+    turns, present = list(dict.fromkeys([*over, *busiest, *planned[planned != UNKNOWN].tolist()])), len(over)
+    trips = np.array([present if own == UNKNOWN else turns.index(own) for own in planned.tolist()], np.int64)
+    # No visit is on a later trip than the one that follows it.
+    behind = np.minimum.accumulate(trips[:visits].clip(max=present)[::-1])[::-1]
+    return np.append(behind, trips[visits:].clip(min=present))
 
 
 def with_reloads(stops: NDArray[Any], trips: Ints, reload: float = UNKNOWN) -> NDArray[Any]:
-    """With `reload` wherever the trip changes."""
+    """Join trips into one walk, with `reload` wherever the trip changes."""
     return np.insert(stops, 1 + np.flatnonzero(np.diff(trips)), reload)
 
 
@@ -114,7 +128,7 @@ class Placement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """Those of its day's jobs that are on no course, and not cancelled, are still to be placed."""
+    """The state of a day's plan. Jobs that are on no course, and not cancelled, are still to be placed."""
 
     courses: Sequence[Course]
     """One for each of the day's vehicles."""
@@ -136,8 +150,8 @@ class Progress:
         partners, found = jobs.partners(), dict[int, int]()
         for vehicle, course in enumerate(self.courses):
             if course.has_left(self.now):
-                trip, behind = course.trip_ahead, course.behind[course.behind != UNKNOWN]
-                collected = np.setdiff1d(partners[behind[jobs.pickups[behind]]], [UNKNOWN, *behind])
+                trip, visited = course.trip_ahead, course.visited
+                collected = np.setdiff1d(partners[visited[jobs.pickups[visited]]], [UNKNOWN, *visited])
                 loaded = trip[~jobs.pickups[trip] & (partners[trip] == UNKNOWN)]
                 found |= dict.fromkeys((*loaded.tolist(), *collected.tolist()), vehicle)
         return found
@@ -154,11 +168,12 @@ def displaced(before: Sequence[Ints], after: Sequence[Ints]) -> dict[int, int]:
 
 
 def _longest_rising(values: Sequence[int]) -> list[int]:
-    """By patience sorting."""
+    """A longest rising subsequence of distinct values, backwards. It is found by patience sorting."""
     ends, earlier = list[int](), dict[int, int | None]()
     for value in values:
         length = bisect_left(ends, value)
-        earlier[value], ends[length : length + 1] = ends[length - 1] if length else None, [value]
+        earlier[value] = ends[length - 1] if length else None
+        ends[length : length + 1] = [value]
     chain = ends[-1:]
     while chain and (last := earlier[chain[-1]]) is not None:
         chain.append(last)

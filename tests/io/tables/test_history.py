@@ -8,7 +8,8 @@ import pytest
 
 import drivelike
 from drivelike import InputError, Settings, TableSettings
-from drivelike.io.sources import open_history, open_plan
+from drivelike.io.sources import open_history
+from drivelike.io.tables.stated import read_plan
 from drivelike.synthetic.city import City
 from drivelike.travel.roads import Roads
 from tests.sample_tables import history_table, stops_table
@@ -173,10 +174,10 @@ def test_a_saved_model_plans_as_before_and_its_plan_reads_back(model, tmp_path):
     assert drivelike.update(loaded, history_table(CITY.history()), SETTINGS) is loaded
 
     plans.write(tmp_path / "plan.xlsx")
-    read, _ = open_plan(tmp_path / "plan.xlsx", SETTINGS)
+    read, _ = read_plan(tmp_path / "plan.xlsx", SETTINGS)
     for plan, stated in zip(plans.routes, read, strict=True):
-        assert stated.route.stops == list(plan.stops[1:])
-        np.testing.assert_allclose(stated.route.arrivals, plan.schedule.arrivals[1:], atol=0.6)
+        assert stated.stops == list(plan.stops[1:])
+        np.testing.assert_allclose(stated.arrivals, plan.schedule.arrivals[1:], atol=0.6)
 
 
 def test_the_score_is_zero_for_the_driven_order_and_ignores_a_cancelled_stop(model):

@@ -49,18 +49,24 @@ def move(boards: Sequence[Board], wish: Move) -> None:
                     f"vehicle {wish.vehicle!r} is of another depot or day than stop {wish.stop!r}"
                 )
             raise no_such_vehicle(boards, wish.vehicle)
-        if any(map(board.lanes[lanes[0]].goes_by, board.without)):
+        if board.is_out(board.lanes[lanes[0]]):
             raise InputError(f"vehicle {wish.vehicle!r} has been taken out, so no stop can be moved to it")
         if not (ahead := board.still_open(jobs)):
             raise InputError(f"stop {wish.stop!r} has been visited or cancelled, so it cannot be moved")
-        placement = Placement(lanes[0], None if wish.after is None else UNKNOWN)
         if wish.after:
-            before = board.jobs_named(wish.after)
-            places = (Placement(n, job) for n in lanes for job in before if job in board.lanes[n].course.jobs)
-            if not (found := next(places, None)) or found.after in ahead:
+            placement = _following(board, lanes, wish.after)
+            if not placement or placement.after in ahead:
                 raise InputError(f"{wish.after!r} is none of the other stops of {wish.vehicle}")
-            placement = found
+        else:
+            placement = Placement(lanes[0], None if wish.after is None else UNKNOWN)
         board.moves |= dict.fromkeys(ahead, placement)
+
+
+def _following(board: Board, lanes: Sequence[int], stop: str) -> Placement | None:
+    """The place right after this stop, if it is on one of these lanes."""
+    jobs = board.jobs_named(stop)
+    places = (Placement(lane, job) for lane in lanes for job in jobs if job in board.lanes[lane].course.jobs)
+    return next(places, None)
 
 
 def _found(boards: Sequence[Board], stop: str) -> list[tuple[Board, list[int]]]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from drivelike.arrays import Floats, Ints
 from drivelike.errors import InputError
-from drivelike.io.tables.table import as_clock
+from drivelike.io.tables.table import Table, as_clock
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import name_key
 from drivelike.problem.jobs import Jobs
@@ -53,6 +53,8 @@ class Line(NamedTuple):
 
 @dataclass(eq=False)
 class Board:
+    """Changes are made to it in place. It is then `posed` for the planner."""
+
     day: Day
     """Its vehicles are not yet the lanes'."""
     lanes: list[Lane] = field(default_factory=list)
@@ -68,7 +70,7 @@ class Board:
     """The cancelled jobs whose places others have taken."""
 
     def take_on(self, jobs: Jobs, rows: pd.DataFrame) -> None:
-        """`rows` are the jobs' own, whose `job` counts from 0."""
+        """Add jobs, on no lane yet. `rows` are theirs, with a `job` that counts from 0."""
         first, locks = len(self.day.jobs), np.full(len(jobs), "", object)
         np.maximum.at(locks, rows["job"].to_numpy(), rows["lock"].to_numpy())
         self.day = replace(self.day, jobs=Jobs.joined((self.day.jobs, replace(jobs, vehicles=locks))))
@@ -76,7 +78,7 @@ class Board:
         self.lines += map(Line, *(own.tolist() for own in columns))
 
     def jobs_named(self, stop: str) -> list[int]:
-        """`C17@Van 2` tells apart the stops that share an id."""
+        """The jobs with this id. `C17@Van 2` tells apart the stops that share an id."""
         key = name_key(stop)
         if (jobs := {own.job for own in self.lines if name_key(own.stop) == key}) or "@" not in stop:
             return sorted(jobs)
@@ -89,17 +91,20 @@ class Board:
         closed = {*self.cancelled, *(job for own in self.lanes for job in own.course.behind.tolist())}
         return [job for job in jobs if job not in closed]
 
+    def is_out(self, lane: Lane) -> bool:
+        return any(map(lane.goes_by, self.without))
+
     def note(self, job: int, kind: ChangeKind, source: Lane, target: Lane) -> None:
         self.noted[job] = Change(self.day.jobs.ids[job], kind, source.vehicle.name, target.vehicle.name, job)
 
     def on_its_clock(self, wall: Floats) -> Floats:
-        """Times long before the first departure are those after midnight."""
+        """Wall times on the day's clock. Those long before the first departure are after midnight."""
         first = np.fmin.reduce([own.course.departure for own in self.lanes], initial=nan)
         wall = wall + DAY * (wall < first - DAY / 2)
-        return 2 * wall - self.day.clock.local(wall)
+        return wall - (self.day.clock.local(wall) - wall)
 
     def posed(self) -> tuple[Day, Progress]:
-        """For the planner, to which each lane is a vehicle with a name of its own."""
+        """The board for the planner, to which each lane is a vehicle with a name of its own."""
         lanes, jobs = self._by_name(), self.day.jobs
         vehicles = (replace(own.vehicle, name=name, route_id=own.route_id) for name, own in lanes.items())
 
@@ -107,7 +112,7 @@ class Board:
             return wanted and next((name for name, own in lanes.items() if own.goes_by(wanted)), wanted)
 
         jobs = replace(jobs, vehicles=np.array(list(map(lock, jobs.vehicles)), object))
-        courses = [replace(own.course, is_out=any(map(own.goes_by, self.without))) for own in self.lanes]
+        courses = [replace(own.course, is_out=self.is_out(own)) for own in self.lanes]
         reasons = np.full(len(jobs), "", object)
         reasons[[own.job for own in self.lines]] = [own.reason for own in self.lines]
         waiting, cancelled = np.array(self.waiting, np.int64), np.array(self.cancelled, np.int64)
@@ -120,6 +125,10 @@ class Board:
             name = lane.route_id if counts[name_key(lane.vehicle.name)] > 1 else lane.vehicle.name
             lanes[f"{name} (from {as_clock(lane.vehicle.start)[:5]})" if name in lanes else name] = lane
         return lanes
+
+
+def undated(table: Table) -> InputError:
+    return InputError(f"the plan has several days; give {table.name} a column 'date', or give --date")
 
 
 def no_such_vehicle(boards: Sequence[Board], name: str) -> InputError:

@@ -20,6 +20,7 @@ from drivelike.io.tables.depots import DEPOT_ID, is_typed
 from drivelike.io.tables.numbers import numbers
 from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.stamps import EPOCH
+from drivelike.io.tables.stated import done_rows
 from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.terms import Basis, VehicleTerms
 from drivelike.io.tables.times import around_departure, first_given
@@ -35,8 +36,9 @@ from drivelike.problem.vehicles import Depot, Vehicle
 
 Read = TypeVar("Read")
 
-_MOMENT = 0.01
-"""Seconds since the last re-plan, at least. A vehicle that it sent out at once has left."""
+_READ = ("route", "trip", "job", "sequence", "arrival")
+_STATED = ("vehicle_rules", "planned_with", "without", "route_km")
+"""The columns that are wanted as the reader of stops made them out, and as the plan's own texts."""
 
 
 class _Route(NamedTuple):
@@ -47,48 +49,49 @@ class _Route(NamedTuple):
     """Each one's rows, and what it was planned under."""
 
 
+def is_plan(table: Table) -> bool:
+    """Whether it has the columns that `apply` or `fleet plan` gives a table."""
+    return is_fleet_plan(table) or set(ROUTE_LAYOUT) <= set(table.frame.columns)
+
+
 class HandedOut:
-    """A plan's table. `cancelled` are ids whose rows must not be merged with others."""
+    """A plan's table, read into `boards`. `cancelled` are ids whose rows must not be merged with others."""
 
     def __init__(self, source: TableSource, reading: Reading, cancelled: Iterable[str]) -> None:
         table = open_stops(source, PLAN, reading)
-        self.is_fleet, self.ours = is_fleet_plan(table), plan_headers(list(table.frame.columns))
-        if not (self.is_fleet or set(ROUTE_LAYOUT) <= self.ours.keys()):
+        self.is_fleet, self.added_headers = is_fleet_plan(table), plan_headers(list(table.frame.columns))
+        if not is_plan(table):
             raise InputError(f"{table.name} is not a plan; give one that apply, fleet plan or replan wrote")
-        if "route_km" not in self.ours and "routekm" in map(plain, table.frame.columns):
+        if "route_km" not in self.added_headers and "routekm" in map(plain, table.frame.columns):
             raise InputError(
                 f"{table.name} is a plan whose headers have been changed; restore them, as in 'route_km'"
             )
         table = without_totals(table, "stop_id")
-        stated = self._stated = replace(table, headers=self.ours)
+        stated = self._stated = replace(table, headers=self.added_headers)
         keys = {name_key(own) for stop in cancelled for own in (stop, stop.rpartition("@")[0])}
         is_cancelled = table.parsed("stop_id", lambda own: name_key(own) in keys - {""}, bool)
         self.listing = list_days(self._as_given(table), PLAN, reading, is_cancelled)
-        self.rows = self.listing.rows.assign(
-            **{own: as_series(stated.text(own)) for own in ("reason", "change")}
-        )
+        marks = {name: as_series(stated.text(name)) for name in ("reason", "change")}
+        self.rows = self.listing.rows.assign(**marks)
         self._column = {
-            name: self.rows[name].to_numpy(copy=True)
-            for name in ("route", "trip", "job", "sequence", "arrival")
-        }
-        self._column |= {name: stated.text(name) for name in ("vehicle_rules", "planned_with", "without")}
-        self._column |= {
-            "done": stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool),
+            **{name: self.rows[name].to_numpy(copy=True) for name in _READ},
+            **{name: stated.text(name) for name in _STATED},
+            "done": done_rows(stated),
             "confidence": numbers(stated, "confidence", {}),
-            "route_km": stated.text("route_km"),
             "as_of": timestamps(stated, "as_of").clock,
         }
-        self.basis = self._read(
-            "planned_with", Basis.read, int(np.argmax(self._column["planned_with"] != ""))
-        )
+        first_filled = int(np.argmax(self._column["planned_with"] != ""))
+        self.basis = self._read("planned_with", Basis.read, first_filled)
         self.boards = self._boards()
 
     def _as_given(self, table: Table) -> Table:
-        """With the loads that the input had, and a route for the stops that have none."""
+        """The table with the loads that the input had, and a route for the stops that have none."""
         if self.is_fleet:
             is_repeat = len(table.amounts("demand")) > 1 or not (read_amounts(table, "demand", {}) > 0).any()
-            own = {"demand": "input_demand"} if is_repeat and "input_demand" in table.frame else {}
-            return replace(table, headers={**table.without(["demand"] * is_repeat).headers, **own})
+            if is_repeat and "input_demand" in table.frame:
+                table = table.without(["demand"])
+                return replace(table, headers={**table.headers, "demand": "input_demand"})
+            return table.without(["demand"]) if is_repeat else table
         header, is_blank = table.headers[table.route_column], table.text(table.route_column) == ""
         is_loose = is_blank | ((table.text("sequence") == "") & ~is_typed(table, ["depot"]))
         cells = table.frame[header].astype(object).mask(is_loose, WITHOUT_A_ROUTE)
@@ -121,11 +124,8 @@ class HandedOut:
         turns, km = self._column["sequence"][rows], self._column["route_km"][rows]
         is_reload = (np.diff(turns) == 2) & (km[1:] != km[:-1]) & (self._column["job"][rows] >= 0).all()
         self._column["trip"][rows[1:]] += np.cumsum(is_reload)
-        trips, texts, vehicle = (
-            self._column["trip"][rows],
-            self._column["vehicle_rules"][rows],
-            day.vehicles[0],
-        )
+        trips, texts = self._column["trip"][rows], self._column["vehicle_rules"][rows]
+        vehicle = day.vehicles[0]
         # A line that was moved by hand is outvoted.
         usual = {trip: Counter(texts[trips == trip]).most_common(1)[0][0] for trip in np.unique(trips)}
         read, shifts = partial(VehicleTerms.read, name=vehicle.name), []
@@ -145,19 +145,22 @@ class HandedOut:
         for (day, rows, shifts), first in zip(routes, firsts, strict=False):
             jobs[rows[jobs[rows] >= 0]] += first
             board.lanes += [self._lane(day, terms.vehicle, own, jobs) for own, terms in shifts]
-            board.waiting += [] if shifts else range(first, first + len(day.jobs))
+            if not shifts:
+                board.waiting += range(first, first + len(day.jobs))
         rows = np.concatenate([own.rows for own in routes])
         stops = rows[jobs[rows] >= 0]
         board.take_on(
             Jobs.joined([own.day.jobs for own in routes]), self.rows.iloc[stops].assign(job=jobs[stops])
         )
-        board.without = sorted(
-            set(map(str.strip, ";".join(set(self._column["without"][rows])).split(";"))) - {""}
-        )
-        board.now = float(board.on_its_clock(np.fmax.reduce(self._column["as_of"][rows]))) + _MOMENT
+        names = (name for cell in set(self._column["without"][rows]) for name in cell.split(";"))
+        board.without = sorted(set(map(str.strip, names)) - {""})
+        board.now = float(board.on_its_clock(np.fmax.reduce(self._column["as_of"][rows])))
+        for lane in board.lanes:
+            lane.course = replace(lane.course, is_sent_off=bool(lane.course.departure <= board.now))
         return board
 
     def _lane(self, day: Day, stated: Vehicle, rows: Ints, jobs: Ints) -> Lane:
+        """`stated` has the rules of the shift with these rows. `jobs` has each row's job on the board."""
         own, arrivals, trips = day.vehicles[0], self._column["arrival"], self._column["trip"]
         visits = rows[np.sort(np.unique(jobs[rows], return_index=True)[1])]
         visits = visits[jobs[visits] >= 0]
@@ -172,7 +175,8 @@ class HandedOut:
             reloads=(),
         )
         from_home = self._departures.get((day.key.day, own.route_id), nan) if trips[rows[0]] == 1 else nan
-        departure = first_given(from_home, *arrivals[rows[:1][jobs[rows[:1]] < 0]], vehicle.start)
+        from_depot = arrivals[rows[0]] if jobs[rows[0]] < 0 else nan
+        departure = first_given(from_home, from_depot, vehicle.start)
         confidence = np.fmax.reduce(self._column["confidence"][rows])
         course = Course(with_reloads(jobs[visits], trips[visits]), departure=departure)
         course = course if isnan(confidence) else replace(course, confidence=float(confidence))
@@ -193,8 +197,7 @@ def _with_windows_settled(day: Day, starts: Sequence[float]) -> Day:
     if not isnan(day.vehicles[0].start) or np.isnan(starts).all():
         return day
     jobs, given = day.jobs, np.where(np.isinf(day.jobs.windows), nan, day.jobs.windows)
-    shifts = np.nan_to_num(
-        np.fmax.reduce(around_departure(given, np.nanmin(starts), np.nanmax(starts)) - given, 1)
-    )
-    windows, closures = jobs.windows + shifts[:, None], jobs.closures + shifts[:, None, None]
+    settled = around_departure(given, np.nanmin(starts), np.nanmax(starts))
+    delays = np.nan_to_num(np.fmax.reduce(settled - given, axis=1))
+    windows, closures = jobs.windows + delays[:, None], jobs.closures + delays[:, None, None]
     return replace(day, jobs=replace(jobs, windows=windows, closures=closures))

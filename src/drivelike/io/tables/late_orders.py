@@ -11,7 +11,7 @@ from msgspec import structs
 from drivelike.arrays import UNKNOWN, Ints
 from drivelike.errors import InputError
 from drivelike.geography import nearest
-from drivelike.io.tables.boards import Board, no_such_vehicle
+from drivelike.io.tables.boards import Board, no_such_vehicle, undated
 from drivelike.io.tables.columns import ORDERS, ROUTE_ID, VEHICLE, Column, load_unit_in
 from drivelike.io.tables.days import Listing, Reading, list_days, open_stops
 from drivelike.io.tables.depots import DEPOT_ID
@@ -34,62 +34,76 @@ _ROUTE = Column(
 
 def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, reading: Reading) -> Listing:
     """Give each order to its day's board. Their rows are numbered on from the plan's."""
-    home, dates = boards[0], {own.day.date for own in boards}
-    start = first_given(*(own.vehicle.start for own in home.lanes), 8 * 3600)
+    first, dates = len(plan.rows), {own.day.date for own in boards}
     has_limits = any(lane.vehicle.capacity for board in boards for lane in board.lanes)
     table = open_stops(source, ORDERS, replace(reading, roster=Roster(inf if has_limits else None)), _ROUTE)
     if len(dates) > 1 and not ("date" in table or table.settings.date):
-        raise InputError(f"the plan has several days; give {table.name} a column 'date', or give --date")
-    wishes = np.where(
-        (locks := names_in(table, "required_vehicle")) != "", locks, names_in(table, _ROUTE.name)
-    )
-    # Only the orders are wanted, so any one vehicle and depot will do.
-    depot, settings = home.day.depot, reading.settings
-    tables = structs.replace(table.settings, depot=None if isnan(depot.lat) else (depot.lat, depot.lng))
-    tables = structs.replace(tables, date=tables.date or (None if "date" in table else home.day.date))
-    settings = structs.replace(
-        settings, tables=tables, fleet=structs.replace(settings.fleet, depot_id=depot.id or DEPOT_ID)
-    )
-    roster = Roster(inf, {None: {"1": [Listed(Vehicle("1", {}, start))]}}, at_every_depot=True)
-    # An order near any of the plan's stops is believed, however far it is from the other orders.
-    served = Territory(depot, np.vstack([own.day.jobs.coordinates for own in boards]), (), frozenset())
-    alone = replace(reading, settings=settings, roster=roster, territories=(*reading.territories, served))
-    unlocked = replace(table.without(["required_vehicle"]), settings=tables)
-    orders = replace(list_days(unlocked, ORDERS, alone), table=table)
+        raise undated(table)
+    orders = _listed(table, boards, reading)
     orders.log_faults()
     measures = paired_measures(table, plan.listing.table, has_limits)
-    rows = orders.rows.assign(lock=as_series(wishes), reason="").set_axis(len(plan.rows) + orders.rows.index)
+    locks = names_in(table, "required_vehicle")
+    locks = np.where(locks != "", locks, names_in(table, _ROUTE.name))
+    rows = orders.rows.assign(lock=as_series(locks), reason="")
     for number, day in enumerate(orders.days):
-        own, jobs = rows[(rows["route"] == number) & (rows["job"] >= 0)], day.jobs
-        jobs = replace(jobs, measures=tuple(measures[name] for name in jobs.measures))
+        own = rows[(rows["route"] == number) & (rows["job"] >= 0)]
+        jobs = replace(day.jobs, measures=tuple(measures[name] for name in day.jobs.measures))
         homes = [board for board in boards if board.day.date == day.date or dates == {None}]
         if not homes:
-            raise table.error(own.index[0] - len(plan.rows), "date", "is none of the plan's days")
-        takers = _takers(homes, jobs, own, table, len(plan.rows))
+            raise table.error(own.index[0], "date", "is none of the plan's days")
+        takers = _takers(homes, jobs, own, table)
         for taker in np.unique(takers).tolist():
             is_taken = takers == taker
             taken = own[is_taken[own["job"]]]
-            _refuse_repeats(homes[taker], taken, table, len(plan.rows))
-            homes[taker].take_on(jobs[is_taken], taken.assign(job=(np.cumsum(is_taken) - 1)[taken["job"]]))
-    for board in (own for own in boards if any(line.row >= len(plan.rows) for line in own.lines)):
-        (board.day,) = plausible(
-            table.name, [board.day], reading.territories, bool(reading.basis.times), False
-        )
-        _replace_aboard(board, len(plan.rows))
+            _refuse_repeats(homes[taker], taken, table)
+            renumbered = taken.assign(job=(np.cumsum(is_taken) - 1)[taken["job"]])
+            homes[taker].take_on(jobs[is_taken], renumbered.set_axis(first + taken.index))
+    for board in boards:
+        if any(line.row >= first for line in board.lines):
+            has_times = bool(reading.basis.times)
+            (board.day,) = plausible(table.name, [board.day], reading.territories, has_times, False)
+            _replace_aboard(board, first)
     return orders
+
+
+def _listed(table: Table, boards: Sequence[Board], reading: Reading) -> Listing:
+    """The orders by day. Only their jobs are wanted, so any one vehicle and depot will do."""
+    home, settings = boards[0], reading.settings
+    depot, start = home.day.depot, first_given(*(own.vehicle.start for own in home.lanes), 8 * 3600)
+    tables = structs.replace(
+        table.settings,
+        depot=None if isnan(depot.lat) else (depot.lat, depot.lng),
+        date=table.settings.date or (None if "date" in table else home.day.date),
+    )
+    fleet = structs.replace(settings.fleet, depot_id=depot.id or DEPOT_ID)
+    # An order near any of the plan's stops is believed, however far it is from the other orders.
+    served = Territory(depot, np.vstack([own.day.jobs.coordinates for own in boards]), (), frozenset())
+    reading = replace(
+        reading,
+        settings=structs.replace(settings, tables=tables, fleet=fleet),
+        roster=Roster(inf, {None: {"1": [Listed(Vehicle("1", {}, start))]}}, at_every_depot=True),
+        territories=(*reading.territories, served),
+    )
+    unlocked = replace(table.without(["required_vehicle"]), settings=tables)
+    return replace(list_days(unlocked, ORDERS, reading), table=table)
 
 
 def _replace_aboard(board: Board, first: int) -> None:
     """An order that is cancelled and added again has changed. If its goods are aboard, it stays there."""
-    jobs, aboard = board.day.jobs, board.posed()[1].aboard(board.day.jobs)
-    gone = {
-        name_key(own.stop): own.job for own in board.lines if own.job in aboard and own.job in board.cancelled
-    }
-    for line in (own for own in board.lines if own.row >= first and name_key(own.stop) in gone):
+    added = {name_key(own.stop) for own in board.lines if own.row >= first}
+    cancelled = [own for own in board.lines if own.job in board.cancelled and name_key(own.stop) in added]
+    if not cancelled:
+        return
+    day, progress = board.posed()
+    jobs, aboard = board.day.jobs, progress.aboard(day.jobs)
+    gone = {name_key(own.stop): own.job for own in cancelled if own.job in aboard}
+    for line in board.lines:
+        if line.row < first or name_key(line.stop) not in gone:
+            continue
         old, new = gone.pop(name_key(line.stop)), line.job
         lane = board.lanes[aboard[old]]
         needs_more = jobs.pickups[new] or (jobs.demands[new] > jobs.demands[old]).any()
-        if not (needs_more or jobs.vehicles[new] or any(map(lane.goes_by, board.without))):
+        if not (needs_more or jobs.vehicles[new] or board.is_out(lane)):
             jobs_now = np.where(lane.course.jobs == old, new, lane.course.jobs)
             lane.course = replace(lane.course, jobs=jobs_now, has_news=True)
             board.moves[new] = Placement(aboard[old])
@@ -100,9 +114,9 @@ def _replace_aboard(board: Board, first: int) -> None:
 def paired_measures(orders: Table, plan: Table, has_limits: bool) -> dict[str, str]:
     """The plan's name for each measure of the orders' loads."""
     theirs, ours = orders.amount_headers("demand"), plan.amount_headers("demand")
-    pairs = dict(
-        zip(theirs, ours if len(ours) == len(theirs) == 1 and "" in (*ours, *theirs) else theirs, strict=True)
-    )
+    pairs = {measure: measure for measure in theirs}
+    if len(ours) == len(theirs) == 1 and "" in (*ours, *theirs):  # A lone measure need not have a name.
+        pairs = dict(zip(theirs, ours, strict=True))
     if has_limits and (lacking := [ours[own] for own in ours if own not in pairs.values()]):
         raise InputError(
             f"the plan's vehicles have capacities, so {orders.name} needs the column {lacking[0]!r}"
@@ -115,7 +129,7 @@ def paired_measures(orders: Table, plan: Table, has_limits: bool) -> dict[str, s
     return pairs
 
 
-def _takers(boards: Sequence[Board], jobs: Jobs, rows: pd.DataFrame, table: Table, first: int) -> Ints:
+def _takers(boards: Sequence[Board], jobs: Jobs, rows: pd.DataFrame, table: Table) -> Ints:
     """For each job, the board of its vehicle or its depot, or else that with the nearest stop."""
     metres = np.nan_to_num(
         [nearest(jobs.coordinates, own.day.jobs.coordinates)[1] for own in boards], nan=1e9
@@ -123,23 +137,23 @@ def _takers(boards: Sequence[Board], jobs: Jobs, rows: pd.DataFrame, table: Tabl
     for row, job, lock, depot in rows[["job", "lock", "depot"]].itertuples():
         is_able = [not lock or any(lane.goes_by(lock) for lane in own.lanes) for own in boards]
         if not any(is_able):
-            column = "required_vehicle" if table.text("required_vehicle")[row - first] else _ROUTE.name
-            raise table.error(row - first, column, f"is unknown: {no_such_vehicle(boards, lock)}")
+            column = "required_vehicle" if table.text("required_vehicle")[row] else _ROUTE.name
+            raise table.error(row, column, f"is unknown: {no_such_vehicle(boards, lock)}")
         is_named = [
             name_key(depot) in ("", name_key(own.day.depot.name)) or not own.day.depot.name for own in boards
         ]
         if not (is_fit := np.logical_and(is_able, is_named)).any():
-            raise table.error(row - first, "depot", "is not that of any of the day's routes")
+            raise table.error(row, "depot", "is not that of any of the day's routes")
         metres[~is_fit, job] = inf
     partners, takers = jobs.partners(), metres.argmin(axis=0)
     return np.where((partners != UNKNOWN) & ~jobs.pickups, takers[partners], takers)
 
 
-def _refuse_repeats(board: Board, rows: pd.DataFrame, table: Table, first: int) -> None:
+def _refuse_repeats(board: Board, rows: pd.DataFrame, table: Table) -> None:
     """The same file added twice must not double its orders."""
     present, pickups = set(board.still_open(range(len(board.day.jobs)))), board.day.jobs.pickups
     known = {(name_key(own.stop), pickups[own.job]) for own in board.lines if own.job in present}
     for row, stop, is_pickup in rows[["stop", "pickup"]].itertuples():
         if stop and (name_key(stop), is_pickup) in known:
             remedy = "to change it, cancel it as well; for a second order, give that an id of its own"
-            raise table.error(row - first, "stop_id", f"is in the plan already; {remedy}")
+            raise table.error(row, "stop_id", f"is in the plan already; {remedy}")

@@ -50,7 +50,7 @@ def _is_listed(lane: Lane, name: str) -> bool:
 
 
 def _renewed(lane: Lane, listed: Vehicle, roster: Roster, table: Table) -> Vehicle:
-    """What the table of vehicles leaves open stays as it was."""
+    """The lane's vehicle under its new rules. What the table leaves open stays as it was."""
     old, bounds = lane.vehicle, lane.bounds
     leaves = old if isnan(listed.start) or ("departure" in table and not old.may_leave_later) else listed
     vehicle = replace(
@@ -69,20 +69,26 @@ def _renewed(lane: Lane, listed: Vehicle, roster: Roster, table: Table) -> Vehic
 
 
 def _stand_by(listed: Listed, boards: Sequence[Board], roster: Roster, table: Table) -> None:
-    homes = [own for own in boards if name_key(listed.depot) in map(name_key, own.day.depot[2:])]
-    if not (
-        homes := homes or ([] if boards[1:] or (listed.depot and boards[0].day.depot.name) else list(boards))
-    ):
+    """Give a vehicle that the plan lacks an empty lane at its depot."""
+    if not (board := _home_of(listed, boards)):
         if not listed.depot:
-            log.warning(
-                "Vehicle %s is left idle, as it has no depot; add a column 'depot'.", listed.vehicle.name
-            )
+            notice = "Vehicle %s is left idle, as it has no depot; add a column 'depot'."
+            log.warning(notice, listed.vehicle.name)
         return
-    starts = [own.vehicle.start for own in homes[0].lanes]
-    start = first_given(listed.vehicle.start, np.fmin.reduce(starts, initial=nan), default_departure(table))
+    earliest = np.fmin.reduce([own.vehicle.start for own in board.lanes], initial=nan)
+    start = first_given(listed.vehicle.start, earliest, default_departure(table))
     vehicle = replace(listed.vehicle, start=start, capacity=roster.capacity_for(listed.vehicle, table))
-    if not vehicle.capacity and any(own.vehicle.capacity for own in homes[0].lanes):
+    if not vehicle.capacity and any(own.vehicle.capacity for own in board.lanes):
         raise InputError(
             f"vehicle {vehicle.name} has no capacity; give one in the vehicles' table or with --capacity"
         )
-    homes[0].lanes.append(Lane(with_breaks_placed(vehicle), Course(), np.arange(0), Vehicle("", {}, nan)))
+    board.lanes.append(Lane(with_breaks_placed(vehicle), Course(), np.arange(0), Vehicle("", {}, nan)))
+
+
+def _home_of(listed: Listed, boards: Sequence[Board]) -> Board | None:
+    """The board of the depot that it names; or the only one, unless their names differ."""
+    for board in boards:
+        if name_key(listed.depot) in (name_key(board.day.depot.name), name_key(board.day.depot.id)):
+            return board
+    is_elsewhere = listed.depot and boards[0].day.depot.name
+    return None if len(boards) > 1 or is_elsewhere else boards[0]

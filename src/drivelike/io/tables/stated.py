@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from drivelike.arrays import Bools
 from drivelike.io.tables.columns import PLAN, plain, plan_headers
 from drivelike.io.tables.days import Listing, Reading, is_fleet_plan, read_days
 from drivelike.io.tables.depots import DEPOT_ID
@@ -22,10 +23,11 @@ from drivelike.io.tables.table import Table, as_series
 from drivelike.io.tables.terms import Basis, VehicleTerms
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.problem.day import DAY, Day
+from drivelike.problem.history import PastRoute
 from drivelike.problem.itinerary import Call, Itinerary, time_of_day
 from drivelike.problem.plan import WITHOUT_A_ROUTE
-from drivelike.problem.stated import StatedRoute
 from drivelike.problem.vehicles import NO_DEPOT, Depot, Vehicle
+from drivelike.settings import Settings
 
 _TIMES = ("arrival", "eta_from", "eta_to", "back", "break_at", "as_of")
 _NUMBERS = (
@@ -42,19 +44,18 @@ _HOME_KM = 0.0015
 """A shorter way home is only the rounding of the two figures that it is the difference of."""
 
 
-def read_plan(source: TableSource, reading: Reading) -> tuple[list[StatedRoute], bool]:
-    """The routes in a table that we wrote, and whether they are a fleet's."""
-    listing = read_days(source, PLAN, reading)
-    return list(map(StatedRoute, past_routes(listing))), is_fleet_plan(listing.table)
+def read_plan(source: TableSource, settings: Settings) -> tuple[list[PastRoute], bool]:
+    """A plan's routes as if they had been driven, and whether they are a fleet's."""
+    listing = read_days(source, PLAN, Reading(settings))
+    return past_routes(listing), is_fleet_plan(listing.table)
 
 
 def stated_itineraries(listing: Listing) -> list[Itinerary]:
     """Those of a table that was read with the columns of `PLAN`: its routes, then its stops without one."""
     stated = _with_our_headers(listing.table)
     hidden = {header for name, header in stated.headers.items() if name != "demand"}
-    if is_fleet_plan(stated) and (
-        len(listing.table.amounts("demand")) > 1 or not (listing.demands > 0).any()
-    ):
+    has_own_demand = len(listing.table.amounts("demand")) <= 1 and (listing.demands > 0).any()
+    if is_fleet_plan(stated) and not has_own_demand:
         hidden.add("demand")  # It repeats the first of the others, or there are no loads.
     orders, routes, left = Orders(listing, hidden), defaultdict(list), defaultdict(list)
     line: Any
@@ -66,9 +67,10 @@ def stated_itineraries(listing: Listing) -> list[Itinerary]:
     results = []
     for number, own in sorted(routes.items()):
         # Where the planner added a trip, only the figures show it.
-        trips = [
-            list(trip) for _, trip in groupby(own, lambda line: (line.trip, str((line.back, line.route_km))))
-        ]
+        by_trip = groupby(
+            own, lambda line: (line.trip, str((line.back, line.route_km)))
+        )  # NaN equals NaN so.
+        trips = [list(trip) for _, trip in by_trip]
         for turn, trip in enumerate(trips, 1):
             results.append(_trip(listing.days[number], trip, orders, turn, turn == len(trips)))
     return results + orders.left_out(
@@ -86,6 +88,11 @@ def stated_times(table: Table) -> str | None:
     return None
 
 
+def done_rows(stated: Table) -> Bools:
+    """The rows that a plan marks as visited."""
+    return stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool)
+
+
 def _with_our_headers(table: Table) -> Table:
     """With the plan's columns alone. One from elsewhere may have no more of them than a sequence."""
     ordering = {name: table.headers[name] for name in ("sequence", "arrival") if name in table}
@@ -100,7 +107,7 @@ def _lines(listing: Listing, stated: Table) -> pd.DataFrame:
         **{name: numbers(stated, name, {}) for name in _NUMBERS},
         **{name: as_series(stated.text(name)) for name in _TEXTS},
         flag=as_series(stated.text("note" if is_fleet else "flag")),
-        is_done=stated.parsed("done", lambda text: plain(text) not in ("", "no", "false", "0"), bool),
+        is_done=done_rows(stated),
         turn=rows["sequence"] if "sequence" in stated else rows["arrival"],
     )
     if "lateness_minutes" not in stated:
@@ -117,7 +124,8 @@ def _trip(day: Day, lines: list[Any], orders: Orders, number: int, is_last: bool
     rules, depot = _rules(first.vehicle_rules, day)
     calls = []
     for step, (_, group) in enumerate(groupby(lines, lambda line: (line.turn, line.job)), 1):
-        line, *_ = own = list(group)
+        own = list(group)
+        line = own[0]
         rows, flags = [line.Index for line in own], [without_fault(line.flag, fault) for line in own]
         timing = timing_of(line)
         if not line.is_depot:
@@ -167,7 +175,7 @@ def _rules(text: str, day: Day) -> tuple[Vehicle, Depot]:
 
 
 def _departure(line: Any, usual: float) -> float:
-    """Of a trip without a row for the depot. The hours give it to within 18 seconds."""
+    """When a trip without a row for the depot left, to the minute. Its hours give that to within 18 s."""
     if isnan(leaves := line.back - 3600 * line.route_hours):
         return usual if line.trip == 1 else nan
     return 60.0 * ((leaves + DAY * (leaves < -30) + 19) // 60)

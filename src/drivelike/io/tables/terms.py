@@ -1,6 +1,6 @@
 """What a plan was made under, as text in its own table, so that a re-plan needs no other file.
 
-Each text is like `shift_start=07:30:00; capacity=20`.
+Each text is like `shift_start=07:30; capacity=20`.
 """
 
 from collections.abc import Callable, Mapping
@@ -57,7 +57,7 @@ class VehicleTerms(NamedTuple):
             "breaks": ", ".join(_break_text(rest) for rest in own.breaks),
         }
         return _text(
-            {name: _clock(time) for name, time in times.items() if isfinite(time)}
+            {name: short_clock(time) for name, time in times.items() if isfinite(time)}
             | {name: limit for name, limit in limits.items() if limit < inf}
             | {name: f"{at[0]:.7f} {at[1]:.7f}" for name, at in places.items() if at and not isnan(at[0])}
             | {name: value for name, value in others.items() if value}
@@ -95,9 +95,8 @@ class VehicleTerms(NamedTuple):
 
 
 def _text(terms: Mapping[str, object]) -> str:
-    return "; ".join(
-        f"{name}={own if isinstance(own, str) else f'{own:.10g}'}" for name, own in terms.items()
-    )
+    values = {name: own if isinstance(own, str) else f"{own:.10g}" for name, own in terms.items()}
+    return "; ".join(f"{name}={value}" for name, value in values.items())
 
 
 def _terms(text: str) -> list[tuple[str, str]]:
@@ -105,8 +104,9 @@ def _terms(text: str) -> list[tuple[str, str]]:
     return [(name.strip(), value.strip()) for name, _, value in pairs]
 
 
-def _clock(seconds: float) -> str:
-    return as_clock(max(seconds, 0.0)).removesuffix(":00")
+def short_clock(seconds: float) -> str:
+    """A time such as 07:30, with its seconds only if it has any; blank for no time."""
+    return as_clock(max(seconds, 0.0)).removesuffix(":00") if isfinite(seconds) else ""
 
 
 def _seconds(text: str) -> float:
@@ -120,9 +120,8 @@ def _place(text: str) -> tuple[float, float]:
 
 
 def _break_text(rest: Break) -> str:
-    return f"{rest.seconds / 60:.10g} min at " + " or ".join(
-        "-".join(map(_clock, own)) for own in rest.windows
-    )
+    windows = ("-".join(map(short_clock, own)) for own in rest.windows)
+    return f"{rest.seconds / 60:.10g} min at {' or '.join(windows)}"
 
 
 def _break(text: str) -> Break:
