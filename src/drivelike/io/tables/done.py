@@ -168,7 +168,7 @@ class _Stops:
             return is_at_hand and not metres > SAME_PLACE_METRES
 
         def unlikeliness(entry: _Entry) -> tuple[bool, bool]:
-            is_recorded = entry.lane in made and entry.job in made[entry.lane]
+            is_recorded = entry.lane is not None and entry.job in made.get(entry.lane, ())
             return is_recorded, row.arrival > entry.arrival + _ANOTHER_VISIT
 
         candidates = [entry for entry in found if entry.lane in named] or list(filter(is_possible, found))
