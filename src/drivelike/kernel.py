@@ -4,8 +4,10 @@ Numba's cache notices edits to a kernel's own file only, so kernels that call ea
 """
 
 import logging
+import sys
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from multiprocessing import parent_process
 from typing import Any, TypeVar, cast
 
@@ -28,6 +30,19 @@ def in_place(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """For a helper in an inner loop that makes no arrays."""
     return _compile(function, forceinline=True, _nrt=False)
+
+
+def prepare_without_scipy() -> None:
+    """For a short run. Before its first kernel, Numba imports half of SciPy to see whether there is a BLAS.
+
+    Told that there is none, it writes `np.convolve` and `np.correlate` as loops, and changes nothing else.
+    """
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = cast(Any, None)  # Python's way to make an import fail.
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -122,7 +122,9 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
 
 def _plan(arguments: Namespace, settings: Settings) -> int:
     from drivelike.dispatch import plan_table
+    from drivelike.kernel import prepare_without_scipy
 
+    prepare_without_scipy()
     given = {"are_orders": True, "out": arguments.out, **_vehicles(arguments)}
     plans = plan_table(arguments.model, arguments.data, settings, **given)
     return UNASSIGNED if any(day.unassigned for day in plans.days) else 0

@@ -19,6 +19,8 @@ from drivelike.errors import DrivelikeError, OutputError
 
 INTERRUPTED = 130
 _ANSWER_ON_STDOUT = ("score", "compare", "backtest", "fleet backtest")
+_FIRST_COLLECTION, _LATER_COLLECTIONS = 400_000, 20_000
+"""New objects until a search for garbage. A day's plan is over before the first."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -66,7 +68,8 @@ def _prepare_process() -> None:
     # Workers would otherwise import a stray random.py from the working folder.
     os.environ.setdefault("PYTHONSAFEPATH", "1")
     # Searching the imports for garbage, as they load and at exit, is a fifth of a short run.
-    gc.set_threshold(20_000)
+    gc.set_threshold(_FIRST_COLLECTION)
+    gc.callbacks.append(lambda *_: gc.set_threshold(_LATER_COLLECTIONS))
     atexit.register(gc.freeze)
     # A closed terminal or `docker stop` then removes temporary files, as Ctrl-C does.
     for number in signal.Signals:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 _UNITS = {
@@ -31,6 +32,8 @@ LOAD_UNITS = {
     for unit, *others in map(str.split, units)
     for spelling in (unit, *others)
 }
+_WORD = re.compile(r"[^\W_]+")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[a-zA-Z]{3})(?=\d)")
 _LIMITS = frozenset(("capacity", "payload", "max", "maximum"))
 _FILLERS = frozenset(
     "vehicle van truck order shipment total gross in of number num count value limit 1".split()  # noqa: SIM905
@@ -205,8 +208,8 @@ def match(
     wishes += (given := named_for(single, named)).items()
     wishes += [(column.name, column.name) for column in single]
     wishes += [(column.name, alias) for column in single for alias in column.aliases]
-    for name, wish in wishes:
-        wanted = plain(wish)
+    spelled = set(chain(*spellings))
+    for name, wanted in ((name, wanted) for name, wish in wishes if (wanted := plain(wish)) in spelled):
         if name == "lng" and "lat" in found and plain(given.get("lat", "")) == wanted:
             found.setdefault(name, found["lat"])  # One cell holds both.
         if name not in found and (fitting := [place for place in free if wanted in spellings[place]]):
@@ -259,6 +262,7 @@ class AmountHeader(NamedTuple):
     unit: str
 
 
+@lru_cache(4096)
 def amount_in(header: str) -> AmountHeader | None:
     """'Payload (kg)' is a capacity in weight. None if the header names no load."""
     words, bracketed = words_in(re.sub(r"[(\[].*", "", header)), re.search(r"[(\[](.*)", header)
@@ -309,6 +313,7 @@ def plain(text: str) -> str:
     return "".join(words_in(text))
 
 
+@lru_cache(4096)
 def _spellings(header: str) -> tuple[str, ...]:
     bare = re.sub(r"[(\[].*", "", header, flags=re.DOTALL)
     without_unit = "".join(words_in(bare)[:-1]) if unit_in(bare) else plain(bare)
@@ -318,8 +323,6 @@ def _spellings(header: str) -> tuple[str, ...]:
 
 
 def words_in(text: str) -> list[str]:
-    letters = (letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    spaced = re.sub(
-        r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[a-zA-Z]{3})(?=\d)", " ", "".join(letters)
-    )
-    return re.findall(r"[^\W_]+", spaced.casefold())
+    if not text.isascii():
+        text = "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(_WORD_BREAK.sub(" ", text).casefold())

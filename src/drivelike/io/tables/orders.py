@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from drivelike.arrays import UNKNOWN, Floats
+from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.errors import InputError
 from drivelike.geography import nearest
 from drivelike.io.tables.depots import DEPOT_ID, Depots
@@ -176,9 +176,9 @@ def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> d
         for (lock, skills), own in group.groupby(["lock", "skills"]):
             options = [depot for depot in staffed if can_take(depot, str(lock), str(skills))] or staffed
             places = own[["lat", "lng"]].to_numpy()
-            chosen = (
-                nearest_territory(list(map(territory, options)), places) if options[1:] else [0] * len(own)
-            )
+            chosen: Ints = np.zeros(len(own), np.int64)
+            if options[1:]:
+                chosen = nearest_territory(list(map(territory, options)), places)
             for number in np.unique(chosen):
                 _, orders = homes.setdefault(repr(options[number]), (options[number], []))
                 orders += own.index[chosen == number].tolist()

@@ -13,7 +13,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-import chardet
 import numpy as np
 import pandas as pd
 
@@ -177,7 +176,9 @@ class _Reader:
 
     def _decoded(self, content: bytes) -> str:
         if not (self.settings.encoding or content.translate(None, _PLAIN_TEXT)):
-            return content.decode()  # Loading chardet's languages takes longer than reading a day.
+            return content.decode()
+        import chardet  # With its languages, it takes longer to load than a day takes to read.
+
         encoding = self.settings.encoding or str(
             chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
         )

@@ -22,6 +22,7 @@ _EXCEL_ROWS = 1_048_575
 _EXCEL_CHARACTERS = 32_767
 # On any line, since a spreadsheet that expects another delimiter starts a row at each line break.
 _FORMULA_START = re.compile(r"\A(?=[\t\r])|(?<![^\r\n])(?=[^\S\r\n]*[=+@-])")
+_MAY_BE_FORMULA = re.compile(r"[\t\r=+@-]")
 _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(\d[eE][+-]?\d+)?")
 
 
@@ -68,7 +69,7 @@ def _csv_cells(cells: "pd.Series[Any]", delimiter: str, decimal: str) -> list[st
         text = cell if isinstance(cell, str) else as_text(cell)
         if isinstance(cell, float):
             text = text.replace(".", decimal)
-        elif not _SIGNED_NUMBER.fullmatch(text.strip(" ")):
+        elif _MAY_BE_FORMULA.search(text) and not _SIGNED_NUMBER.fullmatch(text.strip(" ")):
             text = _FORMULA_START.sub("'", text)
         return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
 
