@@ -78,7 +78,7 @@ def full_day(seed: int, number: int, stops: tuple[int, int] = (120, 150), overbo
         stops=tuple(map(str, range(size))),
         coordinates=np.full((size, 2), np.nan),
         zones=(None,) * size,
-        times=np.floor(times),
+        seconds=np.floor(times),
         windows=np.tile([-np.inf, np.inf], (size, 1)),
         service=np.floor(service),
         demands=np.empty((size, 0)),
@@ -93,7 +93,7 @@ def full_day(seed: int, number: int, stops: tuple[int, int] = (120, 150), overbo
     if random.random() < 0.5:  # A slot starts every hour, and not every other.
         opens = ((arrivals // HOUR - random.integers(2, size=size - 1)) * HOUR).clip(0, hours * HOUR - SLOT)
     route.windows[hidden[1:]] = opens[:, None] + (0, SLOT)
-    return replace(route, times=np.floor(times * (1 + (overbooked or random.choice([0, 0, 0.015, 0.03])))))
+    return replace(route, seconds=np.floor(times * (1 + (overbooked or random.choice([0, 0, 0.015, 0.03])))))
 
 
 def pyvrp_is_punctual(route: Route) -> bool:

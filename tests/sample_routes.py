@@ -84,7 +84,7 @@ def scattered(drop_offs, seed=0, zones=4, **fields):
         "stops": ("depot", *(f"stop {number}" for number in range(drop_offs))),
         "coordinates": coordinates,
         "zones": (None, *(f"Z{rng.integers(zones)}" if zones else None for _ in range(drop_offs))),
-        "times": metres_between(coordinates) / 6 * rng.uniform(1, 1.3, (size, size)),
+        "seconds": metres_between(coordinates) / 6 * rng.uniform(1, 1.3, (size, size)),
         "windows": np.tile([-np.inf, np.inf], (size, 1)),
         "service": np.array([0.0, *[60.0] * drop_offs]),
         "demands": np.empty((size, 0)),

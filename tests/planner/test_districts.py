@@ -7,8 +7,10 @@ import drivelike
 from drivelike import fleet
 from drivelike.assignment import districts, methods
 from drivelike.geography import metres_apart, metres_between, metres_to_neighbour
+from drivelike.problem import route
 from drivelike.solvers.fleet import FleetSolver
 from drivelike.synthetic.fleet import Firm
+from drivelike.travel.pace import Pace
 from tests.sample_routes import settings_for
 
 FIRM = Firm(vans=8, stops_per_van=30, window_share=0.2)
@@ -88,3 +90,22 @@ def test_distances_by_tiles_and_by_tree_are_those_of_each_pair(count):
     metres = metres_apart(places[tails], places[heads]).reshape(count, count)
     assert (metres_between(places) == metres).all()
     assert metres_to_neighbour(places) == pytest.approx(np.where(metres > 0, metres, np.inf).min(axis=1))
+
+
+def test_a_large_day_is_planned_alike_without_its_whole_matrix(planner, searched, monkeypatch):
+    vehicles, tables = VEHICLES.assign(capacity=[40, *[1000] * 7]), []
+    for large in (10_000, 100):
+        monkeypatch.setattr(route, "_LARGE", large)
+        tables.append(fleet.plan(planner, STOPS, vehicles))
+        monkeypatch.delattr(route.CrowTimes, "matrix", raising=False)
+    assert tables[0].equals(tables[1])
+
+
+def test_estimates_for_some_legs_are_those_of_the_matrix_even_once_that_is_changed():
+    times = route.CrowTimes(np.random.default_rng(0).uniform((52, 5), (53, 6), (9, 2)), Pace().seconds_for)
+    nodes = np.array([0, 7, 3])
+    before = times.between(nodes[:-1], nodes[1:]), times.among(nodes)
+    assert (before[0] == times.matrix[[0, 7], [7, 3]]).all()
+    assert (before[1] == times.matrix[np.ix_(nodes, nodes)]).all()
+    times.matrix[0, 7] = 1.0
+    assert times.between(nodes[:1], nodes[1:2]) == times.among(nodes)[0, 1] == 1.0

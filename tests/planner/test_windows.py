@@ -16,7 +16,7 @@ from tests.sample_routes import city_model, plan, scattered
 def along_a_street(stops=20, **fields):
     """Stop k is k × 10 seconds from the depot, and takes a minute."""
     places = np.arange(stops + 1.0)
-    return scattered(stops, times=10 * abs(places - places[:, None]), **fields)
+    return scattered(stops, seconds=10 * abs(places - places[:, None]), **fields)
 
 
 def test_a_late_stop_moves_no_further_than_it_must():

@@ -48,7 +48,7 @@ def test_the_schedule_agrees_with_walking_the_route(seed, waits, may_leave_later
     ("closes", "end", "feasible"), [(100, 260, True), (99, 260, False), (100, 259, False)]
 )
 def test_the_last_second_of_a_window_or_a_shift_is_on_time(closes, end, feasible):
-    route = scattered(1, times=100 - 100 * np.eye(2))
+    route = scattered(1, seconds=100 - 100 * np.eye(2))
     route.windows[1, 1] = closes
     assert schedule(route, np.arange(2), Vehicle("van", end=end)).feasible == feasible
 

@@ -40,7 +40,7 @@ def street(name="Monday", depot="North", lng=5.0, **changes):
         key=RouteKey(depot, datetime.date(2025, 3, 17), name),
         stops=("D", *"abcdef"),
         coordinates=coordinates,
-        times=metres_between(coordinates) / 6,
+        seconds=metres_between(coordinates) / 6,
         service=np.zeros(7),
     )
     return replace(route, **{"zones": (None, *["west"] * 3, *["east"] * 3)} | changes)

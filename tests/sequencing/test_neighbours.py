@@ -66,7 +66,7 @@ def test_the_order_of_the_stops_given_changes_nothing():
 @pytest.mark.parametrize("at_one_place", [False, True])
 def test_it_orders_odd_routes_in_places_that_it_never_saw(depot, scale, at_one_place):
     route = scattered(DRAWN_ZONES + 1, zones=0)
-    route = replace(route, key=route.key._replace(depot=depot), times=route.times * scale)
+    route = replace(route, key=route.key._replace(depot=depot), seconds=route.times * scale)
     if at_one_place:
         route.coordinates[:] = route.coordinates[0]
     (planned,) = plan(unzoned_model(), [route])

@@ -25,7 +25,11 @@ def small_day(seed, timed=False, use_all=True, stops=7):
     if timed:
         windows = np.tile([0, inf], (stops + 1, 1))
         windows[1:5] = rng.integers(1000, 4000, (4, 1)) + np.array([0, 1500])
-        timing = {"times": np.ceil(1000 * km), "windows": windows, "service": np.array([0, *[200.0] * stops])}
+        timing = {
+            "seconds": np.ceil(1000 * km),
+            "windows": windows,
+            "service": np.array([0, *[200.0] * stops]),
+        }
         shifts = [(0, 6000), (0, 8000), (2000, 9000)]
     capacities = np.array([0.3, 0.45, 0.6]) * demands.sum()
     vehicles = tuple(Vehicle(str(k), capacities[k], *shifts[k]) for k in range(3))
@@ -109,7 +113,7 @@ def test_the_forward_problem_is_never_dearer_than_what_was_observed():
 
 
 def test_whole_numbers_stay_inside_pyvrps_range():
-    route = day([0, 1e12, 1 / 3], times=np.full((3, 3), 1e18), service=np.full(3, 1e18))
+    route = day([0, 1e12, 1 / 3], seconds=np.full((3, 3), 1e18), service=np.full(3, 1e18))
     whole = IntegerProblem.of(FleetProblem(route, (Vehicle("a", end=9e6),)))
     assert max(whole.travel.max(), np.max(whole.windows), 5 * DEAREST_ARC + 1) <= MAX_VALUE
     worst_violation = int(whole.demands.sum()) + 10_000 * int(whole.travel.max() + whole.service.max())

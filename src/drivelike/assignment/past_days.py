@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, repeat
 from math import nan
 from typing import NamedTuple
 
@@ -39,8 +39,12 @@ class Addresses:
 
     def locate(self, places: Places) -> Ints:
         """The numbers of a depot and its stops; `UNKNOWN` for an id that is new or has moved."""
-        numbers = np.array([self._latest.get(name_key(stop), UNKNOWN) for stop in places.ids])
-        numbers[metres_apart(self._coordinates[numbers], places.coordinates) > SAME_PLACE_METRES] = UNKNOWN
+        keys = map(name_key, places.ids.tolist())
+        numbers = np.array(list(map(self._latest.get, keys, repeat(UNKNOWN))))
+        known = self._coordinates[numbers]
+        if len(shifted := np.flatnonzero((numbers > 0) & (known != places.coordinates).any(axis=1))):
+            metres = metres_apart(known[shifted], places.coordinates[shifted])
+            numbers[shifted[metres > SAME_PLACE_METRES]] = UNKNOWN
         numbers[0] = 0
         return numbers
 

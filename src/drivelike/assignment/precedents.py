@@ -6,7 +6,7 @@ the Brier score of the arc probabilities, the rest by the arc and route differen
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import nan
 
@@ -59,7 +59,7 @@ class WeightedDays:
         """The same days, as if only these nodes were to be visited. The first is the depot."""
         numbers = np.full(self.size + 1, UNKNOWN)
         numbers[nodes] = np.arange(len(nodes))
-        walks = [replace(walk, chain=_without_gaps(numbers[walk.chain])) for walk in self.walks]
+        walks = [Walk(_without_gaps(numbers[walk.chain]), walk.absent, walk.date) for walk in self.walks]
         return WeightedDays(len(nodes), walks, self.weights)
 
     @cached_property
@@ -87,7 +87,7 @@ class WeightedDays:
         for routing, share in zip(*self.closest, strict=True):
             for route in filter(len, routing):
                 together[np.ix_(route, route)] += share
-            present = np.isin(np.arange(self.size), np.concatenate(routing))
+            present = np.bincount(np.concatenate(routing), minlength=self.size) > 0
             np.add(met, np.float32(share) * present, out=met, where=present[:, None])
         met += 1e-3
         return np.minimum(np.divide(together, met, out=met), 1)
@@ -104,6 +104,8 @@ class WeightedDays:
 
 def _without_gaps(chain: Ints) -> Ints:
     """Without the routes that have none of the stops, and with one `UNKNOWN` for each run of them."""
+    is_known = chain != UNKNOWN
+    chain = chain[is_known | np.append(True, is_known[:-1])]
     route = np.cumsum(chain == 0)
-    is_kept = np.isin(route, route[chain > 0]) & np.append(True, (chain[1:] >= 0) | (chain[:-1] >= 0))
+    is_kept = np.bincount(route, chain > 0)[route] > 0
     return np.append(chain[is_kept] if is_kept.any() else 0, 0)

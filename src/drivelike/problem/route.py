@@ -56,6 +56,29 @@ class StopRules(NamedTuple):
         return StopRules._make(own[nodes] for own in self)._replace(partners=numbers[self.partners[nodes]])
 
 
+@dataclass(frozen=True, eq=False)
+class CrowTimes:
+    """Estimated seconds between places. A large day is planned by parts, and seldom needs them all."""
+
+    coordinates: Floats
+    estimate: Estimate
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return metres_between(self.coordinates, self.estimate)
+
+    def between(self, tails: Ints, heads: Ints) -> Floats:
+        """As `matrix[tails, heads]`."""
+        if "matrix" in vars(self):  # A re-plan changes it.
+            return self.matrix[tails, heads]
+        return self.estimate(metres_apart(self.coordinates[tails], self.coordinates[heads]))
+
+    def among(self, nodes: Ints) -> Matrix:
+        if "matrix" in vars(self):
+            return _among(self.matrix, nodes)
+        return metres_between(self.coordinates[nodes], self.estimate)
+
+
 class Terminal(NamedTuple):
     """The legs from a vehicle's own start or end to each node, and back. Seconds are row 0, km row 1."""
 
@@ -71,7 +94,8 @@ class Route:
     stops: tuple[str, ...]
     coordinates: Floats
     zones: tuple[str | None, ...]
-    times: Matrix
+    seconds: Matrix | CrowTimes
+    """Read them as `times`."""
     windows: Floats
     """One (opens, closes) row for each stop; infinite where there is none."""
     service: Floats
@@ -94,6 +118,16 @@ class Route:
     depot_hours: Window = ANY_TIME
     profiles: Mapping[str, "Route"] = field(default_factory=dict)
     """The same stops with the legs of each of the day's profiles."""
+
+    @property
+    def times(self) -> Matrix:
+        """The seconds from each stop to each other."""
+        return self.seconds.matrix if isinstance(self.seconds, CrowTimes) else self.seconds
+
+    def times_of(self, tails: Ints, heads: Ints) -> Floats:
+        """As `times[tails, heads]`, without making the matrix."""
+        own = self.seconds
+        return own.between(tails, heads) if isinstance(own, CrowTimes) else own[tails, heads]
 
     @cached_property
     def stop_rules(self) -> StopRules:
@@ -121,7 +155,7 @@ class Route:
     def as_given(self) -> "Route":
         """With the times before any correction, which are those that sequencers learn from."""
         factor = self.time_factor or 1.0
-        return self if factor == 1 else replace(self, times=self.times / factor, time_factor=1.0)
+        return self if factor == 1 else replace(self, seconds=self.times / factor, time_factor=1.0)
 
     def km(self) -> Matrix:
         """By road where that is known, and otherwise as the crow flies."""
@@ -139,7 +173,7 @@ class Route:
     def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
         """To each stop after the tour's start, and then to its end; by default, on the route's vehicle."""
         roads = self.roads_of(vehicle := vehicle or self.vehicle)
-        legs = roads._with_own_ends(roads.times[tour, np.append(tour[1:], 0)], tour, vehicle, 0)
+        legs = roads._with_own_ends(roads.times_of(tour, np.append(tour[1:], 0)), tour, vehicle, 0)
         return legs / vehicle.speed_factor
 
     def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
@@ -156,10 +190,12 @@ class Route:
             legs[-1] = self.terminals[str(vehicle.end_place)].back[row, tour[-1]]
         return legs
 
-    def own_legs(self, vehicle: Vehicle, legs: Matrix, row: int) -> tuple[Floats, Floats]:
-        """From its start to each node, and from each to its end. `legs` are seconds for row 0, or km."""
-        out = self.terminals[str(vehicle.start_place)].out[row] if vehicle.start_place else legs[0]
-        back = self.terminals[str(vehicle.end_place)].back[row] if vehicle.end_place else legs[:, 0]
+    def own_legs(self, vehicle: Vehicle, row: int) -> tuple[Floats, Floats]:
+        """From its start to each node, and from each to its end: seconds for row 0, or else km."""
+        nodes, legs = np.arange(len(self.stops)), (self.times_of, self.km_of)[row]
+        start, end, depot = vehicle.start_place, vehicle.end_place, np.zeros_like(nodes)
+        out = self.terminals[str(start)].out[row] if start else legs(depot, nodes)
+        back = self.terminals[str(end)].back[row] if end else legs(nodes, depot)
         return out, np.where(self.stop_rules.is_final | (not vehicle.returns), 0.0, back)
 
     def between_own_ends(self) -> "Route":
@@ -169,10 +205,10 @@ class Route:
             return self
         times, km = roads.times.copy(), roads.km().copy()
         for row, matrix in enumerate((times, km)):
-            matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in roads.own_legs(vehicle, matrix, row))
+            matrix[0, 1:], matrix[1:, 0] = (own[1:] for own in roads.own_legs(vehicle, row))
         plain = replace(vehicle, start_place=None, end_place=None, returns=True, profile="", speed_factor=1.0)
         factor = roads.time_factor if speed == 1 else (roads.time_factor or 1.0) / speed
-        return replace(self, times=times / speed, road_km=km, vehicle=plain, time_factor=factor)
+        return replace(self, seconds=times / speed, road_km=km, vehicle=plain, time_factor=factor)
 
     def keeps_pins(self, stops: Ints) -> bool:
         """Whether only the first of these stops is pinned first, and only the last one last."""
@@ -185,12 +221,13 @@ class Route:
 
     def select(self, nodes: Ints) -> "Route":
         """A copy over these stops, in this order."""
+        own = self.seconds
         return replace(
             self,
             stops=tuple(map(self.stops.__getitem__, nodes.tolist())),
             zones=tuple(map(self.zones.__getitem__, nodes.tolist())),
             coordinates=self.coordinates[nodes],
-            times=_among(self.times, nodes),
+            seconds=own.among(nodes) if isinstance(own, CrowTimes) else _among(own, nodes),
             windows=self.windows[nodes],
             service=self.service[nodes],
             demands=self.demands[nodes],
@@ -257,60 +294,45 @@ def cleaned(
     sway a plan. The matrices are over `day.places`.
     """
     jobs, coordinates, faults = day.jobs, day.places.coordinates, day.faults
-    located = ~np.isnan(coordinates[:, 0])
-    usable = np.outer(located, located) if callable(times) else usable_legs(times)
-    np.fill_diagonal(usable, False)
-    reasons = np.concatenate(([""], jobs.faults))
-    if located.any():
-        reasons[~located & ~usable.any(axis=1) & (reasons == "")] = "has no usable coordinates"
-    np.fill_diagonal(usable, True)
-    reasons[0], has_depot = "", day.depot.id != NO_DEPOT
-    wanted = np.append(has_depot, reasons[1:] == "")
-    reachable = connected(usable, wanted, prefer_depot=located[0])
-    reasons[wanted & ~reachable] = "has missing or impossible travel times"
-    if has_rules := jobs.has_rules:
-        partners = 1 + jobs.partners()
-        orphans = np.flatnonzero((partners > 0) & (reasons[partners] != "") & (reasons[1:] == "")) + 1
-        reasons[orphans], reachable[orphans] = "is of a shipment whose other stop cannot be planned", False
-    kept = 1 + np.flatnonzero(reachable[1:])
+    located, has_depot = ~np.isnan(coordinates[:, 0]), day.depot.id != NO_DEPOT
+    reachable, reasons = _reachable(day, None if callable(times) else times, located)
     if has_depot and not located[0] and located.any():
         faults += ("the depot has no usable coordinates",)
     if has_depot and not reachable[0]:
         faults += ("the depot has missing or impossible travel times",)
-    # An estimate waits until the stops are sorted, which saves a copy of the matrix.
-    way_out = np.zeros(len(located)) if callable(times) else np.where(usable[0], times[0], 0)
-    given = coordinates.copy()
+    kept, given = 1 + np.flatnonzero(reachable[1:]), coordinates.copy()
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
     labels[0] += " (depot)" * (labels[0] in labels[1:])
+    way_out = np.zeros(len(located)) if callable(times) else np.where(usable_legs(times[0]), times[0], 0)
     ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), (way_out * located)[kept]
     nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
 
-    def mended(own: Matrix) -> tuple[Matrix, Bools]:
-        np.fill_diagonal(own, 0.0)
-        gaps = ~usable_legs(own)
-        if not reachable[0]:
-            own[0, gaps[0]] = own[gaps[:, 0], 0] = 0.0
-            gaps[0] = gaps[:, 0] = False
-        way = slice(None) if reachable[0] else slice(1, None)  # No detour passes a depot without legs.
-        own[way, way] = bridged(own[way, way], gaps[way, way])
-        return own, gaps
-
-    seconds, gaps = mended(metres_between(given[nodes], times) if callable(times) else _among(times, nodes))
     own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
     if isnan(vehicle.start):
         own = replace(own, windows=np.tile(ANY_TIME, (len(own), 1)), closures=own.closures[:, :0])
         vehicle = replace(vehicle, start=0.0, end=inf, breaks=())
     pins, demands = np.concatenate(([""], own.pins)), np.vstack((np.zeros(len(jobs.measures)), own.demands))
-    if rules := StopRules.of(own) if has_rules else None:
-        pins[rules.is_final], seconds[rules.is_final, 0] = "last", 0.0
+    if rules := StopRules.of(own) if jobs.has_rules else None:
+        pins[rules.is_final] = "last"
         demands = np.maximum(demands, demands[rules.partners])  # Either end may state a shipment's load.
+    seconds: Matrix | CrowTimes
+    is_final, is_whole = np.append(False, own.pins == "end"), reachable[0] and located[nodes].all()
+    if callable(times) and len(nodes) >= _LARGE and is_whole and not is_final.any():
+        seconds, gaps = CrowTimes(given[nodes], times), None
+    else:
+        matrix = metres_between(given[nodes], times) if callable(times) else _among(times, nodes)
+        gaps = _mend(matrix, reachable[0])
+        matrix[is_final, 0] = 0.0
+        seconds = matrix if time_factor in (None, 1) else time_factor * matrix
+    if km is not None:
+        _mend(km := _among(km, nodes), reachable[0])
     route = Route(
         day.key,
         stops=tuple(labels[nodes]),
         coordinates=coordinates[nodes],
         zones=(None, *(zone or None for zone in own.zones)),
-        times=seconds if time_factor in (None, 1) else time_factor * seconds,
+        seconds=seconds,
         windows=np.vstack((ANY_TIME, own.windows)),
         service=np.append(0.0, service[nodes[1:] - 1] + own.setups),
         demands=demands,
@@ -318,14 +340,49 @@ def cleaned(
         pins=pins,
         vehicle=vehicle,
         waits=day.waits,
-        road_km=None if km is None else mended(_among(km, nodes))[0],
-        gaps=gaps if gaps.any() else None,
+        road_km=km,
+        gaps=gaps,
         time_factor=time_factor,
         rules=rules,
         depot_hours=day.hours,
     )
     set_aside = {job: reasons[job + 1] for job in np.flatnonzero(reasons[1:] != "").tolist()}
     return CleanedDay(day, route, nodes - 1, set_aside, faults)
+
+
+def _reachable(day: Day, times: Matrix | None, located: Bools) -> tuple[Bools, Texts]:
+    """Which of the depot and the jobs can be ordered, and why not. Without `times`, places decide."""
+    jobs, reasons = day.jobs, np.concatenate(([""], day.jobs.faults))
+    usable = None if times is None else usable_legs(times)
+    if located.any():
+        lost = np.flatnonzero(~located & (reasons == ""))
+        if usable is not None:
+            lost = lost[usable[lost].sum(axis=1) == usable[lost, lost]]  # Without a leg to any other.
+        reasons[lost] = "has no usable coordinates"
+    reasons[0] = ""
+    reachable = wanted = np.append(day.depot.id != NO_DEPOT, reasons[1:] == "")
+    if usable is not None or not located[wanted].all():
+        usable = np.outer(located, located) if usable is None else usable
+        np.fill_diagonal(usable, True)
+        reachable = connected(usable, wanted, prefer_depot=located[0])
+        reasons[wanted & ~reachable] = "has missing or impossible travel times"
+    if jobs.pickups.any():
+        partners = 1 + jobs.partners()
+        orphans = np.flatnonzero((partners > 0) & (reasons[partners] != "") & (reasons[1:] == "")) + 1
+        reasons[orphans], reachable[orphans] = "is of a shipment whose other stop cannot be planned", False
+    return reachable, reasons
+
+
+def _mend(legs: Matrix, has_depot: bool) -> Bools | None:
+    """Fill in the legs that are unusable. Returns which those are, if there are any."""
+    np.fill_diagonal(legs, 0.0)
+    gaps = ~usable_legs(legs)
+    if not has_depot:
+        legs[0, gaps[0]] = legs[gaps[:, 0], 0] = 0.0
+        gaps[0] = gaps[:, 0] = False
+    way = slice(None) if has_depot else slice(1, None)  # No detour passes a depot without legs.
+    legs[way, way] = bridged(legs[way, way], gaps[way, way])
+    return gaps if gaps.any() else None
 
 
 def _among(matrix: Matrix, nodes: Ints) -> Matrix:

@@ -112,8 +112,7 @@ class FleetProblem:
         route, reached = self.route, np.zeros(len(self.route.stops), np.bool_)
         (opens, closes), loads = route.windows.T, np.maximum(route.demands, route.collected())
         for vehicle, allowed in zip(self.vehicles, self.allowed, strict=True):
-            roads = route.roads_of(vehicle)
-            out, back = np.divide(roads.own_legs(vehicle, roads.times, 0), vehicle.speed_factor)
+            out, back = np.divide(route.roads_of(vehicle).own_legs(vehicle, 0), vehicle.speed_factor)
             begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
             is_in_time = (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
             reached |= (

@@ -80,7 +80,7 @@ class Roads:
             times, km = (None if own is None else own[np.ix_(nodes, nodes)] for own in legs)
             if times is None or not all(usable_legs(own).all() for own in (times, km) if own is not None):
                 raise RouteError(f"the profile {name!r} needs the seconds between each two stops")
-            return replace(route, times=times, road_km=km, time_factor=1.0, terminals=ends(legs))
+            return replace(route, seconds=times, road_km=km, time_factor=1.0, terminals=ends(legs))
 
         own, profiles = (
             ends(Legs() if seconds is None else Legs((factor or 1.0) * seconds, km)),
