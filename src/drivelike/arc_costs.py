@@ -60,8 +60,8 @@ def costs(
     check_outputs([out] if out else [], (stops, vehicles, matrix, settings.roads.matrix))
     planner = as_planner(model, settings)
     reading = reading_for(planner, settings, matrix, vehicles, capacity)
-    has_routes = read_table(stops, STOPS, reading.settings.tables).route_column
-    listing = read_days(stops, STOPS if has_routes or vehicles is None else ORDERS, reading)
+    given = read_table(stops, STOPS, reading.settings.tables, "the stops")
+    listing = read_days(given, STOPS if given.route_column or vehicles is None else ORDERS, reading)
     planner = on_roads(planner, reading, listing.days, matrix)
     if sum(len(own.jobs) for own in listing.days) * listing.rows["stop"].nunique() > _MOST_CELLS:
         raise InputError(f"{listing.table.name} has too many stops for one matrix; give one route or one day")
@@ -69,9 +69,10 @@ def costs(
     for day in listing.days:
         depots[day.date, day.depot.name].append(day)
     parts = {key: _matrix(planner, own) for key, own in depots.items()}
-    table = (
-        pd.concat(parts, names=["date", "depot"]).astype("Int64") if len(parts) > 1 else parts.popitem()[1]
-    )
+    if len(parts) > 1:
+        table = pd.concat(parts, names=["date", "depot"]).astype("Int64")
+    else:
+        (table,) = parts.values()
     if out:
         publish({out: table_bytes(table.reset_index(allow_duplicates=True), out)})
         log.info("Wrote %s.", out)

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from drivelike.dispatch import apply_folder, plan_table
+from drivelike.dispatch import apply_folder, plan_orders
 from drivelike.errors import OutputError
 from drivelike.evaluation.challenge import score_folder
 from drivelike.evaluation.metrics import outcome
@@ -75,8 +75,9 @@ def _plan_day(folder: Path, firm: Firm, settings: Settings) -> str:
     history, orders, vehicles, model = (folder / name for name in (*_DAY_INPUTS, "model"))
     build_into(model, open_history(history, settings), settings)
     plan, sheets, *_ = files = [folder / name for name in _DAY_PLANS]
-    table = plan_table(model, orders, settings, are_orders=True, vehicles=vehicles, out=files).table
-    report = write_report(plan, settings=settings, driven=(driven := firm.driven(firm.days)), model=model)
+    table = plan_orders(model, orders, settings, vehicles=vehicles, out=files).table
+    driven = firm.driven(firm.days)
+    report = write_report(plan, settings=settings, driven=driven, model=model)
     both = table[table["sequence"] > 0].merge(driven, on="stop")
     alike = both["vehicle_x"] == both["vehicle_y"]
     command = ["fleet", "plan", orders, "--model", model, "--vehicles", vehicles, "--out", sheets]

@@ -1,10 +1,7 @@
 """From the user's stops to plans, with a word to the dispatcher on what needs a look."""
 
-import datetime
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
 from math import isnan
 from os import PathLike
 from pathlib import Path
@@ -21,6 +18,7 @@ from drivelike.io.plans import ANSWER_SUFFIX, Plans
 from drivelike.io.sources import Data, announced, has_matrix, open_travel
 from drivelike.model.snapshot import with_reading
 from drivelike.model.storage import Model
+from drivelike.notices import ROUTINE
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import Day
 from drivelike.problem.plan import UNMEETABLE, DayPlan
@@ -30,20 +28,35 @@ from drivelike.travel.roads import check_travel, travel_kind
 
 if TYPE_CHECKING:
     from drivelike.io.tables.days import Listing, Reading
+    from drivelike.io.tables.reading import TableSource
 
-log = logging.getLogger(__name__)
+log = logging.LoggerAdapter(logging.getLogger(__name__), ROUTINE)
+"""All that it warns of, the plan shows too."""
 
-_OPTIONS = {
-    "fleet.overload_percent": "--overload PERCENT",
-    "fleet.use_all = false": "--at-most",
-    "fleet.time_limit": "--time-limit",
-}
+_OPTIONS = {"fleet.overload_percent": "--overload PERCENT", "fleet.time_limit": "--time-limit"}
 _ROUTES_SHOWN, _STOPS_SHOWN = 40, 20
+
+
+def plan_orders(
+    model: Model | Planner,
+    orders: Data,
+    settings: Settings | None,
+    matrix: "Data | None" = None,
+    vehicles: "int | Data | None" = None,
+    capacity: float | None = None,
+    out: Sequence[Path] = (),
+) -> Plans:
+    """Plan a table of orders, or a file with a problem of VROOM's, and write the plans to `out`."""
+    if not (isinstance(orders, str | PathLike) and Path(orders).suffix.lower() == ANSWER_SUFFIX):
+        return plan_table(model, orders, settings, matrix, vehicles, capacity, out, are_orders=True)
+    if not (matrix is None and vehicles is None and capacity is None):
+        raise InputError(f"{orders} holds its own vehicles and travel times, so give no others beside it")
+    return _plan_problem(model, Path(orders), settings, out)
 
 
 def plan_table(
     model: Model | Planner,
-    stops: Data,
+    stops: "TableSource",
     settings: Settings | None,
     matrix: "Data | None" = None,
     vehicles: "int | Data | None" = None,
@@ -53,12 +66,6 @@ def plan_table(
     are_orders: bool = False,
 ) -> Plans:
     """Plan stops that have their vehicles, or orders that have none, and write the plans to `out`."""
-    if are_orders and isinstance(stops, str | PathLike) and Path(stops).suffix.lower() == ANSWER_SUFFIX:
-        if not (matrix is None and vehicles is None and capacity is None):
-            raise InputError(f"{stops} holds its own vehicles and travel times, so give no others beside it")
-        return _plan_problem(
-            as_planner(model, settings), Path(stops), settings.tables.date if settings else None, out
-        )
     from drivelike.io.exports import EXPORTS  # A data folder needs no pandas, which these import.
     from drivelike.io.tables.columns import ORDERS, STOPS
     from drivelike.io.tables.days import read_days
@@ -66,16 +73,15 @@ def plan_table(
     from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
 
     settings = settings or default_settings(model)
-    check_outputs(
-        out, inputs := (stops, vehicles, matrix, settings.roads.matrix), (*TABLE_SUFFIXES, *EXPORTS)
-    )
+    inputs = stops, vehicles, matrix, settings.roads.matrix
+    check_outputs(out, inputs, (*TABLE_SUFFIXES, *EXPORTS))
     planner = as_planner(model, settings)
     reading = reading_for(planner, settings, matrix, vehicles, capacity)
     listing = read_days(stops, ORDERS if are_orders else STOPS, reading)
     planner = on_roads(planner, reading, listing.days, matrix)
     _check_times(listing, planner)
 
-    days = list(map(_naming_options, planner.plan_all(listing.days)))
+    days = planner.plan_all(listing.days)
     if all(day.failure for day in days):
         if are_orders:
             raise FleetError(with_options(days[0].failure))
@@ -88,8 +94,9 @@ def plan_table(
     return plans
 
 
-def _plan_problem(planner: Planner, file: Path, date: datetime.date | None, out: Sequence[Path]) -> Plans:
-    """One in VROOM's JSON."""
+def _plan_problem(
+    model: Model | Planner, file: Path, settings: Settings | None, out: Sequence[Path]
+) -> Plans:
     from drivelike.io.exports import EXPORTS
     from drivelike.io.tables.plans import PlanTable
     from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs
@@ -97,6 +104,7 @@ def _plan_problem(planner: Planner, file: Path, date: datetime.date | None, out:
     from drivelike.io.vroom.listing import listing_of
     from drivelike.vroom import solve
 
+    planner, date = as_planner(model, settings), settings.tables.date if settings else None
     inputs = file, planner.settings.roads.matrix
     check_outputs(out, inputs, (ANSWER_SUFFIX, *TABLE_SUFFIXES, *EXPORTS))
     try:
@@ -113,6 +121,7 @@ def _plan_problem(planner: Planner, file: Path, date: datetime.date | None, out:
 
 
 def plan_folder(model: Model | Planner, data: DataFolder, settings: Settings | None) -> Plans:
+    """Plan an rc-cli data folder's new routes, in memory."""
     days = as_planner(model, settings).plan_all(read_new_routes(data))
     log_summary(days)
     return Plans(days)
@@ -148,7 +157,7 @@ def reading_for(
 
 
 def on_roads(planner: Planner, reading: "Reading", days: Sequence[Day], matrix: "Data | None") -> Planner:
-    """With the travel times for these days: those of `matrix`, its own, or those that the settings name."""
+    """The planner with travel times for these days: those of `matrix`, its own, or the settings'."""
     own = planner.roads.travel if matrix is None else None
     planner = planner.with_travel(announced(own or open_travel(reading.settings, days, matrix)))
     check_travel(planner.roads.learned_with, travel_kind(planner.roads.travel))
@@ -163,14 +172,19 @@ def default_settings(model: Model | Planner) -> Settings:
     return model.settings if isinstance(model, Planner) else Settings()
 
 
-def with_options(failure: str) -> str:
-    """The planner names settings. Here their options go beside them."""
-    return reduce(lambda text, name: text.replace(name, f"{_OPTIONS[name]} or {name}"), _OPTIONS, failure)
+def with_options(message: str) -> str:
+    """A message of the planner's, with the command's option beside each setting that it names."""
+    for setting, option in _OPTIONS.items():
+        message = message.replace(setting, f"{option} or {setting}")
+    return message
 
 
-def _naming_options(day: DayPlan) -> DayPlan:
-    return replace(
-        day, unassigned=tuple(own._replace(reason=with_options(own.reason)) for own in day.unassigned)
+def _totals(days: Sequence[DayPlan]) -> tuple[float, float, int]:
+    """The hours, the kilometres and the unassigned stops."""
+    return (
+        sum(day.hours for day in days),
+        sum(day.km for day in days),
+        sum(len(day.unassigned) for day in days),
     )
 
 
@@ -178,11 +192,9 @@ def _log_price(days: Sequence[DayPlan]) -> None:
     """What likeness costs, beside the plans with the fewest kilometres."""
     if not (pairs := [(day, day.shortest) for day in days if day.shortest]):
         return
-    (hours, km, left), (least_hours, least_km, least_left) = (
-        np.sum([(own.hours, own.km, len(own.unassigned)) for own in side], axis=0)
-        for side in zip(*pairs, strict=True)
-    )
-    others = f", and leaves {least_left:.0f} stops unassigned" * bool(left != least_left)
+    hours, km, left = _totals([day for day, _ in pairs])
+    least_hours, least_km, least_left = _totals([shortest for _, shortest in pairs])
+    others = f", and leaves {least_left} stops unassigned" if left != least_left else ""
     log.info("The shortest plan takes %.1f hours and %.1f km%s.", least_hours, least_km, others)
     message = "So likeness costs %+.1f hours and %+.1f km (%+.1f%%); --beta trades one for the other."
     log.info(message, hours - least_hours, km - least_km, 100 * (km / least_km - 1) if least_km else 0)
@@ -202,6 +214,7 @@ def _check_times(listing: "Listing", planner: Planner) -> None:
 
 
 def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
+    """Tell the user what was planned, and what needs a look."""
     plans = [plan for day in days for plan in day.routes]
     for day in days:
         if day.failure:
@@ -209,28 +222,25 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
         for notice in day.notices:
             log.info("%s: %s.", day.key, notice)
         for job in () if day.failure else day.unassigned[:_STOPS_SHOWN]:
-            log.warning("%s: stop %s %s.", day.key, job.id, job.reason)
+            log.warning("%s: stop %s %s.", day.key, job.id, with_options(job.reason))
     for plan in plans:
         if each_route and len(plans) <= _ROUTES_SHOWN:
             log.info("%s: %d stops, %s.", plan.key, np.count_nonzero(plan.jobs >= 0), plan.totals)
-        for problem in (
-            *plan.faults,
-            *(f"stop {stop} {why}" for stop, why in plan.notes.items() if why != UNMEETABLE),
-        ):
+        notes = (f"stop {stop} {why}" for stop, why in plan.notes.items() if why != UNMEETABLE)
+        for problem in (*plan.faults, *notes):
             log.warning("Route %s: %s", plan.key, problem)
 
     driving = sum(plan.drive_seconds for plan in plans) / 3600
-    hours, km = sum(day.hours for day in days), sum(day.km for day in days)
+    hours, km, left = _totals(days)
     log.info(
         "Planned %d routes: %.1f hours of driving, %.1f in all, and %.1f km.", len(plans), driving, hours, km
     )
     _log_price(days)
     if late := sum(len(plan.late_stops) for plan in plans):
         hopeless = sum(len({*plan.unmeetable} & {*plan.late_stops}) for plan in plans)
-        log.warning(
-            "Late stops: %d%s.", late, f", of which no order could reach {hopeless} in time" * bool(hopeless)
-        )
-    if left := sum(len(day.unassigned) for day in days):
+        of_which = f", of which no order could reach {hopeless} in time" if hopeless else ""
+        log.warning("Late stops: %d%s.", late, of_which)
+    if left:
         log.warning("Stops that are on no route: %d.", left)
     if hurried := sum(plan.hurried for plan in plans):
         log.warning("The time budget ran out: %d routes were ordered in haste.", hurried)

@@ -12,6 +12,10 @@ class InputError(DrivelikeError):
     """A file, table or setting cannot be used. The message says where, why, and what to do."""
 
 
+class EmptyTableError(InputError):
+    """A table has a header with columns that we know, and no rows."""
+
+
 class TooLargeError(InputError):
     """A problem has more places or vehicles than the limits allow."""
 

@@ -1,7 +1,8 @@
 """Plan a whole fleet as its planner would. Every table may be a file or a DataFrame.
 
-model = fleet.build("history.csv")
-plan = fleet.plan(model, "orders.csv", vehicles=4, capacity=20)
+Example:
+    model = fleet.build("history.csv")
+    plan = fleet.plan(model, "orders.csv", vehicles=4, capacity=20)
 """
 
 import datetime
@@ -13,7 +14,7 @@ import pandas as pd
 from msgspec import structs
 
 from drivelike.api import fit
-from drivelike.dispatch import default_settings, plan_table
+from drivelike.dispatch import default_settings, plan_orders
 from drivelike.errors import FleetError
 from drivelike.evaluation.fleet_backtest import backtest
 from drivelike.io.sources import Data
@@ -33,7 +34,7 @@ def build(
     distances: "Data | None" = None,
     settings: Settings | None = None,
 ) -> Snapshot:
-    """`drivelike.fit`, which calls `distances` its `matrix`."""
+    """Learn from a fleet's history. This is `drivelike.fit`, which calls `distances` its `matrix`."""
     return fit(history, settings, matrix=distances, vehicles=vehicles, capacity=capacity)
 
 
@@ -72,4 +73,4 @@ def plan(
         given = settings or default_settings(model)
         settings = structs.replace(given, tables=structs.replace(given.tables, date=date))
     files = [Path(out)] if isinstance(out, str | PathLike) else list(map(Path, out or ()))
-    return plan_table(model, stops, settings, distances, vehicles, capacity, files, are_orders=True).table
+    return plan_orders(model, stops, settings, distances, vehicles, capacity, files).table

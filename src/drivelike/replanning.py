@@ -3,23 +3,25 @@
 import datetime
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
 from drivelike.dispatch import as_planner, default_settings, log_summary, on_roads, reading_for
-from drivelike.errors import InputError
+from drivelike.errors import EmptyTableError, InputError
 from drivelike.io.exports import EXPORTS
 from drivelike.io.plans import Plans
 from drivelike.io.sources import Data
 from drivelike.io.tables import amendments
-from drivelike.io.tables.amendments import Move, take_out
+from drivelike.io.tables.amendments import Move
 from drivelike.io.tables.boards import Board
 from drivelike.io.tables.done import record_visits, set_time
 from drivelike.io.tables.handed_out import HandedOut
 from drivelike.io.tables.late_orders import add_orders
+from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.revised import revised_table
 from drivelike.io.tables.spare_vehicles import equip
 from drivelike.io.tables.table import as_text
@@ -38,7 +40,7 @@ _CHANGES_SHOWN = 30
 
 def replan(
     model: Model | Planner,
-    plan: "Data | Plans",
+    plan: "TableSource | Plans",
     settings: Settings | None = None,
     *,
     add: "Data | None" = None,
@@ -80,29 +82,35 @@ def replan(
     settings = settings or default_settings(model)
     inputs = plan, add, done, vehicles, matrix, settings.roads.matrix
     check_outputs(out, inputs, (*TABLE_SUFFIXES, *EXPORTS))
-    planner, cancelled = as_planner(model, settings), _names(cancel)
+    planner, cancelled, taken_out = as_planner(model, settings), _names(cancel), _names(without)
     reading = reading_for(planner, settings, matrix)
     given = HandedOut(plan.table if isinstance(plan, Plans) else plan, reading, cancelled)
     boards = _chosen(given.boards, settings.tables.date)
 
     if vehicles is not None or capacity is not None:
         equip(given, boards, read_roster(vehicles, capacity, reading.settings.tables))
-    if done is not None or now is not None:
-        set_time(boards if done is None else record_visits(boards, done, reading), now)
-    for vehicle in _names(without):
-        take_out(boards, vehicle)
+    with_visits, orders = list[Board](), None
+    if done is not None:
+        with _may_be_empty():
+            with_visits = record_visits(boards, done, reading)
+    if with_visits or now is not None:
+        set_time(with_visits or boards, now)
+    for vehicle in taken_out:
+        amendments.take_out(boards, vehicle)
     for stop in cancelled:
         amendments.cancel(boards, stop)
-    orders = None if add is None else add_orders(given, boards, add, reading)
+    if add is not None:
+        with _may_be_empty():
+            orders = add_orders(given, boards, add, reading)
     for wish in move:
         amendments.move(boards, Move(*wish))
-    if orders or _names(without):
+    if orders or taken_out:
         _check_capacities(given, boards)
 
     posed = [board.posed() for board in given.boards]
     planner = on_roads(planner, reading, [*given.listing.days, *(day for day, _ in posed)], matrix)
     given.listing = replace(given.listing, basis=_basis(given.basis, reading.basis))
-    planner = planner.with_settings(_under(planner.settings, given.listing.basis))
+    planner = planner.with_settings(_with_basis(planner.settings, given.listing.basis))
     lines = revised_table(given, orders, posed, [planner.replan(*own) for own in posed])
     _log_changes(lines.days)
     log_summary(lines.days, each_route=True)
@@ -110,6 +118,15 @@ def replan(
     if out:
         plans.write(*out)
     return plans
+
+
+@contextmanager
+def _may_be_empty() -> Iterator[None]:
+    """For a table that fills up in the course of the day."""
+    try:
+        yield
+    except EmptyTableError as error:
+        log.info("%s, so it changes nothing.", error)
 
 
 def _names(given: str | Iterable[str]) -> list[str]:
@@ -123,7 +140,7 @@ def _chosen(boards: Sequence[Board], date: datetime.date | None) -> list[Board]:
 
 
 def _check_capacities(plan: HandedOut, boards: Sequence[Board]) -> None:
-    """A plan that states no rules would otherwise overload its vehicles."""
+    """Refuse to place loads in a plan that states no rules, which could overload its vehicles."""
     is_unlimited = any(
         not lane.vehicle.capacity for own in boards if own.day.jobs.demands.any() for lane in own.lanes
     )
@@ -134,7 +151,7 @@ def _check_capacities(plan: HandedOut, boards: Sequence[Board]) -> None:
 
 
 def _basis(earlier: Basis, given: Basis) -> Basis:
-    """What the options leave open stays as it was."""
+    """What the new plan rests on. What the options leave open stays as it was."""
     if earlier.times and not given.times:
         raise InputError(
             f"the plan's times came from {earlier.times}; give it again, with --matrix, --osrm or --valhalla"
@@ -143,7 +160,7 @@ def _basis(earlier: Basis, given: Basis) -> Basis:
     return Basis(given.times, service, given.overload_percent or earlier.overload_percent)
 
 
-def _under(settings: Settings, basis: Basis) -> Settings:
+def _with_basis(settings: Settings, basis: Basis) -> Settings:
     roads = structs.replace(settings.roads, service_seconds=basis.service_seconds)
     fleet = structs.replace(settings.fleet, overload_percent=basis.overload_percent)
     return structs.replace(settings, roads=roads, fleet=fleet)

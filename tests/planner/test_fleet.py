@@ -108,7 +108,12 @@ def test_plans_keep_to_capacity_unless_an_overload_is_allowed():
 @pytest.mark.parametrize(
     ("demands", "left", "note", "notice"),
     [
-        ([2, 2, 2, 2, 1, 1], 1, "at best.* carries 6 of 4.*--overload", "need 10 and the vehicles carry 8"),
+        (
+            [2, 2, 2, 2, 1, 1],
+            1,
+            "at best.* carries 6 of 4.*overload_percent",
+            "need 10 and the vehicles carry 8",
+        ),
         ([5, 1, 1, 0, 0, 0], 1, "even alone.* carries 5 of 4; split the order", ""),
         ([2.5, 2.5, 2.5, 0, 0, 0], 1, "at best.* carries 5 of 4.*add a vehicle", ""),
     ],

@@ -430,3 +430,42 @@ def test_a_van_that_was_taken_as_loaded_stays_so_at_the_same_time_but_not_at_an_
     first = replan(planner, plan, now="09:00")
     assert routes(replan(planner, first, add=orders("N6"), now="09:00"))[""] == ["N6"]
     assert "" not in routes(replan(planner, first, add=orders("N6"), now="07:00"))
+
+
+@pytest.mark.parametrize("done", [visits("East", E1="08:10"), None])
+def test_a_cancelled_stops_goods_take_up_room_in_this_replan_and_the_next(planner, done):
+    plan = fleet.plan(planner, orders(*ROUNDS["East"]), VANS[1:2].assign(capacity=8))
+    change = {"done": done, "now": "08:30", "cancel": ["E3", "E7"]}
+    cancelled = replan(planner, plan, **change)
+    assert set(cancelled.table["still_aboard"]) == {"load=2"}
+    for load in (6, 7):
+        pickup = orders("P", type="pickup", demand=load)
+        for plans in (replan(planner, plan, add=pickup, **change), replan(planner, cancelled, add=pickup)):
+            assert routes(plans)["East"][-1] == ("P" if load == 6 else "E8") and not plans.routes[0].faults
+
+
+def test_a_cancelled_stops_goods_come_off_at_the_depot(planner, two_trips):
+    first, second = (own.stops for own in two_trips.routes)
+    plans = replan(planner, two_trips, done=visits("East", **{first[1]: "08:15"}), cancel=first[2])
+    assert [own.cancelled_load for own in plans.routes] == [{"": 1}, {}]
+    stamps = {first[3]: "08:30", first[4]: "08:40", second[1]: "09:10"}
+    assert "still_aboard" not in replan(planner, plans, done=visits("East", **stamps)).table
+
+
+def test_an_order_that_is_cancelled_before_it_is_loaded_takes_no_room(planner, plan):
+    assert "still_aboard" not in replan(planner, plan, cancel="E1", now="07:00").table
+
+
+def test_a_table_with_only_its_header_means_nothing_yet(planner, plan, tmp_path):
+    (done := tmp_path / "done.csv").write_text("vehicle,stop,arrival\n")
+    (late := tmp_path / "late.csv").write_text("stop;lat;lng;demand\r\n;;;\r\n")
+    expected = replan(planner, plan, now="09:00").table
+    pd.testing.assert_frame_equal(replan(planner, plan, add=late, done=done, now="09:00").table, expected)
+    late.write_text("N6,52.02,5.001,1\n")
+    with pytest.raises(InputError, match="has no column for stop_id"):
+        replan(planner, plan, add=late)
+
+
+def test_the_time_counts_even_if_no_row_is_a_visit_yet(planner, plan):
+    table = replan(planner, plan, done=visits("East", E1="", E5=""), now="09:00").table
+    assert times(table)["E1"] > "09:00"

@@ -313,6 +313,19 @@ def sent(path, name):
     return {"name": name, "content": b64encode(path.read_bytes()).decode()}
 
 
+def test_messages_name_the_pages_fields_and_only_the_unusual_are_urgent(service, folder):
+    def step(table, **others):
+        return service.client.post("/page/step", json={"table": sent(folder / table, table), **others}).json()
+
+    orders = pd.read_csv(folder / "orders.csv")
+    orders.assign(lat=orders["lat"].mask(orders.index == 3, "north")).to_csv(folder / "a.csv", index=False)
+    notices = dict(step("a.csv", capacity=40)["notices"])
+    assert any(text.startswith("Without the field “Vehicles”") for text in notices)
+    assert ["row 5" in text for text, is_urgent in notices.items() if is_urgent] == [True]
+    orders.drop(columns="lat").to_csv(folder / "b.csv", index=False)
+    assert step("b.csv")["error"].endswith("with tables.columns.lat=HEADER (in the server's settings)")
+
+
 def test_an_uploaded_name_is_never_a_path(service, folder):
     names = [str(folder / "planted.csv"), "../../planted.csv", "vans.csv/", "a\0b.xlsx.csv", "x" * 5000]
     for name in names:

@@ -121,12 +121,11 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
 
 
 def _plan(arguments: Namespace, settings: Settings) -> int:
-    from drivelike.dispatch import plan_table
+    from drivelike.dispatch import plan_orders
     from drivelike.kernel import prepare_without_scipy
 
     prepare_without_scipy()
-    given = {"are_orders": True, "out": arguments.out, **_vehicles(arguments)}
-    plans = plan_table(arguments.model, arguments.data, settings, **given)
+    plans = plan_orders(arguments.model, arguments.data, settings, out=arguments.out, **_vehicles(arguments))
     return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
 
 

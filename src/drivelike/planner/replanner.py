@@ -1,5 +1,6 @@
 """Changing a plan. Every stop keeps its vehicle and its order, unless a change or a rule says otherwise."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -106,7 +107,20 @@ class Replanner:
     def _courses(self) -> list[Course]:
         """The courses, without the stops that are cancelled or are to go elsewhere."""
         gone = np.array([*self._moves, *self._cancelled], np.int64)
-        return [own.without(own.ahead if own.is_out else gone) for own in self.progress.courses]
+        return [
+            replace(
+                own.without(own.ahead if own.is_out else gone), cancelled_load=self._cancelled_load(number)
+            )
+            for number, own in enumerate(self.progress.courses)
+        ]
+
+    def _cancelled_load(self, number: int) -> dict[str, float]:
+        """What a vehicle carries for stops that are cancelled, now or earlier. A pickup counts by itself."""
+        jobs, load = self.day.jobs, Counter(self.progress.courses[number].cancelled_load)
+        for job in self._cancelled.tolist():
+            if self._aboard.get(job) == number and self._partners[job] == UNKNOWN:
+                load.update(dict(zip(jobs.measures, jobs.demands[job].tolist(), strict=True)))
+        return dict(+load)
 
     def _loose(self) -> tuple[Ints, list[Unassigned]]:
         """The jobs that are on no route: those that may be placed, and those that no vehicle can reach."""

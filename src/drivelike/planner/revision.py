@@ -18,7 +18,14 @@ from drivelike.planner.obstacles import why_unassigned
 from drivelike.planner.ordering import driven_by
 from drivelike.planner.reasons import place_reasons, vehicle_reasons
 from drivelike.planner.routes import plans_of
-from drivelike.planner.under_way import lift_windows, repaired, resumed, set_clock, unlink
+from drivelike.planner.under_way import (
+    lift_windows,
+    repaired,
+    resumed,
+    set_clock,
+    unlink,
+    with_cancelled_loads,
+)
 from drivelike.problem.day import Day
 from drivelike.problem.jobs import ANY_TIME
 from drivelike.problem.plan import DayPlan, Plan, Unassigned
@@ -103,7 +110,8 @@ class Revision:
             return replace(vehicle, start=max(min(progress.now, vehicle.end - 1), vehicle.start))
 
         vehicles = tuple(map(ready, day.vehicles, progress.courses))
-        return replace(day, jobs=replace(day.jobs, vehicles=locks), vehicles=vehicles)
+        jobs = with_cancelled_loads(day.jobs, progress.courses)
+        return replace(day, jobs=replace(jobs, vehicles=locks), vehicles=vehicles)
 
     def _on_nodes(self, course: Course) -> Course:
         """The course by node, without the jobs that were set aside."""
@@ -211,7 +219,13 @@ class Revision:
         proposal = Proposal(walk, self._confidences[number])
         plans = plans_of(day, proposal, vehicle, set_aside, self._reasons(number, proposal))
         return [
-            replace(own, vehicle=given, done=int(np.isin(own.jobs, course.visited).sum())) for own in plans
+            replace(
+                plan,
+                vehicle=given,
+                done=int(np.isin(plan.jobs, course.visited).sum()),
+                cancelled_load=course.cancelled_load if trip == course.trip else {},
+            )
+            for trip, plan in enumerate(plans)
         ]
 
     def _reasons(self, number: int, proposal: Proposal) -> list[str]:

@@ -6,9 +6,10 @@ from math import inf, isnan, nan
 
 import numpy as np
 
-from drivelike.arrays import Floats, Ints
+from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.planner.ordering import as_learned, repair_windows
 from drivelike.planner.rules import pickups_first, within_rules
+from drivelike.problem.jobs import Jobs
 from drivelike.problem.progress import Course
 from drivelike.problem.route import Route
 from drivelike.problem.routing import FleetProblem
@@ -46,6 +47,27 @@ def repaired(alone: FleetProblem, walk: Ints) -> Ints:
     # Whoever is running late would otherwise be sent the shortest way, to be a little less so.
     vehicle = replace(vehicle, end=inf) if schedule(route, walk).overtime else vehicle
     return repair_windows(replace(route, vehicle=vehicle).between_own_ends(), walk, driven=driven)
+
+
+def with_cancelled_loads(jobs: Jobs, courses: Sequence[Course]) -> Jobs:
+    """Count the goods of cancelled stops as aboard, where they could take the room of a pickup.
+
+    A vehicle collects them at its last visit. Before its first, one of its deliveries brings them from the
+    depot, and collects them again.
+    """
+    if not (any(own.cancelled_load for own in courses) and (jobs.pickups.any() or jobs.collected.size)):
+        return jobs
+    demands = jobs.demands.copy()
+    collected = jobs.collected.copy() if jobs.collected.size else np.zeros_like(demands)
+    is_delivery = ~jobs.pickups & (jobs.partners() == UNKNOWN)
+    for course in courses:
+        load = np.array([course.cancelled_load.get(measure, 0.0) for measure in jobs.measures])
+        if len(course.visited):
+            collected[course.visited[-1]] += load
+        elif len(deliveries := course.trip_ahead[is_delivery[course.trip_ahead]]):
+            demands[deliveries[0]] += load
+            collected[deliveries[0]] += load
+    return replace(jobs, demands=demands, collected=collected)
 
 
 def set_clock(route: Route, vehicle: Vehicle, walk: Ints, course: Course, now: float) -> Vehicle:

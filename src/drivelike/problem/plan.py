@@ -57,6 +57,8 @@ class Plan:
     trip: int = 1
     done: int = 0
     """How many of its stops have been visited. Their arrivals are the real ones."""
+    cancelled_load: Mapping[str, float] = field(default_factory=dict)
+    """The goods of cancelled stops that it carries back to the depot, by measure."""
     clock: ClockChange = NO_CHANGE
     """Its times run evenly. `clock.local` gives them by the wall clock."""
 

@@ -24,6 +24,8 @@ class Course:
     """For each of the first entries, which are behind it; NaN where there is no stamp."""
     departure: float = nan
     confidence: float | None = None
+    cancelled_load: Mapping[str, float] = field(default_factory=dict)
+    """The goods of cancelled stops, by measure. They stay aboard until its present trip ends."""
     is_out: bool = False
     """Whether the vehicle has been taken out."""
     is_sent_off: bool = False
@@ -61,6 +63,11 @@ class Course:
         return rest[np.cumsum(rest == UNKNOWN) == 0]
 
     @property
+    def trip(self) -> int:
+        """Its present trip, from 0."""
+        return int(np.count_nonzero(self.behind == UNKNOWN))
+
+    @property
     def _trips(self) -> Ints:
         """The trip of each entry, from 0."""
         return np.cumsum(self.jobs == UNKNOWN)
@@ -87,12 +94,13 @@ class Course:
         planned = np.array([trip_of.get(stop, UNKNOWN) for stop in stops.tolist()], np.int64)
         trips = _trips_as_driven(planned, len(visits))
         in_turn = np.argsort(trips, kind="stable")
-        return replace(
+        driven = replace(
             self,
             jobs=with_reloads(stops[in_turn], trips[in_turn]),
             arrivals=with_reloads(arrivals, trips[: len(visits)], nan),
             has_strayed=not np.array_equal(stops[in_turn], self.stops),
         )
+        return replace(driven, cancelled_load={}) if driven.trip > self.trip else driven
 
 
 def _trips_as_driven(planned: Ints, visits: int) -> Ints:

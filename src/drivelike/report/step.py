@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct, structs
 
@@ -12,15 +11,11 @@ from drivelike.io.plans import Plans
 from drivelike.io.tables.itineraries import itineraries
 from drivelike.io.tables.plans import PlanTable
 from drivelike.io.tables.writing import table_bytes
+from drivelike.notices import Notice
 from drivelike.problem.day import Travel
 from drivelike.problem.history import name_key
 from drivelike.report.content import Report, Row
 from drivelike.report.rows import by_day, day_row, own_times, row_of
-
-
-class Notice(NamedTuple):
-    text: str
-    is_warning: bool
 
 
 class Cost(Struct):
@@ -49,7 +44,10 @@ class Step(Struct):
 def step_of(
     plans: Plans, suffix: str, travel: Travel | str | None, notices: Sequence[Notice], with_idle: bool
 ) -> Step:
-    """A plan's table forgets idle vehicles, so offer them `with_idle` only if a file lists them."""
+    """What the page needs of these plans. `suffix` is the format for their table.
+
+    That table forgets idle vehicles, so offer them `with_idle` only if a file lists them.
+    """
     lines = plans.lines
     assert lines
     routes = itineraries(lines)
@@ -86,7 +84,7 @@ def _staying_behind(lines: PlanTable, out: Sequence[Row], with_idle: bool) -> li
     rows, busy = {}, {(row.depot, row.date, row.vehicle) for row in out}
     for day, planned in zip(lines.listing.days, lines.days, strict=True):
         without = set(map(name_key, planned.without))
-        idle = [own.route_id or own.name for own in day.vehicles] * with_idle
+        idle = [own.route_id or own.name for own in day.vehicles] if with_idle else []
         for name in (*planned.without, *idle):
             if (key := (day.depot.name, day.date, name)) not in busy:
                 row = Row(name=name, kind="idle", depot=day.depot.name, date=day.date, vehicle=name)

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from logging.handlers import BufferingHandler
 from typing import Any, Generic, TypeVar
 
 from msgspec import structs
 
 from drivelike.errors import DrivelikeError
 from drivelike.model.storage import SavedModel
+from drivelike.notices import collected
 from drivelike.planner.planner import Planner
 from drivelike.service.failures import Bug
 from drivelike.service.tasks import SEARCH_SHARE
@@ -34,6 +34,7 @@ class Outcome(Generic[Value]):
 
 
 def take_up(saved: SavedModel, settings: Settings) -> None:
+    """Make this process's planner, and warm it up."""
     global _planner, _version
     seconds = SEARCH_SHARE * settings.serve.time_limit
     fleet = structs.replace(settings.fleet, time_limit=min(settings.fleet.time_limit, seconds))
@@ -42,23 +43,20 @@ def take_up(saved: SavedModel, settings: Settings) -> None:
     model = saved.opened()
     _planner, _version = Planner(model, settings), saved.version
     warm_up(_planner, model)
+    logging.getLogger("drivelike").setLevel(logging.INFO)
     gc.collect()
     gc.freeze()  # Otherwise a request now and then waits for a search of the whole model.
 
 
 def perform(task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
-    """The task gets a copy of the planner, so that no travel times stay behind for the next request."""
-    notices, logger = BufferingHandler(capacity=2**63), logging.getLogger("drivelike")
-    logger.setLevel(logging.INFO)
-    logger.addHandler(notices)
-    try:
+    """Run a task on a copy of the planner, so that no travel times stay behind for the next request."""
+    with collected() as notices:
         value = task(copy(_planner), *arguments)
-    finally:
-        logger.removeHandler(notices)
-    return Outcome(value, [record.getMessage() for record in notices.buffer], _version)
+    return Outcome(value, [notice.text for notice in notices], _version)
 
 
 def attempt(function: Callable[..., Value], *arguments: Any) -> Value | DrivelikeError | Bug:
+    """The function's value, or its failure in a form that is safe to send back."""
     try:
         return function(*arguments)
     except DrivelikeError as error:

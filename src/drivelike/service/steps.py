@@ -4,8 +4,7 @@ The browser keeps each step, and sends the plan's table back with the next chang
 """
 
 import datetime
-import logging
-from logging.handlers import BufferingHandler
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -14,19 +13,21 @@ import pandas as pd
 from msgspec import Meta, Struct, structs
 
 from drivelike.dispatch import plan_table
-from drivelike.errors import DrivelikeError
+from drivelike.errors import DrivelikeError, EmptyTableError
 from drivelike.io.plans import Plans
 from drivelike.io.tables.amendments import Move
-from drivelike.io.tables.columns import HISTORY, PLAN, ROUTE_LAYOUT, VEHICLES, named_for
-from drivelike.io.tables.days import is_fleet_plan
+from drivelike.io.tables.columns import HISTORY, PLAN, VEHICLES, named_for
+from drivelike.io.tables.handed_out import is_plan
 from drivelike.io.tables.reading import TableSource, read_table
 from drivelike.io.tables.table import Table
 from drivelike.io.tables.workbooks import WORKBOOKS
+from drivelike.notices import collected
 from drivelike.planner.planner import Planner
 from drivelike.replanning import replan
-from drivelike.report.step import Notice, step_of
+from drivelike.report.step import step_of
 from drivelike.service.tasks import check_size, decoded
 from drivelike.service.uploads import Upload, Uploads
+from drivelike.service.wording import in_page_terms
 from drivelike.settings import Settings
 
 Kind = Literal["orders", "stops", "plan"]
@@ -56,24 +57,18 @@ class StepRequest(Struct, forbid_unknown_fields=True):
 
 
 def take_step(planner: Planner, body: bytes, folder: Path) -> bytes:
-    """A `Step`, as JSON."""
+    """Plan or re-plan as the request asks, and give the `Step` as JSON. `folder` is for its files."""
     asked, uploads = decoded(body, StepRequest), Uploads(folder)
-    heard, logger = BufferingHandler(capacity=2**63), logging.getLogger("drivelike")
-    logger.addHandler(heard)
+
+    def reworded(message: str) -> str:
+        return uploads.in_their_names(in_page_terms(message))
+
     try:
-        plans = _planned(planner, asked, uploads)
+        with collected() as logged:
+            plans = _planned(planner, asked, uploads)
     except DrivelikeError as error:
-        raise type(error)(uploads.in_their_names(str(error))) from None
-    finally:
-        logger.removeHandler(heard)
-    # What the dispatch warns of is on the page already, beside its stop; and so are the unused columns.
-    notices = dict.fromkeys(
-        Notice(
-            uploads.in_their_names(own.getMessage()),
-            own.levelno > logging.INFO and own.module != "dispatch" and own.funcName != "log_unused",
-        )
-        for own in heard.buffer
-    )
+        raise type(error)(reworded(str(error))) from None
+    notices = dict.fromkeys(own._replace(text=reworded(own.text)) for own in logged)
     suffix = ".xlsx" if asked.table.suffix in WORKBOOKS else asked.table.suffix
     travel = asked.matrix.name if asked.matrix else planner.roads.travel
     return msgspec.json.encode(step_of(plans, suffix, travel, list(notices), asked.vehicles is not None))
@@ -94,16 +89,19 @@ def _planned(planner: Planner, asked: StepRequest, uploads: Uploads) -> Plans:
     _check_limits(table, add, vehicles, settings)
     if (kind := asked.kind or _kind(table)) != "plan":
         return plan_table(
-            planner, path, settings, matrix, vehicles, asked.capacity, are_orders=kind == "orders"
+            planner, table, settings, matrix, vehicles, asked.capacity, are_orders=kind == "orders"
         )
     changes = {name: getattr(asked, name) for name in ("cancel", "without", "move", "now", "capacity")}
-    return replan(planner, path, for_plan, add=add, done=done, vehicles=vehicles, matrix=matrix, **changes)
+    return replan(planner, table, for_plan, add=add, done=done, vehicles=vehicles, matrix=matrix, **changes)
 
 
 def _check_limits(
     table: Table, add: TableSource | None, vehicles: TableSource | None, settings: Settings
 ) -> None:
-    tables = [table] if add is None else [table, read_table(add, PLAN, settings.tables, "the stops")]
+    tables = [table]
+    if add is not None:
+        with suppress(EmptyTableError):
+            tables.append(read_table(add, PLAN, settings.tables, "the stops"))
     places = {place for own in tables for place in zip(*map(own.text, _PLACE), strict=True)}
     names = table.text(table.route_column)
     if vehicles is not None:
@@ -112,12 +110,12 @@ def _check_limits(
 
 
 def _typed(rows: Cells, settings: Settings) -> pd.DataFrame:
-    """Under the headers that the settings expect of the user's tables."""
+    """Typed rows as a table, under the headers that the settings expect of the user's."""
     return pd.DataFrame(rows, dtype=object).rename(columns=named_for(HISTORY, settings.tables.columns))
 
 
 def _kind(table: Table) -> Kind:
-    if is_fleet_plan(table) or set(ROUTE_LAYOUT) <= set(table.frame.columns):
+    if is_plan(table):
         return "plan"
     # A vehicle beside only a few orders is no route for the others.
     return "stops" if table.route_column and (table.text(table.route_column) != "").mean() > 0.5 else "orders"

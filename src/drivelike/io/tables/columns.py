@@ -151,12 +151,13 @@ OCCASIONAL = (
     "change",
     "as_of",
     "without",
+    "still_aboard",
     "vehicle_rules",
     "planned_with",
 )
 """A plan has these only if they say something, or if an input's column would otherwise pass for one."""
 _FIGURES = "route_hours|back|eta_from|eta_to|reason|break_at|break_minutes|(load|aboard)(_\\w+)?"
-_STATE = "vehicle_rules|planned_with|without|change|done|as_of"
+_STATE = "vehicle_rules|planned_with|without|still_aboard|change|done|as_of"
 _ADDED = re.compile(rf"(plan_)*({_FIGURES}|{_STATE})|(input_)+(load|demand|arrival)")
 _GAINED = re.compile(
     rf"(plan_)*(?P<name>{_FIGURES}|{_STATE}|wait_minutes|lateness_minutes|km|route_km|confidence|flag|note"

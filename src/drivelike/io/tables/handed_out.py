@@ -22,7 +22,7 @@ from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.stated import done_rows
 from drivelike.io.tables.table import Table, as_series
-from drivelike.io.tables.terms import Basis, VehicleTerms
+from drivelike.io.tables.terms import Basis, VehicleTerms, read_load
 from drivelike.io.tables.times import around_departure, first_given
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.io.tables.totals import without_totals
@@ -37,7 +37,7 @@ from drivelike.problem.vehicles import Depot, Vehicle
 Read = TypeVar("Read")
 
 _READ = ("route", "trip", "job", "sequence", "arrival")
-_STATED = ("vehicle_rules", "planned_with", "without", "route_km")
+_STATED = ("vehicle_rules", "planned_with", "without", "still_aboard", "route_km")
 """The columns that are wanted as the reader of stops made them out, and as the plan's own texts."""
 
 
@@ -80,8 +80,7 @@ class HandedOut:
             "confidence": numbers(stated, "confidence", {}),
             "as_of": timestamps(stated, "as_of").clock,
         }
-        first_filled = int(np.argmax(self._column["planned_with"] != ""))
-        self.basis = self._read("planned_with", Basis.read, first_filled)
+        self.basis = self._read_first("planned_with", Basis.read, np.arange(len(table)))
         self.boards = self._boards()
 
     def _as_given(self, table: Table) -> Table:
@@ -103,6 +102,10 @@ class HandedOut:
         except (ValueError, TypeError):
             problem = "is not as drivelike wrote it; restore it, or clear the column"
             raise self._stated.error(row, column, problem) from None
+
+    def _read_first(self, column: str, parse: Callable[[str], Read], rows: Ints) -> Read:
+        """From the first of these rows that has it filled in."""
+        return self._read(column, parse, rows[np.argmax(self._column[column][rows] != "")])
 
     def _boards(self) -> list[Board]:
         """One for each depot's place and date. Stops without a route wait at a depot of their name."""
@@ -182,6 +185,7 @@ class HandedOut:
         course = course if isnan(confidence) else replace(course, confidence=float(confidence))
         made = visits[self._column["done"][visits]]
         course = course.after(jobs[made], arrivals[made] + DAY * (arrivals[made] < departure - DAY / 2))
+        course = replace(course, cancelled_load=self._read_first("still_aboard", read_load, rows))
         return Lane(vehicle, course, rows, Vehicle(own.name, {}, nan) if self.is_fleet else own)
 
     @cached_property

@@ -14,7 +14,7 @@ from drivelike.io.tables.columns import FLEET_LAYOUT, OCCASIONAL, ROUTE_LAYOUT, 
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.stamps import EPOCH
 from drivelike.io.tables.table import as_clock, as_frame, as_series
-from drivelike.io.tables.terms import VehicleTerms
+from drivelike.io.tables.terms import VehicleTerms, load_text
 from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
 from drivelike.problem.vehicles import Depot, Vehicle
@@ -202,6 +202,7 @@ class PlanTable:
         )
         earlier = np.where(lines["done"] == 1, "", marks[lines["row"]]).tolist()
         without = [*("; ".join(day.without) for day in self.days), ""]
+        loads = [*(load_text(plan.cancelled_load) for plan in self.plans), ""]
         pairs = zip(self.listing.days, self.days, strict=True)
         times = [*(clock(day.clock.local(own.now)) for day, own in pairs), ""]
         return {
@@ -209,6 +210,7 @@ class PlanTable:
             "change": list(map(changes.get, zip(lines["day"], lines["job"], strict=True), earlier)),
             "as_of": [times[day] for day in lines["day"].tolist()],
             "without": [without[day] for day in lines["day"].tolist()],
+            "still_aboard": [loads[plan] for plan in lines["plan"].tolist()],
             "vehicle_rules": [terms[plan] for plan in lines["plan"].tolist()],
             "planned_with": [str(self.listing.basis)] * len(lines),
         }

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
 from operator import length_hint
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import Ints
-from drivelike.errors import InputError, needs_extra
+from drivelike.errors import EmptyTableError, InputError, needs_extra
 from drivelike.io.tables.columns import (
     HISTORY,
     MATRIX,
@@ -34,7 +34,7 @@ from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
 
-TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame
+TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Table
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
@@ -63,6 +63,9 @@ def read_table(
     """
     if isinstance(source, pd.DataFrame):
         table = _Reader(name, columns, settings).frame(source, first_row=0)
+    elif isinstance(source, Table):  # It has been read for other columns.
+        table = _Reader(source.name, columns, settings).frame(source.frame, first_row=0)
+        table = replace(table, rows=source.rows, delimiter=source.delimiter)
     elif isinstance(source, str | PathLike):
         table = _Reader(str(Path(source)), columns, settings).file(Path(source), holds_stops)
     else:
@@ -249,7 +252,9 @@ class _Reader:
         if empty := [label for label, given in zip(labels, headers, strict=True) if not given]:
             body = body.drop(columns=[label for label in empty if not any(map(as_text, body[label]))])
         if not len(filled):
-            raise InputError(f"{self.name} has no rows below its header")
+            raise (EmptyTableError if len(found) > 1 else InputError)(
+                f"{self.name} has no rows below its header"
+            )
         if len(filled) < len(body):
             body = body.iloc[filled].reset_index(drop=True)
         named = {column: labels[place] for column, place in found.items()}

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from drivelike.arrays import Bools, Ints, Texts
 from drivelike.errors import InputError
 from drivelike.io.tables.columns import Column, match, plain
+from drivelike.notices import ROUTINE
 from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ class Table:
             log.info("%s: read %s.", self.name, ", ".join(guesses))
         ignored = self.ignored
         if unused := [header for header in self.unused if header not in ignored]:
-            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, unused)))
+            log.warning("%s: columns not used: %s.", self.name, ", ".join(map(repr, unused)), extra=ROUTINE)
 
     def text(self, column: str) -> Texts:
         codes, texts = self.distinct(column)

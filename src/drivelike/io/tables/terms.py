@@ -47,8 +47,7 @@ class VehicleTerms(NamedTuple):
         times = {"shift_start" if own.may_leave_later else "departure": own.start, "shift_end": own.end}
         times |= zip(("depot_opens", "depot_closes"), self.hours, strict=True)
         places = {"start": own.start_place, "end": own.end_place, "depot": self.depot}
-        limits = {f"capacity_{name}".rstrip("_"): amount for name, amount in capacity.items()}
-        limits |= {name: getattr(own, name) for name in _LIMITS}
+        limits = _amount_terms("capacity", capacity) | {name: getattr(own, name) for name in _LIMITS}
         others = {
             "skills": ", ".join(sorted(own.skills)),
             "open_end": "yes" * (not own.returns),
@@ -71,10 +70,9 @@ class VehicleTerms(NamedTuple):
         def taken(key: str, parse: Callable[[str], Any], blank: Any) -> Any:
             return parse(given.pop(key)) if key in given else blank
 
-        measures = [key for key in given if key.partition("_")[0] == "capacity"]
         vehicle = Vehicle(
             name,
-            {key.partition("_")[2]: float(given.pop(key)) for key in measures},
+            _pop_amounts("capacity", given),
             may_leave_later="departure" not in given,
             start=taken("departure", _seconds, taken("shift_start", _seconds, nan)),
             end=taken("shift_end", _seconds, inf),
@@ -92,6 +90,29 @@ class VehicleTerms(NamedTuple):
         if given:
             raise ValueError(*given)
         return terms
+
+
+def load_text(load: Mapping[str, float]) -> str:
+    """Such as `load=2`, or `load_weight=40; load_volume=1`."""
+    return _text(_amount_terms("load", load))
+
+
+def read_load(text: str) -> dict[str, float]:
+    """Raises `ValueError` if the text is not ours."""
+    given = dict(_terms(text))
+    load = _pop_amounts("load", given)
+    if given or not all(0 <= amount < inf for amount in load.values()):
+        raise ValueError(text)
+    return load
+
+
+def _amount_terms(kind: str, amounts: Mapping[str, float]) -> dict[str, float]:
+    return {f"{kind}_{measure}".rstrip("_"): amount for measure, amount in amounts.items()}
+
+
+def _pop_amounts(kind: str, terms: dict[str, str]) -> dict[str, float]:
+    names = [name for name in terms if name.partition("_")[0] == kind]
+    return {name.partition("_")[2]: float(terms.pop(name)) for name in names}
 
 
 def _text(terms: Mapping[str, object]) -> str:

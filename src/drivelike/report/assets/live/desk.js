@@ -94,10 +94,10 @@ class Desk {
     if (entry !== this.#journal.current) return;
     this.step = step;
     document.body.classList.toggle("planned", Boolean(step));
-    const warnings = isNew ? step.notices.filter(([, isWarning]) => isWarning).map(([text]) => text) : [];
+    const warnings = isNew ? step.notices.filter(([, isUrgent]) => isUrgent).map(([text]) => text) : [];
     this.#warn(this.#isStoring ? warnings : [UNSAVED, ...warnings]);
     if (!step) return this.#onEmpty();
-    $("#notices").replaceChildren(...step.notices.map(([text, isWarning]) => element("li", { class: isWarning && "flagged" }, text)));
+    $("#notices").replaceChildren(...step.notices.map(([text, isUrgent]) => element("li", { class: isUrgent && "flagged" }, text)));
     await this.view.show({ ...step.report, title: sources.title });
     this.#showPosition();
   }
