@@ -365,6 +365,18 @@ def test_a_phone_tells_names_apart_pinches_and_scrolls(phone, tmp_path):
     assert phone.spots("proposed") == after
 
 
+def test_a_phone_shows_every_column_and_reaches_the_last_route(phone, tmp_path):
+    row = structs.replace(route_row(street(), FORWARDS, FORWARDS, 0.5), hours=8.25, done=3, load=(120,))
+    rows = [structs.replace(row, name=f"R{k}") for k in range(200)]
+    (tmp_path / "report.html").write_bytes(render(Report(title="Plans", rows=rows)))
+    page = phone.open(tmp_path / "report.html").page
+    scroller = page.locator("#scroller")
+    assert scroller.evaluate("(own) => own.scrollWidth === own.clientWidth")
+    scroller.press("End")
+    frame, last = scroller.bounding_box(), page.locator("tr[data-index='199'] td:last-child").bounding_box()
+    assert last["y"] + last["height"] == pytest.approx(frame["y"] + frame["height"], abs=2)
+
+
 def test_printing_gives_every_route_on_numbered_pages(show):
     row = route_row(street(), FORWARDS, FORWARDS, None)
     pages = printed(show(*(structs.replace(row, name=f"R{k}x") for k in range(120))).page)

@@ -68,6 +68,28 @@ def test_addresses_are_readable_on_a_phone(phone, sheets, width):
     assert page.locator("td.stop").nth(1).evaluate(lines_of_longest_word) == 1
 
 
+def test_ticks_outlast_a_reload_and_belong_to_their_day(phone, tmp_path):
+    page, path = phone.page, tmp_path / "sheets.html"
+
+    def ticked_on(date):
+        applied(orders(4, route="R", date=date)).write(path)
+        page.goto(path.as_uri())
+        return [box.is_checked() for box in page.get_by_label("Done").all()]
+
+    assert not any(ticked_on("2025-04-07"))
+    for step in (0, 2, 0):
+        page.get_by_label("Done").nth(step).tap()
+    assert ticked_on("2025-04-07") == [False, False, True, False]
+    assert not any(ticked_on("2025-04-08"))
+
+
+def test_the_sheets_need_no_script(browser, sheets):
+    with browser.new_context(java_script_enabled=False) as context:
+        (page := context.new_page()).goto(sheets[0])
+        page.locator("nav a").first.click()
+        assert page.locator("section:visible").count() == 1 and page.locator(".go:visible").count()
+
+
 def test_printing_leaves_no_page_blank_and_numbers_them(viewer, tmp_path):
     """Some of these routes end right at the foot of a page."""
     sizes = range(16, 46)
@@ -80,5 +102,5 @@ def test_printing_leaves_no_page_blank_and_numbers_them(viewer, tmp_path):
     assert len(pages) > len(sizes)
     for number, text in enumerate(pages, 2):
         assert "Kingfisher" in text.replace("ﬁ", "fi") and f"Page {number} of {len(pages) + 1}" in text
-        assert len(set(re.findall(r"R\d\d", text))) == 1
+        assert len(set(re.findall(r"R\d\d", text))) == 1 and re.search(r"Printed .*\d:\d\d", text)
     assert "".join(pages).count("The way home:") == len(sizes)

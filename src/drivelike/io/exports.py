@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import msgspec
 
+from drivelike.io.scripts import script_source
 from drivelike.io.tables.itineraries import itineraries
 from drivelike.problem.itinerary import Itinerary, tenths, time_and_day, time_of_day
 
@@ -22,7 +23,12 @@ def sheets_bytes(itineraries: Iterable[Itinerary]) -> bytes:
     from jinja2 import Environment
 
     jinja = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    jinja.filters |= {"load": _load_in_words, "tenths": tenths, "clock": time_and_day}
+    jinja.filters |= {
+        "load": _load_in_words,
+        "tenths": tenths,
+        "clock": time_and_day,
+        "source": script_source,
+    }
     template = jinja.from_string(files(__package__).joinpath("sheets.html").read_text(encoding="utf-8"))
     return template.render(itineraries=list(itineraries)).encode()
 

@@ -1,16 +1,15 @@
 """The report and the live page, each as one HTML file that needs no other."""
 
 import re
-from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from importlib.resources import files
 
 import msgspec
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from drivelike.errors import InputError
+from drivelike.io.scripts import script_source
 from drivelike.report.content import Report
 
 _SCRIPTS = (
@@ -64,11 +63,10 @@ def render_live(tiles: Tiles | None = None) -> bytes:
 
 def _page(template: str, scripts: Sequence[str], report: Report | None, tiles: Tiles | None) -> bytes:
     script = "\n".join(_asset(f"{name}.js") for name in scripts)
-    digest = b64encode(sha256(script.encode()).digest()).decode()
-    # The browser itself then refuses any other script, and any request but for tiles or to its own server.
+    # The browser itself refuses any other script, and any request but for tiles or to its own server.
     server = "'none'" if report else "'self'"
     policy = (
-        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'; "
+        f"default-src 'none'; style-src 'unsafe-inline'; script-src {script_source(script)}; "
         f"img-src data: {tiles.origin if tiles else ''}; connect-src {server}"
     )
     layer = tiles and {"url": tiles.url, "needsReferer": tiles.needs_referer}

@@ -345,7 +345,7 @@ def test_names_stay_text_on_the_sheets(written):
     page.handle_starttag, page.handle_data = lambda tag, _: tags.append(tag), texts.append
     page.feed((written / "plan.html").read_text(encoding="utf-8"))
     assert tags.count("section") == 2
-    assert not {"script", "i"} & set(tags)
+    assert tags.count("script") == 1 and "i" not in tags  # The one script is our own.
     assert re.search(
         f"{re.escape(NAME)}.*<b>gate.*lost.*no usable coordinates.*<i>2</i>", "".join(texts), re.DOTALL
     )

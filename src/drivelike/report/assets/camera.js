@@ -19,6 +19,10 @@ class Camera {
   scale = TILE_PIXELS;
   size = [1, 1];
 
+  get middle() {
+    return this.size.map((pixels) => pixels / 2);
+  }
+
   fit(points) {
     if (!points.length) return;
     const bounds = [0, 1].map((axis) => {
@@ -48,7 +52,7 @@ class Camera {
   }
 
   /** The place under `pixel` stays where it is. */
-  zoom(factor, pixel = this.size.map((pixels) => pixels / 2)) {
+  zoom(factor, pixel = this.middle) {
     const anchor = this.toWorld(pixel);
     this.scale = clamp(this.scale * factor, TILE_PIXELS, CLOSEST_ZOOM);
     this.pan(this.toScreen(anchor).map((value, axis) => pixel[axis] - value));

@@ -17,7 +17,7 @@ function filtered(rows, { search, depot, troubled }) {
   const namesOf = (row) => folded(dotted(row.name, row.driver, row.depot));
   // A lone digit is part of nearly every date, so it never stands for one.
   const isDate = (word) => /^[\d-]{4,}$/.test(word) && rows.some((row) => row.date?.includes(word));
-  const [dates, names] = [true, false].map((wanted) => wordsIn(search).filter((word) => isDate(word) === wanted));
+  const [dates, names] = split(wordsIn(search), isDate);
   return matching(rows, names, namesOf).filter((row) =>
     (!depot || row.depot === depot) &&
     (!troubled || row.late || row.drivenLate || row.warnings) &&

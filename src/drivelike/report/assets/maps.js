@@ -116,7 +116,9 @@ class Maps {
   #heedFingers(canvas) {
     let last = null;
     const follow = (event) => {
-      const [[a, b], { left, top }, before] = [event.targetTouches, canvas.getBoundingClientRect(), last];
+      const [a, b] = event.targetTouches;
+      const { left, top } = canvas.getBoundingClientRect();
+      const before = last;
       last = b && {
         middle: [(a.clientX + b.clientX) / 2 - left, (a.clientY + b.clientY) / 2 - top],
         span: Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1,

@@ -39,7 +39,7 @@ class Painter {
   paint(scene, side, tiles, marked) {
     this.#clear();
     this.spots.clear();
-    if (!scene?.framed.length) return this.#label("No stops to draw", this.#camera.size.map((n) => n / 2), FAINT);
+    if (!scene?.framed.length) return this.#label("No stops to draw", this.#camera.middle, FAINT);
     this.#faded(0.6, () => tiles?.paint(this.#pen, this.#camera));
     const inSight = (stops) => stops.filter(({ point }) => this.#camera.sees(this.#camera.toScreen(point), -60));
     const stops = inSight(side.stops);
@@ -115,7 +115,7 @@ class Painter {
       this.#trace([this.#camera.toScreen(stop.point), this.spots.get(stop)]);
       this.#pen.stroke();
     }
-    for (const stop of [...stops.filter(isMarked), ...stops.filter((own) => !isMarked(own))]) {
+    for (const stop of split(stops, isMarked).flat()) {
       if (isMarked(stop) || (!this.#isCrowded && hasRoom(stop))) numbered.push(stop);
       else this.#mark(stop, this.spots.get(stop), this.#isCrowded ? 2.6 : DOT_RADIUS);
     }
@@ -146,7 +146,7 @@ class Painter {
 
   /** Each route's name goes beyond its farthest stop in sight. */
   #names(trips) {
-    const middle = this.#camera.size.map((pixels) => pixels / 2);
+    const { middle } = this.#camera;
     const taken = Array.from(this.spots.values(), (spot) => [...spot, BADGE_RADIUS]);
     for (const { row, stops } of trips.filter((trip) => trip.row.kind === "route")) {
       const away = ([x, y]) => Math.hypot(x - middle[0], y - middle[1]);
@@ -163,7 +163,7 @@ class Painter {
   /** A depot that is out of sight shows at the edge, in its direction. */
   #depot({ id, point }, isNamed) {
     const [inset, name] = [12, isNamed ? id : "Depot"];
-    const middle = this.#camera.size.map((pixels) => pixels / 2);
+    const { middle } = this.#camera;
     const offset = this.#camera.toScreen(point).map((value, axis) => value - middle[axis]);
     const reach = Math.min(1, ...offset.map((value, axis) => (middle[axis] - inset) / Math.abs(value)));
     const [x, y] = offset.map((value, axis) => middle[axis] + reach * value);

@@ -37,13 +37,13 @@ async function sceneOf(row, isFleet) {
 
   const ends = trips.flatMap((trip) => [trip.start, trip.home]).filter((end) => end?.point);
   const depots = [...new Map(ends.map((end) => [String(end.place), end])).values()];
+  const others = around.flatMap(({ stops: theirs = [] }, index) => theirs.map((stop) => located(stop, { mark: neighbours[index].mark })));
   return {
     row, trips, stops, zones, depots,
     proposed: sideOf(trips, drivenTrips, depots),
     driven: sideOf(drivenTrips, trips, depots),
-    background: around.flatMap(({ stops: others = [] }, index) =>
-      others.map((stop) => located(stop, { mark: neighbours[index].mark })).filter(({ point }) => point)),
-    framed: framed(stops.length ? stops : around.flatMap(({ stops: others = [] }) => others.map((stop) => located(stop)))),
+    background: others.filter(({ point }) => point),
+    framed: framed(stops.length ? stops : others),
   };
 }
 
@@ -59,8 +59,8 @@ function colourByZone(stops) {
 
 /** The points to fit the map to. A stop that could not be ordered may lie on another continent. */
 function framed(stops) {
-  const [sure, doubtful] = [false, true].map((wanted) =>
-    stops.filter(({ point, unordered = false }) => point && unordered === wanted).map(({ point }) => point));
+  const [doubtful, sure] = split(stops.filter(({ point }) => point), ({ unordered }) => unordered)
+    .map((own) => own.map(({ point }) => point));
   if (!sure.length) return doubtful;
   const apart = ([x, y]) => Math.hypot(x - sure[0][0], y - sure[0][1]);
   const reach = Math.max(2 * largest(sure.map(apart)), 20 / EQUATOR_KM);

@@ -57,7 +57,8 @@ class StopList {
   }
 
   show(scene, measures, keepsPlace) {
-    const [{ scrollTop }, first, end] = [this.#list, this.#first, this.#end];
+    const { scrollTop } = this.#list;
+    const [first, end] = [this.#first, this.#end];
     [this.#scene, this.#measures, this.#chosen] = [scene, measures, null];
     const has = (key) => scene?.stops.some((stop) => stop[key]) ?? false;
     for (const key of ["arrival", "window", "load"]) $("#stops").classList.toggle(`no-${key}`, !has(key));
@@ -109,7 +110,7 @@ class StopList {
     const faults = trips.flatMap(({ row: own, start }) => [...(own.faults ?? []), start?.flag].filter(Boolean).map((fault) => ({
       make: () => element("li", { class: "fault" }, element("b", {}, row.members ? own.name : "Route"), `: ${fault}`),
     })));
-    const [left, flagged] = [true, false].map((wanted) => stops.filter((stop) => needsALook(stop) && (stop.number == null) === wanted));
+    const [left, flagged] = split(stops.filter(needsALook), (stop) => stop.number == null);
     const group = (title, lines) => (lines.length ? [this.#heading(`${title} · ${count(lines.length)}`), ...lines] : []);
     return [
       ...group("Without a route", left.map((stop) => this.#stopLine(stop))),

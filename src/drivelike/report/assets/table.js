@@ -82,8 +82,7 @@ class RouteTable {
     $("#routes thead tr").replaceChildren(...this.#columns.map(({ label, show }) =>
       element("th", { scope: "col", class: show && "number" }, element("button", {}, label))));
     const style = widths.map((width, index) => `#routes tr > :nth-child(${index + 1}) { --width: ${width}px; }`);
-    $("#column-widths").textContent = `main { --table: ${sum(widths)}px; --figures: ${sum(widths.slice(1))}px;
-      --rows: ${allRows.length}; } ${style.join(" ")}`;
+    $("#column-widths").textContent = `main { --table: ${sum(widths)}px; --rows: ${allRows.length}; } ${style.join(" ")}`;
     $("#routes .hint").textContent = this.#columns.map(({ help }) => help).filter(Boolean).join(" ");
   }
 
@@ -131,7 +130,9 @@ class RouteTable {
   }
 
   #draw() {
-    const [{ scrollTop, clientHeight }, total, height] = [this.#scroller, this.#rows.length, this.#rowHeight];
+    this.#body.style.setProperty("--header", `${$("#routes thead").offsetHeight}px`);
+    const { scrollTop, clientHeight } = this.#scroller;
+    const [total, height] = [this.#rows.length, this.#rowHeight];
     const first = this.#isPrinting ? 0 : clamp(Math.floor(scrollTop / height) - SPARE_ROWS, 0, total);
     const end = this.#isPrinting ? total : Math.min(total, first + Math.ceil(clientHeight / height) + 2 * SPARE_ROWS);
     const gap = (rows) => element("tr", { class: "gap", style: `height: ${rows * height}px`, "aria-hidden": true });
@@ -153,7 +154,8 @@ class RouteTable {
   }
 
   #cell(column, row) {
-    const [{ key, show, alarm }, share] = [column, column.share?.(row)];
+    const { key, show, alarm } = column;
+    const share = column.share?.(row);
     const kinds = [show && "number", row[key] ? alarm : alarm && "remark", share != null && "bar"];
     const style = share != null && `--share: ${percent(share)}`;
     return element("td", { class: kinds.filter(Boolean).join(" "), style }, cellText(column, row));

@@ -23,6 +23,8 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), -Infinity);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const distinct = (values) => [...new Set(values)];
+/** The items that pass the test, and the others. */
+const split = (items, test) => [items.filter(test), items.filter((item) => !test(item))];
 const alphabetically = new Intl.Collator("en", { numeric: true }).compare;
 
 const decimals = (least, most = least) =>

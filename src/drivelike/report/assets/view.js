@@ -4,12 +4,14 @@ const LONGEST_NAME = 24;
 
 /** What all names share at their start, up to a word's end, if they are too long to show whole. */
 function sharedStart(names) {
-  const [first = "", last = ""] = [names.toSorted()[0], names.toSorted().at(-1)];
+  const sorted = names.toSorted();
+  const [first = "", last = ""] = [sorted[0], sorted.at(-1)];
   if (largest(names.map(({ length }) => length)) <= LONGEST_NAME || first === last) return "";
   const length = first.split("").findIndex((letter, index) => letter !== last[index]);
   return first.slice(0, length).match(/^.*[\s_](?=.{3})/s)?.[0] ?? "";
 }
 
+/** The report's rows with what the page derives of each, and each day linked with its `members`. */
 function prepared(rows) {
   const routeNames = rows.filter(({ kind }) => !kind).map(({ name }) => name);
   // Every id in challenge data starts with the first.
@@ -28,7 +30,10 @@ function prepared(rows) {
       fullness: largest(shares) >= 0 ? largest(shares) : null,
     });
     if (row.kind === "day") day = Object.assign(row, { members: [] });
-    else if (day && day.depot === row.depot && day.date === row.date) (row.day = day).members.push(row);
+    else if (day && day.depot === row.depot && day.date === row.date) {
+      row.day = day;
+      day.members.push(row);
+    }
     return row;
   });
 }

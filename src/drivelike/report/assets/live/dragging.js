@@ -5,7 +5,8 @@ function allowDragging(desk) {
   let [dragged, marked] = [null, null];
   const mark = (node) => {
     marked?.classList.remove("target");
-    (marked = node)?.classList.add("target");
+    node?.classList.add("target");
+    marked = node;
   };
   const placeAt = (target) => {
     const [row, before] = [table.rowAt(target), list.stopAt(target)];

@@ -10,6 +10,12 @@ const settled = (request) => new Promise((resolve, reject) => {
   request.onerror = request.onabort = () => reject(request.error);
 });
 
+function openDatabase() {
+  const request = indexedDB.open("drivelike");
+  request.onupgradeneeded = () => request.result.createObjectStore(SHELF);
+  return settled(request);
+}
+
 class Journal {
   /** Each has a `label`, its `price` and the keys of its `step` and of its day's `sources`. */
   entries = [];
@@ -36,9 +42,7 @@ class Journal {
 
   async load() {
     try {
-      this.#database ??= await settled(Object.assign(indexedDB.open("drivelike"), {
-        onupgradeneeded: ({ target }) => target.result.createObjectStore(SHELF),
-      }));
+      this.#database ??= await openDatabase();
       Object.assign(this, await this.#stored(INDEX));
     } catch {
       this.#onUnsaved();
