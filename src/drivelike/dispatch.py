@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isnan
 from os import PathLike
 from pathlib import Path
@@ -87,7 +88,7 @@ def plan_table(
             raise FleetError(with_options(days[0].failure))
         raise InputError(f"{listing.table.name}: no route could be planned; see {days[0].failure}")
     listing.log_faults()
-    log_summary(days, each_route=are_orders)
+    log_summary(list(map(_naming_options, days)), each_route=are_orders)
     plans = Plans(days, PlanTable(listing, days), inputs)
     if out:
         plans.write(*out)
@@ -179,6 +180,11 @@ def with_options(message: str) -> str:
     return message
 
 
+def _naming_options(day: DayPlan) -> DayPlan:
+    unassigned = tuple(own._replace(reason=with_options(own.reason)) for own in day.unassigned)
+    return replace(day, unassigned=unassigned, failure=with_options(day.failure))
+
+
 def _totals(days: Sequence[DayPlan]) -> tuple[float, float, int]:
     """The hours, the kilometres and the unassigned stops."""
     return (
@@ -218,11 +224,11 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
     plans = [plan for day in days for plan in day.routes]
     for day in days:
         if day.failure:
-            log.warning("Not planned: %s", with_options(day.failure))
+            log.warning("Not planned: %s", day.failure)
         for notice in day.notices:
             log.info("%s: %s.", day.key, notice)
         for job in () if day.failure else day.unassigned[:_STOPS_SHOWN]:
-            log.warning("%s: stop %s %s.", day.key, job.id, with_options(job.reason))
+            log.warning("%s: stop %s %s.", day.key, job.id, job.reason)
     for plan in plans:
         if each_route and len(plans) <= _ROUTES_SHOWN:
             log.info("%s: %d stops, %s.", plan.key, np.count_nonzero(plan.jobs >= 0), plan.totals)

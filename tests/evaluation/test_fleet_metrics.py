@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from drivelike import Day, Depot, Job, Settings, Vehicle
+from drivelike.evaluation.metrics import fleet_outcome
 from drivelike.problem.routing import arc_difference, route_difference
+from drivelike.travel.roads import Roads
 
 
 def routing(*routes):
@@ -36,3 +39,10 @@ def test_equally_alike_routes_pair_up_by_their_first_stops():
     assert route_difference(routing([2], [1], [3]), driven) == route_difference(
         routing([1], [3], [2]), driven
     )
+
+
+def test_each_route_has_its_own_vehicles_kilometres():
+    vehicles = [Vehicle("One way", returns=False), Vehicle("And back")]
+    day = Day(Depot(52, 5), [Job("north", 52.1, 5), Job("south", 51.9, 5)], vehicles)
+    route, both = Roads(Settings()).timed(day).route, routing([1], [2])
+    assert fleet_outcome(route, vehicles, both, both).km == pytest.approx(3 * route.km()[0, 1])

@@ -122,7 +122,8 @@ def test_what_the_fleet_cannot_carry_is_listed_with_the_numbers(model, demands, 
     with caplog.at_level("INFO"):
         planned = plan(model, stops(demand=demands))
     assert planned["vehicle"].isna().sum() == planned["note"].str.contains(note).sum() == left
-    assert notice in caplog.text
+    assert notice in caplog.text and "--" not in "".join(planned["note"])
+    assert "overload_percent" not in note or "--overload" in caplog.text
 
 
 def test_a_day_that_is_too_full_costs_no_other_day(model):

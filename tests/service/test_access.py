@@ -6,8 +6,8 @@ import pytest
 from openrouteservice.optimization import Job, Vehicle
 
 from drivelike.cli.main import main
-from drivelike.service.desk import attempt
 from drivelike.service.failures import as_failure
+from drivelike.service.in_worker import attempt
 from tests.service.conftest import TOKEN
 from tests.service.problems import by_matrix
 

@@ -136,7 +136,7 @@ def backtest(
 
 
 def _split(routes: PastRoutes, days: int | None) -> tuple[PastRoutes, PastRoutes]:
-    """Oldest first. All depots split on one date, since a model shares what it learns between them."""
+    """The routes to learn from, and those held out. All depots split on one date, as they share a model."""
     dates = dates_in(routes)
     if days is None:
         days = min(max(1, round(len(dates) / 5)), MOST_DAYS_BY_DEFAULT)
@@ -148,6 +148,7 @@ def _split(routes: PastRoutes, days: int | None) -> tuple[PastRoutes, PastRoutes
 
 
 def dates_in(routes: PastRoutes) -> list[datetime.date]:
+    """The routes' dates in order. A backtest needs two."""
     if len(dates := sorted({route.key.date for route in routes if route.key.date})) < 2:
         raise InputError(
             "a backtest needs routes of two dates or more, a day to test and an earlier one; "

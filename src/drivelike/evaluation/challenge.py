@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def score_folder(data: DataFolder) -> Scores:
+    """Score the folder's proposals, and write the scores into it."""
     actuals = read_sequences(data.score_input("actual_sequences"), "actual")
     if not data.proposals.exists():
         raise InputError(f"{data.proposals} is missing; run apply first")

@@ -126,7 +126,7 @@ def score(
         InputError: If a file cannot be read, or no planned route is among the driven ones.
     """
     settings = settings or Settings()
-    orders = {key: {"plan": stops} for key, stops in sequences_in(plans, settings)[0].items()}
+    orders = {key: {"plan": stops} for key, stops in _sequences_in(plans, settings)[0].items()}
     history = _driven(driven, settings, matrix)
     trials = _trials(orders, history, Roads(settings, None, history.travel))
     if len(trials) < len(orders):
@@ -159,7 +159,7 @@ def compare(
         InputError: If a file cannot be read, or the plans have nothing in common.
     """
     settings = settings or Settings()
-    (ours, is_fleet), (theirs, is_fleet_too) = sequences_in(a, settings), sequences_in(b, settings)
+    (ours, is_fleet), (theirs, is_fleet_too) = _sequences_in(a, settings), _sequences_in(b, settings)
     history = None if data is None else _driven(data, settings, distances)
     if is_fleet and is_fleet_too:
         return _compare_days(_by_day(ours), _by_day(theirs), history)
@@ -180,8 +180,8 @@ def compare(
     return Comparison(gaps, tuple(_trials(orders, history, roads).values()))
 
 
-def sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences, bool]:
-    """And whether they are a fleet's."""
+def _sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences, bool]:
+    """The orders in a plan of any form, and whether they are a fleet's."""
     if isinstance(source, Plans):
         return {plan.key: list(compress(plan.stops, plan.jobs >= 0)) for plan in source.routes}, False
     if folder := as_folder(source):
@@ -193,19 +193,20 @@ def sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences,
         return {own.key: own.stops for own in routes if own.key.id != WITHOUT_A_ROUTE}, is_fleet
     if not any((sequences := read_sequences(Path(source), "proposed")).values()):
         raise InputError(f'{source} holds no proposal like {{"route": {{"proposed": {{"stop": 0}}}}}}')
-    for route_id in (route_id for route_id, stops in sequences.items() if not stops):
-        log.warning("Left out route %s of %s: it has no valid proposal", route_id, source)
+    for route_id, stops in sequences.items():
+        if not stops:
+            log.warning("Left out route %s of %s: it has no valid proposal", route_id, source)
     return {RouteKey("", None, route_id): stops[1:] for route_id, stops in sequences.items() if stops}, False
 
 
 def _driven(data: Data, settings: Settings, matrix: "Data | None") -> History:
-    """Of a data folder, the new routes, since those are what proposals are for."""
+    """The driven routes. Of a data folder they are the new ones, since those are what proposals are for."""
     folder = as_folder(data)
     return History(read_answered_routes(folder)) if folder else open_history(data, settings, matrix)
 
 
 def _trials(orders: Mapping[RouteKey, Orders], history: History, roads: Roads) -> dict[RouteKey, Trial]:
-    """Those in which every order holds the driven stops. A fleet's plan names its routes by vehicle."""
+    """Score each route whose orders all hold the driven stops. A fleet's plan names routes by vehicle."""
     driven = {past.key: past for past in history.routes}
     if {key.id for key in orders}.isdisjoint(key.id for key in driven):
         in_memory = (own for own in history.routes if isinstance(own, PastRoute))

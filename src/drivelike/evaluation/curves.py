@@ -66,7 +66,7 @@ def learning_curves(
     roads: Roads,
     pool: Pool,
 ) -> Curves:
-    """`model` is the method 'inverse', built on `training`."""
+    """Score a model of the method 'inverse', built on `training`, as it was after several epochs."""
     if not any(own.losses for own in model.weights.values()):
         log.warning("The history has no zones for 'inverse' to learn from, so its curves are flat.")
     untrained = {depot: replace(own, theta=ArcCosts.empty()) for depot, own in model.weights.items()}

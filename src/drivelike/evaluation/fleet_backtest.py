@@ -20,7 +20,7 @@ from drivelike.dispatch import with_options
 from drivelike.errors import FleetError, InputError
 from drivelike.evaluation.backtest import Backtest, dates_in
 from drivelike.evaluation.metrics import Outcome, fleet_outcome, with_arrivals
-from drivelike.evaluation.own_methods import OwnMethod, enter, entrants_of
+from drivelike.evaluation.own_methods import OwnMethod, entrants_of, install
 from drivelike.evaluation.standings import DISTANCE, DRIVERS, SHORTEST, Trial
 from drivelike.fitting.models import fit_model, prepared, with_routes
 from drivelike.io.files import publish
@@ -43,6 +43,7 @@ class _Entrant(NamedTuple):
     method: str
     beta: float | None = None
     own: OwnMethod | None = None
+    """The user's method, if it is not built in."""
 
     def __str__(self) -> str:
         return self.method if self.beta is None else f"{self.method} at {self.beta:g}"
@@ -142,18 +143,20 @@ class _Replay:
     def of(
         cls, history: History, days: int, entrants: Mapping[str, _Entrant], settings: Settings, pool: Pool
     ) -> tuple[Self, list[list[PastRoute]]]:
-        """And each day to test."""
-        start = dates_in(history.routes)[1:][-days:][0].toordinal()
+        """The replay of the latest so many dates, and the routes of each day to test."""
+        dates = dates_in(history.routes)
+        start = dates[max(len(dates) - days, 1)].toordinal()  # The first has nothing to learn from.
         earlier = History([past for past in history.routes if past.key.day < start], history.travel)
         later = History([past for past in history.routes if past.key.day >= start], history.travel)
         method = settings.method if any(own.method == "precedent" for own in entrants.values()) else SHORTEST
-        first = fit_model(earlier, structs.replace(_with(settings, _Entrant(DISTANCE)), method=method), pool)
+        learning = structs.replace(_settings_for(settings, _Entrant(DISTANCE)), method=method)
+        first = fit_model(earlier, learning, pool)
         roads = replace(first.roads(settings, history.travel), settings=settings)
         routes, examples = prepared(later, Shortest, roads, pool)
         return cls(first, routes, [example.zoned for example in examples], entrants, roads), by_day(routes)
 
     def trial(self, routes: Sequence[PastRoute]) -> Trial | str:
-        """A day counts only if every entrant can plan it. Otherwise, the reason."""
+        """Have every entrant plan one day. If one cannot, the day is left out, for the reason given."""
         day, visits = as_one_day(routes)
         start = usual_start(day.jobs.windows)
         day.vehicles = tuple(replace(own, start=start) if isnan(own.start) else own for own in day.vehicles)
@@ -188,16 +191,16 @@ def _with_arrivals(outcome: Outcome, plan: DayPlan, real: Floats) -> Outcome:
 
 
 def _planner(model: Snapshot, entrant: _Entrant, day: Day, roads: Roads) -> Planner:
-    settings = _with(roads.settings, entrant)
+    settings = _settings_for(roads.settings, entrant)
     model = replace(model, settings=structs.replace(model.settings, fleet=settings.fleet))
     model = ASSIGNERS[settings.fleet.method].fit(model, [day.depot.name], roads)
     planner = Planner(model, settings, travel=roads.travel)
     if own := deepcopy(entrant.own):
-        enter(own, planner, model)
+        install(own, planner, model)
     return planner
 
 
-def _with(settings: Settings, entrant: _Entrant) -> Settings:
+def _settings_for(settings: Settings, entrant: _Entrant) -> Settings:
     """A method of the user's that only orders stops gets them shared out by the default."""
     method = "precedent" if entrant.own else entrant.method
     return structs.replace(settings, fleet=structs.replace(settings.fleet, method=method, beta=entrant.beta))
@@ -222,6 +225,7 @@ def _figures(trial: Trial, entrant: _Entrant) -> dict[str, object]:
 
 
 def _overload(history: Sequence[PastRoute]) -> str:
+    """Say how far the driven routes go past their vehicles' capacities."""
     limited, over = 0, dict[RouteKey, float]()
     for past in history:
         load, limits = past.day.jobs.demands.sum(axis=0), past.vehicle.limits(past.day.jobs.measures)

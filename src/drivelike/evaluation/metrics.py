@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 def with_arrivals(outcome: Outcome, real: Floats, planned: Floats, ranges: Floats | None) -> Outcome:
-    """The arrays are by stop, with NaN where a time is unknown."""
+    """Add how far off the arrivals were. The arrays are by stop, with NaN where a time is unknown."""
     if not (known := ~np.isnan(real - planned)).any():
         return outcome
     held = nan if ranges is None else np.mean(((ranges[:, 0] <= real) & (real <= ranges[:, 1]))[known])
@@ -41,18 +41,16 @@ def with_arrivals(outcome: Outcome, real: Floats, planned: Floats, ranges: Float
 
 
 def outcome(route: Route, tour: Tour, driven: Ints) -> Outcome:
-    """If the driver skipped some stops, likeness is judged on the rest."""
+    """How a tour turns out. If the driver skipped some stops, likeness is judged on the rest."""
     timing, visited = schedule(route, tour), np.sort(driven)
     ours, theirs = np.searchsorted(visited, tour[np.isin(tour, visited)]), np.searchsorted(visited, driven)
-    score, km = (
-        route_score(theirs, ours, route.times[np.ix_(visited, visited)]),
-        float(route.leg_km(tour).sum()),
-    )
+    score = route_score(theirs, ours, route.times[np.ix_(visited, visited)])
+    km = float(route.leg_km(tour).sum())
     return Outcome(score, shared_legs(ours, theirs), timing.drive_seconds, timing.late_stops, km)
 
 
 def fleet_outcome(route: Route, vehicles: Sequence[Vehicle], routing: Routing, driven: Routing) -> Outcome:
-    """`route` is over all of the day's stops."""
+    """How a day's routes turn out. `route` is over all of the day's stops."""
     tours = [(np.append(0, stops), vehicle) for stops, vehicle in zip(routing, vehicles, strict=True)]
     timings, arcs = [schedule(route, *own) for own in tours], arc_difference(routing, driven)
     return Outcome(
@@ -60,7 +58,7 @@ def fleet_outcome(route: Route, vehicles: Sequence[Vehicle], routing: Routing, d
         1 - arcs,
         sum(timing.drive_seconds for timing in timings),
         sum(timing.late_stops for timing in timings),
-        sum(float(route.leg_km(tour).sum()) for tour, _ in tours),
+        sum(float(route.leg_km(*own).sum()) for own in tours),
         route_difference(routing, driven),
     )
 

@@ -50,7 +50,7 @@ OwnMethod: TypeAlias = CostMethod | SequenceMethod
 
 
 def name_of(method: OwnMethod) -> str:
-    """Also checks that it is a method, before any work is spent."""
+    """What standings call it. This also checks that it is a method, before any work is spent."""
     if isinstance(method, type) or not isinstance(method, OwnMethod):
         raise InputError(
             f"{method!r} is no method; give an object with the functions fit, and arc_costs or sequence"
@@ -59,7 +59,7 @@ def name_of(method: OwnMethod) -> str:
 
 
 def import_method(address: str) -> OwnMethod:
-    """From `file.py:Name` or `package.module:Name`, where Name is a method, or a class that makes one."""
+    """The method at `file.py:Name` or `package.module:Name`. Name may also be a class that makes one."""
     home, _, name = address.rpartition(":")
     if not (home and name):
         raise InputError(
@@ -79,7 +79,7 @@ def import_method(address: str) -> OwnMethod:
 
 
 def entrants_of(methods: Iterable[str | OwnMethod], built_in: Collection[str]) -> dict[str, str | OwnMethod]:
-    """By name. A text that names no built-in method is the address of the user's own."""
+    """The methods by name. A text that names no built-in method is the address of the user's own."""
     entrants: dict[str, str | OwnMethod] = {}
     for method in [methods] if isinstance(methods, str) else methods:
         if isinstance(method, str) and method in built_in:
@@ -97,7 +97,7 @@ def train(method: OwnMethod, history: PastRoutes, roads: Roads) -> None:
         for source in history:
             with suppress(RouteError):
                 driven, _ = roads.driven(source.load())
-                yield replace(driven, route=_lent(driven.route))
+                yield replace(driven, route=_copy_of(driven.route))
 
     method.fit(usable())
 
@@ -109,7 +109,7 @@ class OwnSequencer(Sequencer):
     def propose(self, route: Route) -> Proposal:
         if not isinstance(self._method, SequenceMethod):
             return Proposal(self.solver.solve(_arc_costs(self._method, route)).tour)
-        sequence = list(self._method.sequence(_lent(route)))
+        sequence = list(self._method.sequence(_copy_of(route)))
         if sequence[:1] != [route.stops[0]] or sorted(sequence) != sorted(route.stops):
             raise InputError(
                 f"method '{name_of(self._method)}', route {route.key}: its sequence must hold every stop "
@@ -127,11 +127,11 @@ class OwnAssigner(Assigner):
         return _arc_costs(self._method, today.route)
 
     def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> None:
-        """History's routes would lend the method a likeness that is not its own."""
+        """None: history's routes would lend the method a likeness that is not its own."""
 
 
 def _arc_costs(method: CostMethod, route: Route) -> Matrix:
-    costs, size = np.array(method.arc_costs(_lent(route)), dtype=np.float64), len(route.stops)
+    costs, size = np.array(method.arc_costs(_copy_of(route)), dtype=np.float64), len(route.stops)
     where = f"method '{name_of(method)}', route {route.key}"
     if costs.shape != (size, size):
         raise InputError(f"{where}: its arc costs have the shape {costs.shape}, not {size, size}")
@@ -143,15 +143,15 @@ def _arc_costs(method: CostMethod, route: Route) -> Matrix:
     return np.minimum(costs, dearer_than_any_tour)
 
 
-def _lent(route: Route) -> Route:
-    """A copy, so that a method cannot change how anyone is judged. Its clock starts at the departure."""
+def _copy_of(route: Route) -> Route:
+    """The route for a method, which then cannot change how anyone is judged. Times count from leaving."""
     own, start = route.select(np.arange(len(route.stops))), route.vehicle.start
     return replace(
         own, windows=own.windows - start, vehicle=replace(own.vehicle, start=0.0, end=own.vehicle.end - start)
     )
 
 
-def enter(method: OwnMethod, planner: Planner, model: Snapshot) -> None:
+def install(method: OwnMethod, planner: Planner, model: Snapshot) -> None:
     """Train it, and let it order a fleet planner's vehicles or, with arc costs, plan the whole day."""
     train(method, model.history, planner.roads)
     if isinstance(method, SequenceMethod):

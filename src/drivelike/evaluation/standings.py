@@ -25,6 +25,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Standing:
+    """One entrant's figures over some trials."""
+
     routes: int
     """Or a fleet's days."""
     score: float
@@ -45,7 +47,7 @@ class Standing:
 
 
 def standing(trials: Sequence[Trial], name: str, baseline: str) -> Standing:
-    """Over the trials that both took part in."""
+    """An entrant's figures, over the trials that both it and the baseline took part in."""
     paired = [trial.outcomes for trial in trials if name in trial.outcomes and baseline in trial.outcomes]
     ours, theirs, driven = (
         dict(zip(Outcome._fields, np.array([outcomes[entrant] for outcomes in paired]).T, strict=True))
@@ -68,7 +70,9 @@ def _mean(figures: Floats) -> float:
 def standings(trials: Sequence[Trial], baseline: str) -> dict[str, Standing]:
     """Every entrant's, the drivers' last."""
     names = dict.fromkeys(name for trial in trials for name in trial.outcomes)
-    return {name: standing(trials, name, baseline) for name in sorted(names, key=DRIVERS.__eq__)}
+    return {
+        name: standing(trials, name, baseline) for name in sorted(names, key=lambda name: name == DRIVERS)
+    }
 
 
 def per_depot(trials: Sequence[Trial]) -> dict[str, list[Trial]]:

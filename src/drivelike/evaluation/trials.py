@@ -26,12 +26,14 @@ Entry: TypeAlias = tuple[Source[PastRoute], Orders]
 
 @dataclass(frozen=True)
 class Judge:
+    """Has each sequencer order driven routes again, and measures every order on the same roads."""
+
     roads: Roads
     sequencers: Mapping[str, Sequencer] = field(default_factory=dict)
     ranges: Mapping[str, ArrivalRanges] = field(default_factory=dict)
 
     def trials(self, routes: Sequence[Entry], pool: Pool, label: str) -> list[Trial]:
-        """Each route is read once, however many entrants there are. One that is unusable is left out."""
+        """A trial for each usable route. Each is read once, however many entrants there are."""
         trials = []
         for trial, faults in pool.map(self._evaluate, routes, label, batch=8 if self.sequencers else 64):
             trials += [trial] if trial else []

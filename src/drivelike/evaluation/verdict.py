@@ -24,8 +24,6 @@ _KEYS = {
     "day": "Arcs off: the driven legs that the plan lacks. Stops off: the stops on another route.\n"
     "Late: stops reached after their window. Brackets: paired 95% intervals.",
 }
-
-
 _RIVALS = {
     SHORTEST: "the shortest tour",
     DISTANCE: "the fewest kilometres",
@@ -91,7 +89,7 @@ def verdict(trials: Sequence[Trial], method: str, baseline: str = SHORTEST) -> l
 
 
 def closeness(score_ratio: Interval, rival: str) -> str:
-    """Goes on from the name of whoever has this ratio to the rival's score."""
+    """A ratio to the rival's score in words, which go on from the entrant's name."""
     value, low, high = score_ratio.value, score_ratio.low, score_ratio.high
     if high < 1:
         bounds = f"{1 - high:.0%} to {1 - low:.0%}"
@@ -125,7 +123,7 @@ def _driving(ratio: Interval) -> str:
     if ratio.high < 1 or ratio.low > 1:
         direction = "less" if ratio.high < 1 else "more"
         return f"Its routes take {abs(ratio.value - 1):.1%} {direction} driving than the drivers' own."
-    unclear = ": no clear difference" * ratio.bounded
+    unclear = ": no clear difference" if ratio.bounded else ""
     return f"Its routes take {ratio.value:.1%} of the drivers' time at the wheel{unclear}."
 
 

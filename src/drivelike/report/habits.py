@@ -35,7 +35,7 @@ def learned_by(model: Snapshot, is_fleet: bool, travel: Travel | None) -> Learne
 
 
 def zone_habits(model: Snapshot) -> dict[str, list[Habit]]:
-    """By depot, the strongest first. `days` counts routes, and `share` is of those with both zones."""
+    """Habits between zones, by depot. `days` counts routes, and `share` is of those with both zones."""
     if model.method == "shortest":
         return {}
     depots = by_depot(worth_copying(model.zoned))
@@ -64,10 +64,10 @@ def _strongest(routes: Sequence[ZonedRoute], weights: DepotWeights | None) -> li
         nearer = Counter(rival for rival in seen if rival != UNKNOWN)
         share = len(seen) / len(visitors[origin] & visitors[chosen])
         if nearer.total() > 1 and share >= 0.5:
-            trio = origin, chosen, nearer.most_common(1)[0][0]
-            km, nearest_km = (dist(points[origin], points[zone]) for zone in trio[1:])
-            start, *ends = (atlas.names[zone] for zone in trio)
-            habit = Habit(start, ends[0], ends[1], len(seen), share, km, nearest_km)
+            ((nearest, _),) = nearer.most_common(1)
+            km, nearest_km = dist(points[origin], points[chosen]), dist(points[origin], points[nearest])
+            names = atlas.names[origin], atlas.names[chosen], atlas.names[nearest]
+            habit = Habit(*names, len(seen), share, km, nearest_km)
             strengths[habit] = nearer.total() * share * (km - nearest_km)
     return nlargest(HABITS_PER_DEPOT, strengths, key=strengths.__getitem__)
 
@@ -96,7 +96,7 @@ def stop_habits(model: Snapshot, travel: Travel | None) -> dict[str, list[Habit]
 
 
 def _longest_detours(past: PastDays, travel: Travel | None, key: RouteKey) -> list[Habit]:
-    """The nearest stop is one of the leg's latest day, other than the one just left."""
+    """One depot's habits. A leg is held against the nearest stop of its latest day, bar the one before."""
     places, driven, last_chain = past.addresses.places, Counter[tuple[int, int]](), {}
     visited = np.zeros(len(places.ids))
     for day in past.days:
@@ -114,9 +114,11 @@ def _longest_detours(past: PastDays, travel: Travel | None, key: RouteKey) -> li
         km: Floats = metres_apart(places.coordinates[others], places.coordinates[tail]) / 1000
         if travel and np.isnan(km).all():
             km = travel.legs(places.select(np.append(tail, others)), key).distances[0, 1:]
-        if (chosen := float(km[others == head][0])) > km[closest := np.fmin(km, inf).argmin()]:
-            origin, target, rival = places.ids[[tail, head, others[closest]]]
+        nearest = np.fmin(km, inf).argmin()
+        chosen_km, nearest_km = float(km[others == head][0]), float(km[nearest])
+        if chosen_km > nearest_km:
+            origin, chosen, rival = places.ids[[tail, head, others[nearest]]]
             habits.append(
-                Habit(origin, target, rival, days, float(days / visited[tail]), chosen, float(km[closest]))
+                Habit(origin, chosen, rival, days, float(days / visited[tail]), chosen_km, nearest_km)
             )
     return nlargest(HABITS_PER_DEPOT, habits, key=lambda habit: habit.days * (habit.km - habit.nearest_km))

@@ -29,7 +29,7 @@ FOLDER_TIMES = "Times are in UTC, by the data folder's own travel times. Kilomet
 
 
 def folder_rows(data: DataFolder, settings: Settings) -> list[Row]:
-    """Every figure but the confidence is worked out afresh, since `scores.json` may be of other proposals."""
+    """A row for each new route. Figures are worked out afresh: `scores.json` may be of other proposals."""
     routes = read_new_routes(data)
     if not data.proposals.exists():
         raise InputError(f"{data.proposals} is missing; run apply first")
@@ -64,23 +64,24 @@ class FolderRoute:
             return _faulty(day.route.key, "it has no proposal that holds every stop once, the depot first")
         timing, depot, has_clock = schedule(day.route, tour), day.day.depot, _has_clock(day)
         leaves, back = (time if has_clock else np.nan for time in (timing.departure, timing.back))
-        has_depot, labels = depot.id != NO_DEPOT, day.day.jobs.labels()
-        left_out = [
-            Call(None, labels[job], None, flag=why, is_ordered=False) for job, why in day.set_aside.items()
-        ]
+        start, home = (None if depot.id == NO_DEPOT else Call.at(depot, time) for time in (leaves, back))
+        calls, labels = _proposed_calls(day, tour, timing), day.day.jobs.labels()
+        for job, why in day.set_aside.items():
+            calls.append(Call(None, labels[job], None, flag=why, is_ordered=False))
+        faults = ["its actual sequence is not 0, 1, 2 and so on"] if self.actual is None else []
         itinerary = Itinerary(
             day.route.key,
-            [*[Call.at(depot, leaves)] * has_depot, *_proposed_calls(day, tour, timing), *left_out],
-            home=Call.at(depot, back) if has_depot else None,
+            [start, *calls] if start else calls,
+            home=home,
             km=round(float(day.route.leg_km(tour).sum()), 3),
             confidence=self.confidence,
-            faults=day.faults + ("its actual sequence is not 0, 1, 2 and so on",) * (self.actual is None),
+            faults=(*day.faults, *faults),
         )
         return compared_row(itinerary, day, tour, (self.actual or ())[1:])
 
 
 def compared_row(itinerary: Itinerary, day: CleanedDay, tour: Tour, visits: Sequence[str]) -> Row:
-    """Drivers skip stops and get extra ones, so the driven order is taken over the planned stops in it."""
+    """A route's row, scored against the driver's `visits`. Only the stops that are in both count."""
     route = day.route
     index = {stop: node for node, stop in enumerate(route.stops) if node}
     driven = np.array([0, *(index[stop] for stop in dict.fromkeys(visits) if stop in index)])
@@ -104,7 +105,7 @@ def compared_row(itinerary: Itinerary, day: CleanedDay, tour: Tour, visits: Sequ
 
 
 def same_km(stated: float, measured: float) -> bool:
-    """If not, the plan was made on other roads, and its kilometres do not compare."""
+    """Whether a plan's kilometres are ours. If not, it was made on other roads, and they do not compare."""
     return isclose(stated, measured, rel_tol=1e-3, abs_tol=0.01)
 
 
@@ -131,7 +132,7 @@ def _timed_calls(day: CleanedDay, tour: Ints, timing: Schedule) -> list[Call]:
 
 
 def _proposed_calls(day: CleanedDay, tour: Tour, timing: Schedule) -> list[Call]:
-    """A stop without a zone shows in the one that the model takes it for."""
+    """A tour's stops in full. One without a zone shows in the one that the model takes it for."""
     route, zones = day.route, [""] * (len(tour) - 1)
     if any(route.zones[1:]):
         zoning = zoning_of(route)

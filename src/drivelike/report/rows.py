@@ -14,6 +14,7 @@ from drivelike.report.content import Drawing, Row, Stop
 
 
 def row_of(itinerary: Itinerary, driven: Sequence[Call] = ()) -> Row:
+    """A route's line of the table, with its drawing. `driven` are the stops to show beside it."""
     key, stops, measures = itinerary.key, itinerary.stops, itinerary.measures
     start, home = (call and stop_of(call, measures) for call in (itinerary.start, itinerary.home))
     drawing = Drawing(
@@ -21,7 +22,7 @@ def row_of(itinerary: Itinerary, driven: Sequence[Call] = ()) -> Row:
         start=start,
         home=home,
         km_home=_known(round(itinerary.km_home, 3)),
-        driven=[list(map(stop_of, driven))] * bool(driven),
+        driven=[list(map(stop_of, driven))] if driven else [],
     )
     leaves, back = (None if isnan(time) else round(time) // 60 for time in (itinerary.leaves, itinerary.back))
     crew = itinerary.vehicle, itinerary.driver
@@ -30,7 +31,7 @@ def row_of(itinerary: Itinerary, driven: Sequence[Call] = ()) -> Row:
         kind="route" if itinerary.is_route else "unassigned",
         depot=key.depot,
         date=key.date,
-        vehicle=itinerary.route_id * bool(itinerary.vehicle),
+        vehicle=itinerary.route_id if itinerary.vehicle else "",
         driver=" · ".join(dict.fromkeys(own for own in crew if own and own != itinerary.route_id)),
         stops=len(stops),
         leaves=leaves,
@@ -53,7 +54,7 @@ def row_of(itinerary: Itinerary, driven: Sequence[Call] = ()) -> Row:
 def stop_of(call: Call, measures: Sequence[str] = ()) -> Stop:
     return Stop(
         id=call.stop,
-        label=call.label * (call.label != call.stop),
+        label=call.label if call.label != call.stop else "",
         place=call.place and (round(call.place[0], 5), round(call.place[1], 5)),  # To the metre.
         number=call.sequence,
         unordered=not call.is_ordered,
@@ -75,7 +76,7 @@ def stop_of(call: Call, measures: Sequence[str] = ()) -> Stop:
 
 
 def by_day(rows: Iterable[Row]) -> dict[RouteKey, list[Row]]:
-    """By date and depot. In each, the stops without a route come first, and each vehicle has a mark."""
+    """Group rows by date and depot, with the stops without a route first, and give each vehicle a mark."""
     days = defaultdict(list)
     for row in rows:
         days[RouteKey(row.depot, row.date, "")].append(row)
@@ -88,6 +89,7 @@ def by_day(rows: Iterable[Row]) -> dict[RouteKey, list[Row]]:
 
 
 def day_row(key: RouteKey, rows: Sequence[Row]) -> Row:
+    """The line that adds up a day's rows."""
     routes = [row for row in rows if row.kind == "route"]
 
     def over_routes(combine: Any, figure: str) -> Any:

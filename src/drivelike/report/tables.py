@@ -67,7 +67,7 @@ def table_rows(
 
     planned, driven = defaultdict[RouteKey, list[Itinerary]](list), defaultdict(list)
     for own in itineraries:
-        planned[group(own.key)] += [own] * own.is_route
+        planned[group(own.key)] += [own] if own.is_route else []
     for past in history:
         driven[group(past.key)].append(past)
     twins = {key: driven[other] for key, other in counterparts(planned, driven).items()}
@@ -94,6 +94,7 @@ def table_rows(
 
 
 def _row(roads: Roads, entry: _Entry) -> tuple[Row, _Fit | None]:
+    """A route's row and, if it is to be timed, how well the times at hand fit it."""
     itinerary, past, visits = entry
     if not past:
         return row_of(itinerary), None
@@ -113,12 +114,13 @@ def _row(roads: Roads, entry: _Entry) -> tuple[Row, _Fit | None]:
     fit = _Fit(miss, miss > 60 + 0.1 * span, same_km(itinerary.km, km))
     if not visits:
         return row_of(itinerary), fit
-    itinerary = replace(itinerary, faults=itinerary.faults + (OTHER_TIMES,) * fit.is_far)
+    if fit.is_far:
+        itinerary = replace(itinerary, faults=(*itinerary.faults, OTHER_TIMES))
     return compared_row(itinerary, day, tour, visits), fit
 
 
 def _times(fits: Sequence[_Fit], roads: Roads, stated: str | None, is_compared: bool) -> str:
-    """Where a table does not name its travel times, those at hand are held against its figures."""
+    """Say where the page's times come from. Those at hand count if they give the table's figures."""
     source, misses = source_in_words(roads.travel), [fit.miss for fit in fits if not isnan(fit.miss)]
     has_same_km = bool(fits) and all(fit.has_same_km for fit in fits)
     if has_same_km and misses and max(misses) <= _SAME_SECONDS:
@@ -126,13 +128,12 @@ def _times(fits: Sequence[_Fit], roads: Roads, stated: str | None, is_compared: 
     if (far := sum(fit.is_far for fit in fits)) and is_compared:
         remedy = "give the --model, --depot, --config, --matrix or server that the plan was made with"
         log.warning("The times at hand do not give the arrivals of %d of the routes; %s.", far, remedy)
-    return " ".join(
-        (
-            _UNKNOWN_TIMES if stated is None else own_times(stated),
-            *["Its kilometres are straight lines."] * (has_same_km and not roads.travel and stated != ""),
-            *[f"Scores and driven times are {source}."] * is_compared,
-        )
-    )
+    sentences = [_UNKNOWN_TIMES if stated is None else own_times(stated)]
+    if has_same_km and not roads.travel and stated != "":
+        sentences.append("Its kilometres are straight lines.")
+    if is_compared:
+        sentences.append(f"Scores and driven times are {source}.")
+    return " ".join(sentences)
 
 
 def _beside(day: Row, planned: Sequence[Itinerary], driven: Sequence[PastRoute]) -> Row:

@@ -101,23 +101,19 @@ def _on_table(
     from drivelike.io.tables.stated import stated_itineraries, stated_times
 
     territories = model.territories if model else ()
-    listing = read_days(
-        plans.table if isinstance(plans, Plans) else plans, PLAN, Reading(settings, territories)
-    )
-    itineraries, routes, is_fleet = (
-        stated_itineraries(listing),
-        past_routes(listing),
-        is_fleet_plan(listing.table),
-    )
+    table = plans.table if isinstance(plans, Plans) else plans
+    listing = read_days(table, PLAN, Reading(settings, territories))
+    itineraries, routes = stated_itineraries(listing), past_routes(listing)
     travel = open_travel(settings, listing.days, distances)
     # Without a model, the plan's own arrival times tell at what pace it was made.
     roads = model.roads(settings, travel) if model else Roads(settings, travel=travel)
     roads = roads if roads.pace else replace(roads, pace=learn_pace(routes))
-    history = (
-        [] if driven is None else open_history(driven, settings, distances, territories=territories).routes
-    )
-    rows, times = table_rows(
-        itineraries, routes, [past.load() for past in history], roads, is_fleet, stated_times(listing.table)
-    )
+    history = []
+    if driven is not None:
+        history = [
+            own.load() for own in open_history(driven, settings, distances, territories=territories).routes
+        ]
+    is_fleet = is_fleet_plan(listing.table)
+    rows, times = table_rows(itineraries, routes, history, roads, is_fleet, stated_times(listing.table))
     measures = itineraries[0].measures
     return Report(title=title, rows=rows, times=times, measures=measures, is_fleet=is_fleet), travel

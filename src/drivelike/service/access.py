@@ -36,7 +36,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _check_host(request: Request[Any, Any, Any]) -> None:
-    """A site can point its own name at 127.0.0.1, and its pages then count as ours. They have no token."""
+    """Refuse DNS rebinding: a site that points its own name at 127.0.0.1 would count as ours."""
     with suppress(ValueError):
         if is_loopback(urlsplit(f"//{request.headers.get('host', 'localhost')}").hostname or ""):
             return

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from drivelike.io.vroom.schema import Answer, Problem
 from drivelike.service import tasks
-from drivelike.service.desk import Outcome
+from drivelike.service.in_worker import Outcome
 from drivelike.service.schema import (
     Learned,
     Noted,

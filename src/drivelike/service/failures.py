@@ -52,7 +52,7 @@ class Bug(NamedTuple):
 
 
 def as_failure(error: Exception) -> tuple[int, Failure]:
-    """With its HTTP status."""
+    """The HTTP status and the body that tell a client of this error."""
     match error:
         case RefusedError():
             status, code = error.status, BAD_INPUT if error.status < 500 else INTERNAL

@@ -54,7 +54,7 @@ class Gate:
             self._bytes_held -= sum(map(len, chunks))
 
     async def _take_in(self, chunks: list[bytes], receive: Receive) -> bool:
-        """Returns whether the client is still there. Meanwhile it holds no place in the queue."""
+        """Read the body into `chunks`, outside the queue. Returns whether the client is still there."""
         size = 0
         try:
             async with asyncio.timeout(self._limits.upload_seconds):

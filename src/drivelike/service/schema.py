@@ -22,11 +22,11 @@ PlanRow: TypeAlias = Annotated[
 ]
 
 
-class _Asked(Struct, forbid_unknown_fields=True, omit_defaults=True):
+class _Input(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A key that we do not know might be a rule, so it is refused."""
 
 
-class Order(_Asked):
+class Order(_Input):
     """A stop that has no vehicle yet, or with the type 'depot', the depot."""
 
     stop_id: Name | None = None
@@ -71,7 +71,7 @@ class Visit(Stop):
     rating: Annotated[str, Meta(examples=["High", "Medium", "Low"])] | None = None
 
 
-class Shift(_Asked):
+class Shift(_Input):
     """A vehicle, with its rules for a day."""
 
     vehicle: Name
@@ -100,7 +100,7 @@ class Shift(_Asked):
     max_km: float | None = None
 
 
-class PlanRequest(_Asked):
+class PlanRequest(_Input):
     """Either `orders` to share out, as `fleet plan` does, or `stops` to put in order, as `apply` does."""
 
     orders: Rows[Order] | None = None
@@ -109,7 +109,7 @@ class PlanRequest(_Asked):
     capacity: float | None = None
 
 
-class Move(_Asked):
+class Move(_Input):
     """A stop that is to go to this vehicle: `after` that stop, first for "", or where its driver would."""
 
     stop: Name
@@ -117,7 +117,7 @@ class Move(_Asked):
     after: Name | None = None
 
 
-class ReplanRequest(_Asked):
+class ReplanRequest(_Input):
     """The `plan` of an earlier answer, and what has changed, as for `drivelike replan`."""
 
     plan: Rows[PlanRow]
@@ -131,7 +131,7 @@ class ReplanRequest(_Asked):
     now: Time | None = None
 
 
-class RoutesRequest(_Asked):
+class RoutesRequest(_Input):
     """Driven routes to learn from, as for `drivelike update`."""
 
     visits: Rows[Visit]

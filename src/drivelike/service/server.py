@@ -89,6 +89,6 @@ def _listening(host: str, port: int, token: str | None) -> socket.socket:
 
 
 def _log_stray_error(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """asyncio's own handler prints the error's message."""
+    """In place of asyncio's handler, which prints the error's message, and so perhaps a request's data."""
     if isinstance(error := context.get("exception"), Exception) and not isinstance(error, DrivelikeError):
         Bug.of(error).reported()

@@ -54,9 +54,11 @@ def plan(planner: Planner, body: bytes) -> Planned:
     if not (rows := asked.orders or asked.stops) or (asked.orders and asked.stops):
         raise InputError("give either 'orders', which have no vehicles yet, or 'stops', which have theirs")
     check_size(len(rows), len(asked.vehicles or _routes(asked.stops)), planner.settings.serve)
-    given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "are_orders": bool(asked.orders)}
     days = {(row.date, row.depot) for row in rows if row.type != "depot"}
-    plans = plan_table(_for_rows(planner, max(len(days), 1)), _table(rows), None, **given)
+    planner, vehicles = _for_rows(planner, max(len(days), 1)), _table(asked.vehicles)
+    plans = plan_table(
+        planner, _table(rows), None, vehicles=vehicles, capacity=asked.capacity, are_orders=bool(asked.orders)
+    )
     return Planned(_rows(plans.table), _left_out(plans))
 
 
@@ -89,14 +91,14 @@ def replan(planner: Planner, body: bytes) -> Replanned:
 
 
 def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
-    """To the model that the folder holds now, which may be newer than the planner's."""
+    """Add routes to the model that the folder holds now, which may be newer than the planner's."""
     asked, learned = decoded(body, RoutesRequest), Learned(0)
-    given = {"vehicles": _table(asked.vehicles), "capacity": asked.capacity, "force": asked.force}
+    visits, vehicles = _table(asked.visits), _table(asked.vehicles)
 
     def updated(model: Snapshot) -> Snapshot:
-        visits, remembered = _table(asked.visits), model.settings.tables.columns
+        remembered = model.settings.tables.columns
         settings = _with_columns(planner.settings, {name: name for name in remembered if name in visits})
-        model = update(model, visits, settings, **given)
+        model = update(model, visits, settings, vehicles=vehicles, capacity=asked.capacity, force=asked.force)
         learned.routes = len(model.history)
         return model
 
@@ -105,7 +107,7 @@ def add_routes(planner: Planner, body: bytes, folder: Path) -> Learned:
 
 
 def _for_rows(planner: Planner, days: int = 1) -> Planner:
-    """Keys are our own names, whatever headers the user's files have. The days share the time to search."""
+    """The planner for a request's rows, whose keys are our own names. Its days share the time to search."""
     settings = _with_columns(planner.settings, {})
     seconds = min(settings.fleet.time_limit, SEARCH_SHARE * settings.serve.time_limit / days)
     fleet = structs.replace(settings.fleet, time_limit=seconds)

@@ -20,7 +20,7 @@ class Upload(Struct, forbid_unknown_fields=True):
 
 
 class Uploads:
-    """Those of one request, in a folder of its own."""
+    """The files of one request, in a folder of its own."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._names = folder, dict[Path, str]()
@@ -32,6 +32,7 @@ class Uploads:
         return path
 
     def in_their_names(self, message: str) -> str:
+        """The message with the user's name for each file, in place of our path."""
         for path, name in self._names.items():
             message = message.replace(str(path), name)
         return message

@@ -25,7 +25,7 @@ _STOPS = 40
 
 
 def warm_up(planner: Planner, model: Snapshot) -> None:
-    """A day that this model cannot plan, as when its history lacks coordinates, is passed over."""
+    """Plan a little of everything. What this model cannot plan, as without coordinates, is passed over."""
     fleet = structs.replace(planner.settings.fleet, iterations=10)
     offline = structs.replace(planner.settings, roads=RoadSettings(), serve=ServeSettings(), fleet=fleet)
     planner = planner.with_settings(offline)  # It shares the indexes.

@@ -7,16 +7,16 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from drivelike.errors import DrivelikeError
 from drivelike.model.storage import MANIFEST, SavedModel, read_saved
 from drivelike.parallel.resident import KilledError, Resident
 from drivelike.parallel.workers import usable_cpus
 from drivelike.planner.planner import Planner
-from drivelike.service import desk
-from drivelike.service.desk import Outcome
+from drivelike.service import in_worker
 from drivelike.service.failures import Bug, RefusedError
+from drivelike.service.in_worker import Outcome
 from drivelike.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class _Worker(Resident):
         self.model = model
 
     async def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
-        result = await asyncio.wrap_future(self.submit(partial(desk.attempt, function, *arguments)))
+        result = await asyncio.wrap_future(self.submit(partial(in_worker.attempt, function, *arguments)))
         if isinstance(result, Bug):
             raise result.reported()
         if isinstance(result, DrivelikeError):
@@ -69,12 +69,13 @@ class Workers:
         return self._waiting + len(self._serving) - self._idle.qsize()
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[Self]:
+    async def running(self) -> AsyncIterator[None]:
+        """Start the workers, and end them afterwards."""
         try:
             await self._adopt(self.model)
             self._in_background(self._watch_folder())
             self._in_background(self._watch_idle())
-            yield self
+            yield
         finally:
             self._serving.clear()
             for task in self._tasks:
@@ -136,7 +137,7 @@ class Workers:
     async def _work(self, worker: _Worker, task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
         try:
             async with asyncio.timeout(self.limits.time_limit):
-                return await worker.call(desk.perform, task, *arguments)
+                return await worker.call(in_worker.perform, task, *arguments)
         except TimeoutError:
             worker.close()
             late = f"the request passed the limit of {self.limits.time_limit:g} seconds (serve.time_limit)"
@@ -149,7 +150,7 @@ class Workers:
             self._release(worker)
 
     def _release(self, worker: _Worker) -> None:
-        """Back to the idle ones if it is sound and up to date. One that is lost gets a successor."""
+        """Make a worker idle again, if it is alive and up to date. One that is lost gets a successor."""
         is_wanted = worker in self._serving and worker.model is self.model
         if is_wanted and worker.is_alive:
             self._idle.put_nowait(worker)
@@ -169,13 +170,13 @@ class Workers:
             self._release(worker)
 
     async def _started(self, model: SavedModel, count: int) -> list[_Worker]:
-        """All of them, warm, or none."""
+        """Start so many workers, and wait until they are warm. If one fails, none is kept."""
         fresh = list[_Worker]()
         try:
             for _ in range(count):
                 fresh.append(_Worker(model))
                 self._all.add(fresh[-1])
-            await asyncio.gather(*(worker.call(desk.take_up, model, self.settings) for worker in fresh))
+            await asyncio.gather(*(worker.call(in_worker.take_up, model, self.settings) for worker in fresh))
         except (DrivelikeError, OSError) as error:
             for worker in fresh:
                 self._dismiss(worker)
@@ -219,7 +220,7 @@ class Workers:
             self._seen = stamps
 
     def _stamps(self) -> dict[Path, tuple[int, ...]]:
-        """Of the arrays too, since a copy may bring them after the manifest."""
+        """What tells that the model's files have changed. A copy may bring the arrays after the manifest."""
         stamps = dict[Path, tuple[int, ...]]()
         with suppress(OSError):
             for path in (self.folder / MANIFEST, *self.folder.glob("*.npz")):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, product
+from math import ceil
 from string import ascii_uppercase
 
 import numpy as np
@@ -79,7 +80,7 @@ class City:
 
     @cached_property
     def _territories(self) -> list[_Territory]:
-        districts = max(2, -(-self.zones_per_route * 4 // _SIDE**2))
+        districts = max(2, ceil(4 * self.zones_per_route / _SIDE**2))
         return [
             _territory(depot, districts, np.random.default_rng((self.seed, depot)))
             for depot in range(self.depots)

@@ -81,11 +81,8 @@ class Firm:
             return rows
         legs = np.hypot(*np.diff(points, axis=0).T) * _SECONDS_PER_KM + 60 * _SERVICE_MINUTES
         arrivals = _SHIFT_START + np.cumsum(legs)
-        hours, rows["arrival"] = (
-            arrivals // 3600,
-            list(map(_clock, (_SHIFT_START, *(arrivals - 60 * _SERVICE_MINUTES)))),
-        )
-        promised = rng.random(len(legs)) < self.window_share
+        rows["arrival"] = list(map(_clock, (_SHIFT_START, *(arrivals - 60 * _SERVICE_MINUTES))))
+        hours, promised = arrivals // 3600, rng.random(len(legs)) < self.window_share
         for column, edges in (("window_start", hours - 1), ("window_end", hours + 2)):
             rows[column] = ["", *np.where(promised, [_clock(3600 * hour) for hour in edges], "")]
         return {**rows, "service_minutes": _SERVICE_MINUTES}

@@ -9,16 +9,16 @@ import numpy as np
 
 from drivelike.io.vroom import schema
 from drivelike.io.vroom.days import Posed
-from drivelike.io.vroom.request import Request, Visit, ends_of
+from drivelike.io.vroom.request import Place, Request, Visit, ends_of
 from drivelike.io.vroom.schema import Answer, Location, Route, Step, Summary, Unassigned
-from drivelike.io.vroom.timing import Event, moments
+from drivelike.io.vroom.timing import Event, step_times
 from drivelike.problem.jobs import merged
 from drivelike.problem.plan import DayPlan, Plan
 from drivelike.problem.schedule import breaks_before
 
 
 def answer_of(posed: Posed, plan: DayPlan) -> Answer:
-    """The plan keeps every rule, and has a time for each of its stops."""
+    """VROOM's answer for a plan that keeps every rule, and has a time for each of its stops."""
     request, routes = posed.request, {own.vehicle.name: own for own in plan.routes}
     vehicles = zip(request.problem.vehicles, posed.day.vehicles, strict=True)
     driven = [_route(posed, given, routes[own.name]) for given, own in vehicles if own.name in routes]
@@ -66,68 +66,71 @@ def _route(posed: Posed, vehicle: schema.Vehicle, plan: Plan) -> Route:
     visits = [request.visits[job] for job in plan.jobs[1:]]
     places = [start, *(own.place for own in visits), end]
     steps = _steps(request, vehicle, plan, visits)
-    duration, distance = steps[-1].duration, steps[-1].distance
-    if (profile := request.profiles.get(vehicle.profile)) and profile.costs is not None:
-        cost = int(sum(profile.costs[a[1], b[1]] for a, b in pairwise(filter(None, places)) if a[1] != b[1]))
-    else:
-        cost = floor(
-            vehicle.costs.per_hour * duration / 3600 + vehicle.costs.per_km * (distance or 0) / 1000 + 0.5
-        )
+    locations = [own.location for own in places if own.location]
     return Route(
         vehicle=vehicle.id,
         description=vehicle.description or None,
-        cost=vehicle.costs.fixed + cost,
-        duration=duration,
-        distance=distance,
+        cost=_cost(request, vehicle, places, steps[-1]),
+        duration=steps[-1].duration,
+        distance=steps[-1].distance,
         **_sums(steps, "setup", "service", "waiting_time"),
         priority=sum(own.order.priority or 0 for own in visits),
         **_loads(request, visits),
         steps=steps,
-        geometry=_polyline([own.location for own in places if own.location])
-        if request.problem.options.g
-        else None,
+        geometry=_polyline(locations) if request.problem.options.g else None,
         violations=[],
     )
 
 
+def _cost(request: Request, vehicle: schema.Vehicle, places: Sequence[Place], end: Step) -> int:
+    """By the profile's matrix of costs, or else by the vehicle's rates."""
+    rates, profile = vehicle.costs, request.profiles.get(vehicle.profile)
+    if profile and profile.costs is not None:
+        indices = [own.location_index for own in places if own]
+        return rates.fixed + int(sum(profile.costs[a, b] for a, b in pairwise(indices) if a != b))
+    driving = rates.per_hour * end.duration / 3600 + rates.per_km * (end.distance or 0) / 1000
+    return rates.fixed + floor(driving + 0.5)
+
+
 def _steps(request: Request, vehicle: schema.Vehicle, plan: Plan, visits: Sequence[Visit]) -> list[Step]:
-    """An open start or end is at the first or the last task's place, as VROOM has it."""
+    """A route's steps. An open start or end is at the first or the last task's place, as VROOM has it."""
     start, end = ends_of(vehicle)
     legs, calls = plan.schedule.legs.tolist(), list(_calls(vehicle, plan, visits))
-    metres = (1000 * np.append(plan.running_km, plan.km)).tolist()
     load = _total(request, (own.delivery for own in visits if own.type == "job"))
-    events, said = list[Event](), [{"type": "start", **(start or visits[0].place)._asdict(), "load": load}]
+    events, untimed = list[Event](), [{"type": "start", **(start or visits[0].place)._asdict(), "load": load}]
     for leg, call in calls:
         if isinstance(call, Visit):
-            setup, task = call.task.setup * (legs[leg] > 0), call.task
+            task, setup = call.task, call.task.setup if legs[leg] > 0 else 0
             load = load and [a - b + c for a, b, c in zip(load, call.delivery, call.pickup, strict=True)]
             events.append(Event(legs[leg], setup + task.service, merged(task.time_windows)))
-            own = {"type": call.type, "job": task.id, **_naming(task), **call.place._asdict()}
-            said.append(own | {"setup": setup, "service": task.service, "load": load})
+            keys = {"type": call.type, "job": task.id, **_naming(task), **call.place._asdict()}
+            untimed.append(keys | {"setup": setup, "service": task.service, "load": load})
         elif call:
             events.append(Event(0.0, call.service, merged(call.time_windows), is_break=True))
-            said.append({"type": "break", **_naming(call), "service": call.service, "load": load})
+            untimed.append({"type": "break", **_naming(call), "service": call.service, "load": load})
         else:
             events.append(Event(legs[leg], 0.0, [(-inf, inf)]))
-            said.append({"type": "end", **(end or visits[-1].place)._asdict(), "load": load})
-    times = moments(events, vehicle.time_window[0])
-    driven, reached = list(accumulate(own.driven for own in times)), [0.0, *accumulate(legs)]
-    steps, duration, left = [], 0, _whole(times[0].arrival)
-    for own, (leg, call), moment, so_far in zip(said, [(-1, None), *calls], times, driven, strict=True):
-        is_break, arrival = isinstance(call, schema.Break), _whole(moment.arrival)
-        way = (
-            np.interp(so_far, reached[leg : leg + 2], metres[leg : leg + 2]) if is_break else metres[leg + 1]
-        )
+            untimed.append({"type": "end", **(end or visits[-1].place)._asdict(), "load": load})
+
+    times = step_times(events, vehicle.time_window[0])
+    metres, reached = (1000 * np.append(plan.running_km, plan.km)).tolist(), [0.0, *accumulate(legs)]
+    steps, duration, driven, left = [], 0, 0.0, _whole(times[0].arrival)
+    for keys, (leg, call), time in zip(untimed, [(-1, None), *calls], times, strict=True):
+        arrival, way = _whole(time.arrival), metres[leg + 1]
         duration += arrival - left
-        timing: dict[str, Any] = {
-            "arrival": arrival,
-            "duration": duration,
-            "waiting_time": _whole(moment.begins) - arrival,
-        }
-        distance = round(way) if request.has_distances else None
-        steps.append(
-            step := Step(**{"setup": 0, "service": 0, **own, **timing}, distance=distance, violations=[])
+        driven += time.driven
+        if isinstance(call, schema.Break):  # It may lie part of the way along its leg.
+            way = np.interp(driven, reached[leg : leg + 2], metres[leg : leg + 2])
+        given: dict[str, Any] = {"setup": 0, "service": 0, **keys}
+        step = Step(
+            **given,
+            arrival=arrival,
+            duration=duration,
+            waiting_time=_whole(time.begins) - arrival,
+            distance=round(way) if request.has_distances else None,
+            violations=[],
         )
+        steps.append(step)
         left = arrival + step.waiting_time + step.setup + step.service
     return steps
 

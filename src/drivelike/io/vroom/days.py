@@ -47,14 +47,14 @@ class Calendar(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Posed:
-    """The day's jobs follow the request's `visits`, and its vehicles the request's."""
+    """A request and its day. The day's jobs follow the request's `visits`, and its vehicles the request's."""
 
     request: Request
     day: Day
 
 
 def pose(request: Request, directory: Directory, timezone: str | None, date: datetime.date | None) -> Posed:
-    """`date` is for a request without Unix stamps.
+    """Turn a request into a day. `date` is for one without Unix stamps.
 
     Raises:
         InputError: If a shift cannot hold its breaks, or `steps` name no task.
@@ -86,7 +86,7 @@ def pose(request: Request, directory: Directory, timezone: str | None, date: dat
         fleet.append(
             replace(
                 _vehicle(vehicle, name, request, calendar),
-                driver=vehicle.description * directory.has_driver(vehicle.description),
+                driver=vehicle.description if directory.has_driver(vehicle.description) else "",
                 start_place=terminals.get(start) if start else ANYWHERE,
                 end_place=terminals.get(end),
                 returns=bool(end),
@@ -118,7 +118,7 @@ def _distinct(wanted: Sequence[str], spares: Sequence[str], taken: Iterable[str]
 
 
 def _depot(request: Request, directory: Directory, known: Sequence[KnownStop | None]) -> tuple[Place, Depot]:
-    """A vehicle's end at which history has a depot, or else the most common one."""
+    """The day's depot: a vehicle's end at which history has a depot, or else the most common one."""
     ends = Counter(place for own in request.problem.vehicles for place in ends_of(own) if place)
     places = [place for place, _ in ends.most_common()]
     own = [Depot(lat, lng) for lat, lng in _coordinates(places).tolist()]
@@ -134,8 +134,9 @@ def _depot(request: Request, directory: Directory, known: Sequence[KnownStop | N
 
 
 def _calendar(request: Request, longitude: float, timezone: str | None) -> Calendar:
-    """Unix stamps give the date on which the first shift starts, by the depot's own clock.
+    """Find the day on the request's clock.
 
+    Unix stamps give the date on which the first shift starts, by the depot's own clock.
     Without a time zone that is the sun's, which is within a few hours of any wall clock.
     """
     shifts = [own.time_window for own in request.problem.vehicles]
@@ -157,8 +158,10 @@ def _calendar(request: Request, longitude: float, timezone: str | None) -> Calen
 
 
 def _measures(amounts: Sequence[int]) -> dict[str, float]:
-    """As in a table, a lone measure has no name."""
-    return {f"amount_{number}" * (len(amounts) > 1): float(own) for number, own in enumerate(amounts, 1)}
+    """Amounts by name. As in a table, a lone measure has none."""
+    if len(amounts) == 1:
+        return {"": float(amounts[0])}
+    return {f"amount_{number}": float(own) for number, own in enumerate(amounts, 1)}
 
 
 def _job(visit: Visit, name: str, place: list[float], calendar: Calendar) -> Job:
@@ -262,6 +265,6 @@ def _profiles(request: Request, places: dict[str, Place]) -> dict[str, TravelMat
 
 
 def _profile_key(request: Request, name: str) -> str:
-    """Blank for the first vehicle's, which gives the day its own travel times."""
+    """The day's name for a profile: blank for the first vehicle's, which gives its own travel times."""
     is_other = bool(request.profiles) and name != request.problem.vehicles[0].profile
-    return f"legs of {name}" * is_other
+    return f"legs of {name}" if is_other else ""

@@ -17,7 +17,7 @@ _TYPES = {"job": "stop", "pickup": "pickup", "delivery": "dropoff"}
 
 
 def listing_of(posed: Posed, name: str) -> Listing:
-    """Its stops go by their own descriptions or ids, and not by those of the past stops that they match."""
+    """The problem's tasks as rows, under their own descriptions or ids, not those of matched past stops."""
     visits, jobs = posed.request.visits, posed.day.jobs
     ids = np.array([own.task.description or str(own) for own in visits], object)
     rules: dict[str, Any] = {

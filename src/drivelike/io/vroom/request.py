@@ -1,6 +1,7 @@
 """Decoding a problem, and refusing one that makes no sense."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -73,6 +74,8 @@ def ends_of(vehicle: Vehicle) -> tuple[Place, Place]:
 
 @dataclass(frozen=True, eq=False)
 class Request:
+    """A problem, and what follows from it."""
+
     problem: Problem
 
     @cached_property
@@ -98,7 +101,7 @@ class Request:
         """Of its vehicles, by name. Empty if it has no matrices."""
         problem, found = self.problem, {}
         for name in dict.fromkeys(own.profile for own in problem.vehicles):
-            if given := problem.matrices.get(name, problem.matrices.get("car" * (name in CAR_PROFILES))):
+            if given := problem.matrices.get(name) or (name in CAR_PROFILES and problem.matrices.get("car")):
                 keys = (f"matrices.{name}.{kind}" for kind in Profile._fields)
                 found[name] = Profile(*map(_square, keys, msgspec.structs.astuple(given)))  # type: ignore[arg-type]
             elif problem.matrices:
@@ -115,7 +118,7 @@ class Request:
         return self.problem.options.g or any(map(_counts_distance, self.problem.vehicles))
 
     def places(self) -> Iterator[tuple[str, str, Place]]:
-        """Each with whose it is, and its key."""
+        """Every place, after whose it is and its key."""
         for vehicle in self.problem.vehicles:
             for key, place in zip(("start", "end"), ends_of(vehicle), strict=True):
                 if place:
@@ -125,17 +128,17 @@ class Request:
 
 
 def read_request(text: bytes, max_places: int, max_vehicles: int, profile: str | None = None) -> Request:
-    """`profile` names the vehicle that our own travel times are for, if that is no car.
+    """Decode and check a problem. `profile` is what our own travel times are for, if that is no car.
 
     Raises:
         TooLargeError: If it has more tasks or vehicles than the limits.
         InputError: If it makes no sense, or has a key that is not supported.
     """
     try:
-        problem = _DECODER.decode(text.removeprefix(b"\xef\xbb\xbf"))
+        problem = _DECODER.decode(text.removeprefix(BOM_UTF8))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        said = re.sub(r"Object contains unknown field (`.*?`)", r"the key \1 is not supported", str(error))
-        raise InputError(said[:500]) from error
+        message = re.sub(r"Object contains unknown field (`.*?`)", r"the key \1 is not supported", str(error))
+        raise InputError(message[:500]) from error
     tasks = len(problem.jobs) + 2 * len(problem.shipments)
     for count, what, limit in (
         (tasks, "tasks", max_places),
@@ -208,7 +211,7 @@ def _check_places(request: Request) -> None:
         if not squares and index is not None:
             raise InputError(f"{whose} has a '{key}_index', but the problem has no 'matrices'")
         if not has_coordinates and (request.problem.options.g or not squares):
-            why = ", for the geometry that 'options.g' asks for" * bool(squares)
+            why = ", for the geometry that 'options.g' asks for" if squares else ""
             raise InputError(f"{whose} needs a '{key}' on Earth, as [longitude, latitude]{why}")
 
 

@@ -22,11 +22,11 @@ StepType: TypeAlias = Literal["start", "job", "pickup", "delivery", "break", "en
 ANY_TIME = (0, LAST_SECOND)
 
 
-class _Asked(Struct, frozen=True, forbid_unknown_fields=True):
+class _Input(Struct, frozen=True, forbid_unknown_fields=True):
     """A key that we do not know might change the plan, so it is refused."""
 
 
-class Task(_Asked, frozen=True):
+class Task(_Input, frozen=True):
     """A stop to make, such as either end of a shipment."""
 
     id: Id
@@ -48,7 +48,7 @@ class Job(Task, frozen=True):
     priority: Priority | None = None
 
 
-class Shipment(_Asked, frozen=True):
+class Shipment(_Input, frozen=True):
     """Goods that one vehicle takes from a pickup to a delivery."""
 
     pickup: Task
@@ -58,7 +58,7 @@ class Shipment(_Asked, frozen=True):
     priority: Priority | None = None
 
 
-class Break(_Asked, frozen=True):
+class Break(_Input, frozen=True):
     """A vehicle takes all of its breaks, in the order of their list."""
 
     id: Id
@@ -67,7 +67,7 @@ class Break(_Asked, frozen=True):
     time_windows: TimeWindows = (ANY_TIME,)
 
 
-class Costs(_Asked, frozen=True):
+class Costs(_Input, frozen=True):
     """For going out at all, for each hour of driving, and for each kilometre."""
 
     fixed: Whole = 0
@@ -76,14 +76,14 @@ class Costs(_Asked, frozen=True):
     per_task_hour: Literal[0] = 0
 
 
-class VehicleStep(_Asked, frozen=True):
+class VehicleStep(_Input, frozen=True):
     """A step of the route that the search starts from."""
 
     type: StepType
     id: Id | None = None
 
 
-class Vehicle(_Asked, frozen=True):
+class Vehicle(_Input, frozen=True):
     """It needs a start, an end, or both."""
 
     id: Id
@@ -106,7 +106,7 @@ class Vehicle(_Asked, frozen=True):
     steps: tuple[VehicleStep, ...] = ()
 
 
-class Matrices(_Asked, frozen=True):
+class Matrices(_Input, frozen=True):
     """One profile's legs, from the `location_index` of the row to that of the column."""
 
     durations: Square
@@ -114,7 +114,7 @@ class Matrices(_Asked, frozen=True):
     costs: Square | None = None
 
 
-class Options(_Asked, frozen=True):
+class Options(_Input, frozen=True):
     """`g` asks for distances and geometry. `t` and `x` tune VROOM's own search, and mean nothing here."""
 
     g: bool = False
@@ -123,7 +123,7 @@ class Options(_Asked, frozen=True):
     x: int | None = None
 
 
-class Problem(_Asked, frozen=True):
+class Problem(_Input, frozen=True):
     """A day to plan. Without matrices, every task and vehicle needs coordinates."""
 
     vehicles: Annotated[tuple[Vehicle, ...], Meta(min_length=1)]
@@ -134,17 +134,17 @@ class Problem(_Asked, frozen=True):
     options: Options = Options()
 
 
-class _Said(Struct, kw_only=True, omit_defaults=True):
+class _Output(Struct, kw_only=True, omit_defaults=True):
     """A key that does not apply is left out."""
 
 
-class Violation(_Said):
+class Violation(_Output):
     """A rule that is broken. No plan of ours has one."""
 
     cause: str
 
 
-class Unassigned(_Said, kw_only=True):
+class Unassigned(_Output, kw_only=True):
     """A task that is on no route. `reason`, which VROOM lacks, says what stands in its way."""
 
     id: int
@@ -155,7 +155,7 @@ class Unassigned(_Said, kw_only=True):
     reason: str
 
 
-class Step(_Said, kw_only=True):
+class Step(_Output, kw_only=True):
     """`arrival` is before any waiting, `duration` and `distance` are so far, and `load` is after it."""
 
     type: StepType
@@ -174,7 +174,7 @@ class Step(_Said, kw_only=True):
     violations: list[Violation]
 
 
-class Totals(_Said, kw_only=True):
+class Totals(_Output, kw_only=True):
     """`duration` is the driving alone. `amount` repeats `delivery`, for older clients."""
 
     cost: int
@@ -206,7 +206,7 @@ class Summary(Totals, kw_only=True):
     unassigned: int
 
 
-class Answer(_Said):
+class Answer(_Output):
     """A plan. Each task is on one route, or unassigned."""
 
     code: Literal[0]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from drivelike.problem.jobs import Window
 
-_EARLY = 1e-3
+_TOLERANCE = 1e-3
 """Seconds that are no lateness."""
 
 
@@ -25,34 +25,36 @@ class Event(NamedTuple):
     is_break: bool = False
 
 
-class Moment(NamedTuple):
+class StepTime(NamedTuple):
     arrival: float
     begins: float
     driven: float
     """Since the step before."""
 
 
-def moments(events: Sequence[Event], earliest: float) -> list[Moment]:
-    """Of the start, and of each event."""
+def step_times(events: Sequence[Event], earliest: float) -> list[StepTime]:
+    """Time the start and each event, leaving as late as ends the route no later."""
     latest, to_go = _leaving_at(earliest, events)[-1].begins, 0.0
     for leg, stay, windows, is_break in reversed(events):
-        latest -= stay + to_go * (not is_break)
-        begins = min(latest, max(closes for opens, closes in windows if opens <= latest + _EARLY))
-        latest, to_go = begins, max(to_go - (latest - begins), 0.0) if is_break else leg
+        latest -= stay if is_break else stay + to_go
+        begins = min(latest, max(closes for opens, closes in windows if opens <= latest + _TOLERANCE))
+        to_go = max(to_go - (latest - begins), 0.0) if is_break else leg
+        latest = begins
     return _leaving_at(max(latest - to_go, earliest), events)
 
 
-def _leaving_at(now: float, events: Sequence[Event]) -> list[Moment]:
-    """A vehicle drives on while it waits for a break to be due."""
-    found, driven = [Moment(now, now, 0.0)], 0.0
+def _leaving_at(now: float, events: Sequence[Event]) -> list[StepTime]:
+    """The times from this departure. A vehicle drives on while it waits for a break to be due."""
+    found, driven = [StepTime(now, now, 0.0)], 0.0
     for step, event in enumerate(events):
         leg = next(own.leg for own in events[step:] if not own.is_break) - driven
         leg = min(_begins(now, event.windows) - now, leg) if event.is_break else leg
-        begins, driven = _begins(now + leg, event.windows), (driven + leg) * event.is_break
-        found.append(Moment(now + leg, begins, leg))
+        begins = _begins(now + leg, event.windows)
+        driven = driven + leg if event.is_break else 0.0
+        found.append(StepTime(now + leg, begins, leg))
         now = begins + event.stay
     return found
 
 
 def _begins(arrival: float, windows: Sequence[Window]) -> float:
-    return next(max(arrival, opens) for opens, closes in windows if arrival <= closes + _EARLY)
+    return next(max(arrival, opens) for opens, closes in windows if arrival <= closes + _TOLERANCE)

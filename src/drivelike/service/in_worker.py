@@ -26,6 +26,8 @@ _version: str
 
 @dataclass(frozen=True)
 class Outcome(Generic[Value]):
+    """What a worker sends back for a task."""
+
     value: Value
     notices: list[str]
     """What the command would have printed. They may hold places, so they are for the client alone."""
