@@ -20,6 +20,7 @@ class Dispatcher:
 
     def submit(self, dialog, **files):
         """Returns the message with which it was refused, if it was."""
+        self.page.wait_for_selector(f"{dialog}[open]")  # Opening it clears its fields.
         for field, path in files.items():
             self.page.set_input_files(f"{dialog} [name={field}]", path)
         self.page.click(f"{dialog} .primary")
