@@ -135,3 +135,12 @@ def test_vehicles_that_differ_take_the_stops_that_suit_them():
         on_small = np.isin(range(5), small)
         solver = FleetSolver(problem, 100, misfits=0.3 * np.array([~on_small, on_small]) * (np.arange(5) > 0))
         assert sorted(solver.solve(np.ones((5, 5)))[0]) == small
+
+
+def test_patience_ends_a_search_that_finds_nothing_better_but_not_one_that_still_lacks_a_routing():
+    problem, costs = small_day(0)
+    best = FleetSolver(problem, 300).solve(costs)
+    endless = FleetSolver(problem, 10**9, patience=5)
+    assert routing_cost(costs, endless.solve(costs, best)) == pytest.approx(routing_cost(costs, best))
+    overloaded = np.arange(1, 8), np.arange(0), np.arange(0)
+    assert problem.allows(replace(endless, patience=0).solve(costs, overloaded))

@@ -91,7 +91,10 @@ def by_districts(
 
 
 def _searched(solver: "FleetSolver", costs: Matrix, start: Routing) -> Routing:
-    return solver.solve(costs, start if solver.problem.allows(start) else solver.mended(costs, start))
+    """A start that keeps every rule is soon as good as it gets."""
+    if solver.problem.allows(start):
+        return replace(solver, patience=len(costs)).solve(costs, start)
+    return solver.solve(costs, solver.mended(costs, start))
 
 
 def _is_broken(problem: FleetProblem, routing: Routing, district: District) -> bool:

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from itertools import count
 from math import inf
 from time import monotonic
 
@@ -17,7 +16,7 @@ from drivelike.solvers.fleet_instance import Instance, can_express
 from drivelike.solvers.fleet_integers import DEAREST_ARC
 from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
 
-_PATIENCE, _HEAD_START = 1.5, 0.2
+_EXTENSION, _HEAD_START = 1.5, 0.2
 """How many times its iterations PyVRP takes while it has no feasible routing; and if there is none."""
 _REINSERTIONS, _WARM_REINSERTIONS = 7, 1
 """For each of the iterations; the second where history gives a start."""
@@ -42,6 +41,8 @@ class FleetSolver:
     """What each stop costs more on each vehicle, as a share of the dearest arc, where vehicles differ."""
     tells_vehicles_apart: bool = False
     """Whether `misfits` also hold between vehicles of one capacity and shift, which slows the search."""
+    patience: float = inf
+    """The search also ends this many iterations after it last found a cheaper routing."""
 
     def solve(self, costs: Matrix, start: Routing | None = None) -> Routing:
         return self.shortlist(costs, 1, start)[0]
@@ -103,11 +104,12 @@ class FleetSolver:
         given = pyvrp.Solution.make_random(data, rng) if start is None else instance.solution(start)
         first = improve(given, penalties.max_cost_evaluator(), exhaustive=True)
         finds.consider(given, first)
-        iterations, may_fit = count(), self.problem.may_fit()
+        may_fit = self.problem.may_fit()
 
         def done(best_cost: int) -> bool:
-            allowed = self.iterations * (1 if finds.solutions else _PATIENCE if may_fit else _HEAD_START)
-            return next(iterations) >= allowed or monotonic() >= self.deadline
+            allowed = self.iterations * (1 if finds.solutions else _EXTENSION if may_fit else _HEAD_START)
+            is_settled = finds.solutions and finds.iterations - finds.improved_at >= self.patience
+            return bool(is_settled) or finds.iterations >= allowed or monotonic() >= self.deadline
 
         parameters = pyvrp.IteratedLocalSearchParams(
             history_length=_LATE_ACCEPTANCE, callbacks=finds, exhaustive_on_best=False
@@ -124,6 +126,7 @@ class _Finds(pyvrp.IteratedLocalSearchCallbacks):
         self._length, self._fewest_routes = length, fewest_routes
         self.solutions: dict[pyvrp.Solution, int] = {}
         self.latest: pyvrp.Solution | None = None
+        self.iterations = self.improved_at = 0
 
     def on_iteration(
         self,
@@ -132,10 +135,11 @@ class _Finds(pyvrp.IteratedLocalSearchCallbacks):
         best: pyvrp.Solution,
         cost_evaluator: pyvrp.CostEvaluator,
     ) -> None:
-        self.latest = current
+        self.latest, self.iterations = current, self.iterations + 1
         self.consider(candidate)
 
     def on_best(self, best: pyvrp.Solution) -> None:
+        self.improved_at = self.iterations
         self.consider(best)
 
     def consider(self, *solutions: pyvrp.Solution) -> None:
