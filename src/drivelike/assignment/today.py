@@ -45,7 +45,7 @@ class Today:
         """One for each past day."""
         known, walks = self.past.addresses.places, []
         for past in self.past.days:
-            visited = np.unique(past.chain)
+            visited = np.flatnonzero(np.bincount(past.chain))
             numbers = self.with_stand_ins(self.numbers, known, visited[1:])
             absent = int(np.isin(visited, numbers, invert=True).sum())
             walks.append(Walk(_mapped(past.chain, numbers, self.route), absent, past.date))

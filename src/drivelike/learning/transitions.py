@@ -28,7 +28,7 @@ class Walk:
 
     @cached_property
     def nodes(self) -> Ints:
-        return np.unique(self.present)
+        return np.flatnonzero(np.bincount(self.present))
 
     def similarity(self, size: int) -> float:
         """The Jaccard index of its nodes and today's."""

@@ -29,7 +29,7 @@ _WRAP_UP_SHARE = 0.05
 _WRAP_UP_SECONDS = 3e-4
 """Of a fleet's time limit, this share and this much for each stop are kept for the work after the search."""
 _ALWAYS_ORDERED = 2000
-"""Stops. On a larger day, the routes that come up after the time limit keep the order of the search."""
+"""Stops. On a larger day, routes keep the search's order past the time limit, or if that is too short."""
 _CUT_SHORT = "the search ended at the time limit, so another run may give another plan"
 _REGULAR_SHARE = 0.5
 """Where this share of a route's stops recur, their past order says more than their zones do."""
@@ -48,8 +48,8 @@ class FleetPlanner:
         from drivelike.solvers.fleet import FleetSolver  # Single routes need no PyVRP.
 
         fleet = self.settings.fleet
-        limit = monotonic() + fleet.time_limit
-        deadline = limit - _WRAP_UP_SHARE * fleet.time_limit - _WRAP_UP_SECONDS * len(day.jobs)
+        limit, wrap_up = monotonic() + fleet.time_limit, _WRAP_UP_SECONDS * len(day.jobs)
+        deadline = limit - _WRAP_UP_SHARE * fleet.time_limit - wrap_up
         timed = self.roads.timed(day, depot)
         problem, today = pose(timed, fleet), self.assigner.today(timed, day.travel or self.roads.travel)
         days = WeightedDays.weigh(today.walks, today.size, day.date)
@@ -64,7 +64,7 @@ class FleetPlanner:
             set_aside = {job: f"{timed.set_aside[job]}; placed last" for job in taken if taken[job] == number}
             if len(stops) or set_aside:
                 proposal = Proposal(np.append(0, stops), days.agreement(stops[stops > 0]))
-                if today.size <= _ALWAYS_ORDERED or monotonic() < limit:
+                if today.size <= _ALWAYS_ORDERED or (wrap_up < fleet.time_limit and monotonic() < limit):
                     proposal = self._order_again(today, days, route, proposal, deadline)
                 whose = vehicle_reasons(today, number, proposal.tour[1:], problem.locks)
                 both = zip(whose, place_reasons(route, proposal, self.rounds), strict=True)
