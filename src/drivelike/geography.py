@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -54,16 +55,31 @@ def metres_to_neighbour(coordinates: Floats) -> Floats:
     if len(coordinates) ** 2 <= 4 * _FEW_PAIRS:
         metres = metres_between(coordinates)
         return metres.min(axis=1, where=metres > 0, initial=np.inf)
-    from scipy.spatial import KDTree
-
     points, which = np.unique(to_metres(coordinates), axis=0, return_inverse=True)
-    return KDTree(points).query(points, [2])[0][which, 0]
+    return np.asarray(tree_of(points).query(points, [2])[0][which, 0])
 
 
 def metres_apart(origins: Floats, targets: Floats) -> Floats:
     """From each origin to its own target."""
-    x, y, z = np.square(to_metres(origins) - to_metres(targets)).T
+    return _lengths(to_metres(origins) - to_metres(targets))
+
+
+def metres_along(path: Floats) -> Floats:
+    """From each place to the next."""
+    points = to_metres(path)
+    return _lengths(points[:-1] - points[1:])
+
+
+def _lengths(vectors: Floats) -> Floats:
+    x, y, z = np.square(vectors).T
     return np.sqrt(x + y + z).T
+
+
+def tree_of(points: Floats) -> Any:
+    """SciPy's k-d tree. Ours get few questions each, so they are built the quick way."""
+    from scipy.spatial import KDTree  # Slow to import.
+
+    return KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def nearest(places: Floats, among: Floats) -> tuple[Ints, Floats]:
@@ -72,8 +88,6 @@ def nearest(places: Floats, among: Floats) -> tuple[Ints, Floats]:
     if len(ours) * len(theirs) <= _FEW_PAIRS:
         metres = np.fmin(distances(ours, theirs), np.inf)
         return metres.argmin(axis=1), metres.min(axis=1)
-    from scipy.spatial import KDTree
-
     far = 1e3 * EARTH_RADIUS_METRES
-    metres, found = KDTree(np.nan_to_num(theirs, nan=far)).query(np.nan_to_num(ours, nan=-far))
+    metres, found = tree_of(np.nan_to_num(theirs, nan=far)).query(np.nan_to_num(ours, nan=-far))
     return found, np.where(metres < far / 2, metres, np.inf)

@@ -122,3 +122,8 @@ def test_a_matrix_of_zeros_gets_a_message(plan):
 
 def test_a_matrix_finds_its_stops_whatever_their_case(plan):
     assert not flagged(plan(TOWN, matrix({stop.upper(): place for stop, place in TOWN.items()})))
+
+
+def test_a_far_stop_that_history_has_on_two_days_is_learned():
+    far = TOWN | {"isle": (52.9, 3.9)}
+    assert "isle" in model_of(far, TOWN, far).history[0].stops

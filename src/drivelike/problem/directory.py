@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drivelike.arrays import Floats
-from drivelike.geography import on_earth, to_metres
+from drivelike.geography import on_earth, to_metres, tree_of
 from drivelike.problem.history import PastRoute, name_key
 from drivelike.problem.vehicles import Depot
 
@@ -66,7 +66,5 @@ class Directory:
 
     @cached_property
     def _by_place(self) -> tuple[list[KnownStop], Any]:
-        from scipy.spatial import KDTree  # Slow to import.
-
         stops = [own for own in self._by_id.values() if np.isfinite(own.lat + own.lng)]
-        return stops, KDTree(to_metres(np.array([own[1:3] for own in stops]).reshape(-1, 2)))
+        return stops, tree_of(to_metres(np.array([own[1:3] for own in stops]).reshape(-1, 2)))

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Texts
 from drivelike.errors import InputError
@@ -102,6 +103,11 @@ def _windows_of(job: Job) -> list[Window]:
     if len(windows) > 1 and not (windows[:, 0] <= windows[:, 1]).all():
         raise InputError(f"job {job.id!r} has a window that ends before it starts")
     return merged(map(tuple, windows.tolist())) or [ANY_TIME]
+
+
+def _taken(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    """A blank column still takes no memory."""
+    return column[: len(rows)] if not column.strides[0] and len(rows) <= len(column) else column.take(rows, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,8 +209,12 @@ class Jobs:
         return len(self.ids)
 
     def __getitem__(self, which: slice | Ints | Bools) -> "Jobs":
-        columns = {name: getattr(self, name)[which] for name in self.BLANKS}
-        return Jobs(self.ids[which], measures=self.measures, **columns)
+        if isinstance(which, slice):
+            columns = {name: getattr(self, name)[which] for name in self.BLANKS}
+            return Jobs(self.ids[which], measures=self.measures, **columns)
+        rows = np.arange(len(self))[which]
+        columns = {name: _taken(getattr(self, name), rows) for name in self.BLANKS}
+        return Jobs(self.ids.take(rows), measures=self.measures, **columns)
 
     @property
     def has_rules(self) -> bool:

@@ -67,4 +67,4 @@ class Pace:
 
 def door_keys(coordinates: Floats) -> list[str]:
     """The same within about ten metres. The space keeps them apart from any id's `name_key`."""
-    return [f"{lat:.4f} {lng:.4f}" for lat, lng in coordinates.tolist()]
+    return list(map("{:.4f} {:.4f}".format, *coordinates.T.tolist()))

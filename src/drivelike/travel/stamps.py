@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, count, pairwise
 from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Texts
-from drivelike.geography import SAME_PLACE_METRES, metres_apart
+from drivelike.geography import SAME_PLACE_METRES, metres_along, metres_apart
 from drivelike.problem.day import DAY, Source
 from drivelike.problem.history import PastRoute, name_key
 from drivelike.travel.pace import HIGHWAY_METRES, SIDE_STREET_METRES, Pace, TimedLegs, door_keys
@@ -57,16 +57,22 @@ def learn_pace(routes: Iterable[Source[PastRoute]], timings: Sequence[TimedLegs]
     sources = {timing.route: timing for timing in timings} | stamped
     by_depot, latest, counts = defaultdict(list), [], defaultdict[str, int](int)
     for key in sorted(sources, key=lambda key: key.chronologically(), reverse=True):
-        if counts[key.depot] < LEGS_FOR_STAYS and len((legs := _legs_of(sources[key])).metres):
+        wanted = LEGS_FOR_STAYS if _lacks_service(sources[key]) else LEGS_FOR_SPEEDS
+        if counts[key.depot] < wanted and len((legs := _legs_of(sources[key])).metres):
             by_depot[key.depot].append(legs)
             latest += [legs] * (counts[key.depot] < LEGS_FOR_SPEEDS)
             counts[key.depot] += len(legs.metres)
     if not latest:
         return None
     shared = _fit(_joined(latest), None, len(by_depot) * LEGS_FOR_SPEEDS)
-    is_own = {depot: count >= LEGS_FOR_OWN_PACE for depot, count in counts.items()}
+    is_own = {depot: own >= LEGS_FOR_OWN_PACE for depot, own in counts.items()}
     depots = {depot: _fit(_joined(own), None if is_own[depot] else shared) for depot, own in by_depot.items()}
     return replace(shared, stays={}, depots=depots, timings=tuple(timings))
+
+
+def _lacks_service(past: PastRoute | TimedLegs) -> bool:
+    """Whether it can tell how long a customer takes, which is asked only where no service time is given."""
+    return bool(np.isnan(past.service if isinstance(past, TimedLegs) else past.day.jobs.service).any())
 
 
 def _legs_of(past: PastRoute | TimedLegs) -> _Legs:
@@ -74,15 +80,15 @@ def _legs_of(past: PastRoute | TimedLegs) -> _Legs:
         blank = np.full((len(past.metres), 2), nan)
         return _Legs(past.metres, past.seconds, past.service, blank[:, 0], np.full(len(blank), ""), blank)
     jobs, visits = past.day.jobs, past.visits
-    places = np.vstack((past.day.depot.place, jobs.coordinates[visits]))
-    is_first = np.zeros(len(visits), np.bool_)
-    is_first[np.unique(visits, return_index=True)[1]] = True
+    places = np.concatenate(([past.day.depot.place], jobs.coordinates[visits]))
+    is_first = _first_alike(visits) == np.arange(len(visits))
     arrivals = np.append(past.vehicle.start, np.where(is_first, past.arrivals[visits], nan))
     seconds = arrivals[1:] - np.maximum(arrivals, np.append(-inf, jobs.windows[visits, 0]))[:-1]
     given = np.full(len(visits), nan) if past.given_seconds is None else past.given_seconds[visits]
     service, ids = np.append(0.0, jobs.service[visits[:-1]]), np.append([""], jobs.ids[visits[:-1]])
-    legs = _Legs(metres_apart(places[:-1], places[1:]), seconds, service, given, ids, places[:-1])
-    return legs.select((seconds >= 0) & (seconds < DAY / 4) & ~np.isnan(np.fmax(legs.metres, given)))
+    legs = _Legs(metres_along(places), seconds, service, given, ids, places[:-1])
+    is_timed = (seconds >= 0) & (seconds < DAY / 4) & ~np.isnan(np.fmax(legs.metres, given))
+    return legs if is_timed.all() else legs.select(is_timed)
 
 
 def _joined(parts: Sequence[_Legs]) -> _Legs:
@@ -111,27 +117,25 @@ def _customers(legs: _Legs) -> tuple[list[str], Ints]:
 
     Where an id is a parcel's, or names another address every day, the door is the customer.
     """
-    visits: dict[str, list[int]] = defaultdict(list)
-    for leg in np.flatnonzero(np.isnan(legs.service)).tolist():
-        visits[name_key(legs.ids[leg])].append(leg)
-    latest = np.arange(len(legs.ids))
-    for own in visits.values():
-        latest[own] = own[0]
-    stays_put = ~(metres_apart(legs.places, legs.places[latest]) > SAME_PLACE_METRES)
-    by_id = {
-        stop: here for stop, own in visits.items() if stop and len(here := [*filter(stays_put.item, own)]) > 1
-    }
-    customers, by_door = np.full(len(legs.ids), -1), defaultdict(list)
-    for own in by_id.values():
-        customers[own] = 0
-    others = np.flatnonzero((customers < 0) & np.isnan(legs.service) & ~np.isnan(legs.places[:, 0]))
-    for leg, door in zip(others.tolist(), door_keys(legs.places[others]), strict=True):
-        by_door[door].append(leg)
-    regulars = {name: own for name, own in (by_id | by_door).items() if len(own) > 1}
-    customers[:] = -1
-    for number, own in enumerate(regulars.values()):
-        customers[own[:VISITS_KEPT]] = number
-    return list(regulars), customers
+    asked = np.flatnonzero(np.isnan(legs.service))
+    ids, places = np.array(list(map(name_key, legs.ids[asked].tolist())), object), legs.places[asked]
+    latest = _first_alike(ids)
+    stays_put = (ids != "") & ~(metres_apart(places, places[latest]) > SAME_PLACE_METRES)
+    by_id = stays_put & (np.bincount(latest, stays_put)[latest] > 1)
+    by_door = ~by_id & ~np.isnan(places[:, 0])
+    names = np.concatenate((ids[by_id], np.array(door_keys(places[by_door]), object)))
+    visits, latest = np.append(asked[by_id], asked[by_door]), _first_alike(names)
+    is_regular = np.bincount(latest, minlength=len(names)) > 1
+    in_turn = np.argsort(latest, kind="stable")
+    age = np.arange(len(names)) - np.searchsorted(latest[in_turn], latest[in_turn])
+    kept, customers = in_turn[is_regular[latest[in_turn]] & (age < VISITS_KEPT)], np.full(len(legs.ids), -1)
+    customers[visits[kept]] = (np.cumsum(is_regular) - 1)[latest[kept]]
+    return names[is_regular].tolist(), customers
+
+
+def _first_alike(values: Texts | Ints) -> Ints:
+    """For each, where the first of its kind is."""
+    return np.fromiter(map(dict[object, int]().setdefault, values.tolist(), count()), np.int64)
 
 
 def _stays(seconds: Floats, customers: Ints, usual: float) -> Floats:
@@ -182,7 +186,7 @@ def _speeds(metres: Floats, stop_terms: Bools, seconds: Floats) -> tuple[Pace, F
     """With as many speeds as the legs show. They never fall, or a detour by way of a third stop would pay."""
     usual, every_knot = Pace(), (SIDE_STREET_METRES, HIGHWAY_METRES)
     knots = [knot for knot in every_knot if _FEW_LEGS <= (metres > knot).sum() <= len(metres) - _FEW_LEGS]
-    choices = (own for count in range(len(knots), -1, -1) for own in combinations(knots, count))
+    choices = (own for size in range(len(knots), -1, -1) for own in combinations(knots, size))
     for chosen in choices if len(metres) >= LEGS_NEEDED else ():
         stretches = [metres.clip(low, high) - low for low, high in pairwise((0.0, *chosen, inf))]
         paces, at_stop = _regression(np.column_stack(stretches), stop_terms, seconds)
@@ -216,7 +220,7 @@ def _robust_least_squares(terms: Floats, targets: Floats) -> Floats:
 
     if not terms.size:
         return np.zeros(terms.shape[1])
-    errors = np.ones(len(targets))
+    errors, terms = np.ones(len(targets)), np.asfortranarray(terms)  # Each sum runs down a column.
     for _ in range(20):
         errors = abs(targets - terms @ fit(1 / np.maximum(errors, 1.0)))
     expected = terms @ fit(1 / np.maximum(errors, 1.0))

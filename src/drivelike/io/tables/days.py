@@ -252,5 +252,6 @@ def _with_jobs(
     rows["job"] = job_of_row
     for day, (start, end) in zip(days, pairwise(firsts.tolist()), strict=True):
         day.jobs = jobs[start:end]
-        check_size(day.key, end - start, len(day.vehicles))
+    for day in (max(days, key=lambda own: len(own.jobs)), max(days, key=lambda own: len(own.vehicles))):
+        check_size(day.key, len(day.jobs), len(day.vehicles))
     return days

@@ -52,9 +52,10 @@ def _are_plain(texts: list[str]) -> bool:
 
 def stop_names(table: Table, places: Floats, routes: Ints) -> Texts:
     """As `names_in`, but `aB` and `Ab` stay apart where their places do, as generated ids may."""
-    names, written = names_in(table, "stop_id"), table.text("stop_id")
-    if (names == written).all():
-        return names
+    written = table.text("stop_id")
+    if _are_plain(table.distinct("stop_id")[1]):
+        return written
+    names = names_in(table, "stop_id")
     if (blank := (names == "") & (written != "")).any():
         # A route's only `null` may well be an id, which a matrix then goes by.
         cells = pd.DataFrame({"route": routes[blank], "id": written[blank]})

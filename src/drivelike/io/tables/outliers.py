@@ -1,15 +1,19 @@
 """Coordinates that are in range, and implausible beside the day's other stops and the user's history."""
 
+import datetime
 import logging
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from math import nan
+from functools import cached_property
+from math import inf, nan
+from typing import Any
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats
+from drivelike.arrays import Bools, Floats, Texts
 from drivelike.errors import InputError
-from drivelike.geography import EARTH_RADIUS_METRES, metres_apart, metres_between, nearest, to_metres
+from drivelike.geography import EARTH_RADIUS_METRES, metres_apart, metres_between, nearest, to_metres, tree_of
 from drivelike.problem.day import Day
 from drivelike.problem.history import Territory, name_key, same_place
 from drivelike.problem.vehicles import NO_DEPOT
@@ -42,12 +46,11 @@ def plausible(
     swapped = _swapped_days(days, territories)
     if swapped.mean() > 0.5:
         raise InputError(f"{name}: {_SWAPPED}; exchange the two headers")
-    checked = []
+    checked, other_days = [], _OtherDays(days * is_history)
     for day, is_swapped, is_small in zip(days, swapped, _are_small(days), strict=True):
         day = day.with_fault(_SWAPPED) if is_swapped else day
         if not (is_small or _is_compact(day)):
-            others = (own.jobs.coordinates for own in days if is_history and own.date != day.date)
-            day = _without_outliers(day, territories, others, has_times)
+            day = _without_outliers(day, territories, other_days, has_times)
         checked.append(day)
     for fault in (_MISPLACED_DEPOT, _ELSEWHERE):
         if len(misplaced := [day for day in checked if fault in day.faults]) > len(days) / 2:
@@ -76,10 +79,35 @@ def _is_compact(day: Day) -> bool:
     return not ((metres_apart(places, middle) > _NEARBY_METRES).any() or way_out > 2 * _NEARBY_METRES)
 
 
-def _without_outliers(
-    day: Day, territories: Sequence[Territory], others: Iterable[Floats], has_times: bool
-) -> Day:
-    """`others` are the places that the same history has on other days."""
+class _OtherDays:
+    """Where a history's stops are. They are indexed once, if any stop is in doubt."""
+
+    def __init__(self, days: Sequence[Day]) -> None:
+        self._days = days
+
+    def metres_from(self, places: Floats, date: datetime.date | None) -> Floats:
+        """To the nearest stop of another date."""
+        if not self._days:
+            return np.full(len(places), inf)
+        tree, dates = self._index
+        metres, found = tree.query(to_metres(places), range(1, self._stops_on[date] + 2))
+        return np.asarray(metres.min(axis=1, where=dates[found] != date, initial=inf))
+
+    @cached_property
+    def _index(self) -> tuple[Any, Texts]:
+        places = np.concatenate([own.jobs.coordinates for own in self._days])
+        dates = np.array([own.date for own in self._days], object).repeat(
+            [len(own.jobs) for own in self._days]
+        )
+        located = ~np.isnan(places[:, 0])
+        return tree_of(to_metres(places[located])), np.append(dates[located], [""])
+
+    @cached_property
+    def _stops_on(self) -> Counter[datetime.date | None]:
+        return Counter(self._index[1].tolist())
+
+
+def _without_outliers(day: Day, territories: Sequence[Territory], others: _OtherDays, has_times: bool) -> Day:
     places, home = day.jobs.coordinates, day.depot.place
     served = [
         own.stops for own in territories if own.depot.id != NO_DEPOT and same_place(day.depot, own.depot)
@@ -100,7 +128,8 @@ def _without_outliers(
     limit = np.clip(limit, _NEARBY_METRES, _OUT_OF_REACH_METRES)
     far = np.flatnonzero(metres_apart(places, centre) > limit)
     if len(far) and not has_times:
-        metres = nearest(places[far], np.vstack([centre, *(own.stops for own in territories), *others]))[1]
+        metres = nearest(places[far], np.vstack([centre, *(own.stops for own in territories)]))[1]
+        metres = np.minimum(metres, others.metres_from(places[far], day.date))
         # Addresses together are another town, unless very far. Failed geocodes share a spot.
         apart = metres_between(places[far])
         has_neighbour = ((apart > 0) & (apart < limit / 2)).any(axis=1)

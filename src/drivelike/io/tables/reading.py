@@ -170,7 +170,7 @@ class _Reader:
             cause = re.sub(r"^.*C error: ", "", str(error)).strip()
             cause = re.sub("field larger.*", f"a cell is over the limit of {_MAX_CELL:,} characters", cause)
             raise InputError(f"{self.name} is not a whole table ({cause}); check its quotes") from error
-        if (overflow := body.iloc[:, -1].to_numpy() != "").any():
+        if (overflow := (body.iloc[:, -1] != "").to_numpy()).any():
             raise InputError(
                 f"{self.name}, row {header.row + 2 + overflow.argmax()}: it has more cells than the header; "
                 f"put quotes around any value that holds {delimiter!r}"
@@ -296,7 +296,10 @@ def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def _below(text: str, top_lines: list[str], delimiter: str, header: _Header) -> bytes:
-    """The rows, after a blank one with a cell more than the header, from which pandas takes the width."""
+    """The rows, after a blank one with a cell more than the header, from which pandas takes the width.
+
+    That row also keeps it from reading any column as numbers. Asking it for texts is three times slower.
+    """
     records = csv.reader(top_lines, delimiter=delimiter)
     next(islice(records, header.row, None), None)  # A record may take several lines.
     above = "".join(top_lines[: records.line_num])
@@ -310,7 +313,7 @@ def _read_rows(rows: bytes, delimiter: str, width: int) -> pd.DataFrame:
         sep=delimiter,
         header=None,
         usecols=range(width + 1),
-        dtype=object,
+        low_memory=False,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,

@@ -87,11 +87,7 @@ def _lacks_what_all_have(table: Table) -> bool:
 
 
 def _is_blank(cells: pd.DataFrame) -> Bools:
-    blanks = np.zeros(len(cells), np.bool_)
-    for _, own in cells.items():
-        texts = own.to_numpy(object, na_value="")
-        blanks |= (texts == "") | (texts == "-")
-    return blanks
+    return (cells.isna() | cells.isin(("", "-"))).any(axis="columns").to_numpy()
 
 
 def _select(table: Table, which: Bools) -> Table:

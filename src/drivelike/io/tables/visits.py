@@ -29,11 +29,10 @@ class Groups:
     """Rows that agree in some keys, in the order of those keys, the first of which counts most."""
 
     def __init__(self, *keys: Ints | Floats) -> None:
-        keys = _packed(keys)
-        self._order = np.lexsort(keys[::-1])
+        self._order, in_order = _sorted(keys)
         starts = np.arange(len(self._order)) == 0
-        for key in keys:
-            starts[1:] |= np.diff(key[self._order]) != 0
+        for key in in_order:
+            starts[1:] |= key[1:] != key[:-1]
         self._starts = np.flatnonzero(starts)
         self.first_rows = self._order[self._starts]
         self.of_row = np.empty(len(starts), dtype=np.int64)
@@ -47,13 +46,19 @@ class Groups:
         return ordered if len(ordered) == len(self._starts) else how.reduceat(ordered, self._starts)
 
 
-def _packed(keys: tuple[Ints | Floats, ...]) -> tuple[Ints | Floats, ...]:
-    """Whole numbers as one key where they fit, which sorts several times quicker."""
-    if not (keys[1:] and len(keys[0]) and all(key.dtype.kind == "i" for key in keys)):
-        return keys
-    shifted = [key - key.min() for key in keys]
-    sizes = [int(key.max()) + 1 for key in shifted]
-    return (np.ravel_multi_index(shifted, sizes),) if prod(sizes) < 2**62 else keys
+def _sorted(keys: Sequence[Ints | Floats]) -> tuple[Ints, list[Ints | Floats]]:
+    """The rows' stable order, and keys in that order which tell the same groups apart."""
+    rows = len(keys[0])
+    if rows and all(key.dtype.kind == "i" for key in keys):
+        sizes = [int(key.max()) - int(key.min()) + 1 for key in keys]
+        if prod(sizes) * rows < 2**62:  # As one number with the row, they sort several times quicker.
+            packed = np.zeros(rows, np.int64)
+            for key, size in zip(keys, sizes, strict=True):
+                packed = packed * size + (key - key.min()) if size > 1 else packed
+            key, order = np.divmod(np.sort(packed * rows + np.arange(rows)), rows)
+            return order, [key]
+    order = np.lexsort(keys[::-1])
+    return order, [key[order] for key in keys]
 
 
 class Fleet(NamedTuple):
@@ -98,7 +103,7 @@ def merge_rows(
     takes_own_time = ~is_one_door | names_customers(table)
     windows = np.column_stack((visits.reduce(np.fmax, rows["opens"]), visits.reduce(np.fmin, rows["closes"])))
     jobs = Jobs.from_columns(
-        _by_rank(stop, ids)[visits.reduce(np.minimum, ids)],
+        _with_ranks(stop, ids, visits.reduce(np.minimum, ids)),
         table.amounts("demand"),
         coordinates=(visits.reduce(np.fmin, place) + visits.reduce(np.fmax, place)) / 2,
         windows=np.where(np.isnan(windows), [-inf, inf], windows),
@@ -252,13 +257,13 @@ def _given(groups: Groups, texts: Texts) -> Texts:
     if len(groups.first_rows) == len(texts):
         return texts[groups.first_rows]
     ranks = _ranks(texts)
-    return _by_rank(texts, ranks)[groups.reduce(np.maximum, ranks)]
+    return _with_ranks(texts, ranks, groups.reduce(np.maximum, ranks))
 
 
-def _by_rank(texts: Texts, ranks: Ints) -> Texts:
+def _with_ranks(texts: Texts, ranks: Ints, wanted: Ints) -> Texts:
     rows = np.zeros(ranks.max(initial=-1) + 1, np.int64)
     rows[ranks] = np.arange(len(ranks))
-    return texts[rows]
+    return texts[rows[wanted]]
 
 
 def _log_merged(table: Table, numbers: Ints, visits: Groups, jobs: Jobs) -> None:
@@ -288,8 +293,7 @@ def _visit_numbers(stops: Ints, by_clock: Floats) -> Ints:
 def _ranks(texts: Texts) -> Ints:
     joined, words = "".join(cells := texts.tolist()), -(-max(map(len, cells), default=0) // 8)
     if 0 < words <= _SHORT_WORDS and joined.isascii() and "\0" not in joined:  # These sort as numbers do.
-        return Groups(
-            *np.array(cells, f"S{8 * words}").view(">i8").astype(np.int64).reshape(-1, words).T
-        ).of_row
+        columns = np.array(cells, f"S{8 * words}").view(">i8").astype(np.int64).reshape(-1, words).T
+        return Groups(*(np.unique(own, return_inverse=True)[1] for own in columns)).of_row
     codes, names = pd.factorize(texts)
     return positions(np.array(sorted(range(len(names)), key=names.tolist().__getitem__), np.int64))[codes]

@@ -121,7 +121,7 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
 
 def _of_one_type(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     """Parquet cannot hold a spreadsheet's mix of numbers and words in one column."""
-    if cells.dtype != object:
+    if not pd.api.types.is_string_dtype(cells.dtype):
         return cells
     filled = cells.where(cells != "")
     return cells.map(as_text) if len(set(map(type, filled.dropna()))) > 1 else filled.convert_dtypes()
