@@ -60,7 +60,7 @@ def costs(
     check_outputs([out] if out else [], (stops, vehicles, matrix, settings.roads.matrix))
     planner = as_planner(model, settings)
     reading = reading_for(planner, settings, matrix, vehicles, capacity)
-    given = read_table(stops, STOPS, reading.settings.tables, "the stops")
+    given = read_table(stops, [*STOPS, *reading.roster.load_columns], reading.settings.tables, "the stops")
     listing = read_days(given, STOPS if given.route_column or vehicles is None else ORDERS, reading)
     planner = on_roads(planner, reading, listing.days, matrix)
     if sum(len(own.jobs) for own in listing.days) * listing.rows["stop"].nunique() > _MOST_CELLS:

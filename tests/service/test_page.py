@@ -327,6 +327,16 @@ def test_messages_name_the_pages_fields_and_only_the_unusual_are_urgent(service,
     assert step("b.csv")["error"].endswith("with tables.columns.lat=HEADER (in the server's settings)")
 
 
+def test_a_merged_load_counts_once_in_a_measure_that_only_the_vehicles_name(service, folder):
+    orders = pd.read_csv(folder / "orders.csv")[["stop", "lat", "lon"]][:4]
+    with pd.ExcelWriter(path := folder / "eggs.xlsx", engine="openpyxl") as book:
+        orders.assign(eggs=[0, 6, None, 1]).to_excel(book, index=False)
+        book.book.active.merge_cells("D3:D4")
+    (vans := folder / "vans.csv").write_text("vehicle,capacity_eggs\nVan 1,20\n")
+    asked = {"table": sent(path, path.name), "vehicles": sent(vans, vans.name)}
+    assert service.client.post("/page/step", json=asked).json()["report"]["rows"][0]["load"] == [7]
+
+
 def test_an_uploaded_name_is_never_a_path(service, folder):
     names = [str(folder / "planted.csv"), "../../planted.csv", "vans.csv/", "a\0b.xlsx.csv", "x" * 5000]
     for name in names:

@@ -16,10 +16,11 @@ from drivelike.dispatch import plan_table
 from drivelike.errors import DrivelikeError, EmptyTableError
 from drivelike.io.plans import Plans
 from drivelike.io.tables.amendments import Move
-from drivelike.io.tables.columns import HISTORY, PLAN, VEHICLES, named_for
+from drivelike.io.tables.columns import HISTORY, PLAN, named_for
 from drivelike.io.tables.handed_out import is_plan
 from drivelike.io.tables.reading import TableSource, read_table
 from drivelike.io.tables.table import Table
+from drivelike.io.tables.vehicles import Roster, read_roster
 from drivelike.io.tables.workbooks import WORKBOOKS
 from drivelike.notices import collected
 from drivelike.planner.planner import Planner
@@ -85,8 +86,11 @@ def _planned(planner: Planner, asked: StepRequest, uploads: Uploads) -> Plans:
     vehicles, matrix, add, done = map(source, (asked.vehicles, asked.matrix, asked.add, asked.done))
     # A plan's table has one sheet, whichever the settings name in the user's own workbooks.
     for_plan = structs.replace(settings, tables=structs.replace(settings.tables, sheet=None))
-    table = read_table(path, PLAN, (for_plan if asked.kind == "plan" else settings).tables)
-    _check_limits(table, add, vehicles, settings)
+    roster = read_roster(vehicles, None, settings.tables)
+    table = read_table(
+        path, [*PLAN, *roster.load_columns], (for_plan if asked.kind == "plan" else settings).tables
+    )
+    _check_limits(table, add, roster, settings)
     if (kind := asked.kind or _kind(table)) != "plan":
         return plan_table(
             planner, table, settings, matrix, vehicles, asked.capacity, are_orders=kind == "orders"
@@ -95,18 +99,14 @@ def _planned(planner: Planner, asked: StepRequest, uploads: Uploads) -> Plans:
     return replan(planner, table, for_plan, add=add, done=done, vehicles=vehicles, matrix=matrix, **changes)
 
 
-def _check_limits(
-    table: Table, add: TableSource | None, vehicles: TableSource | None, settings: Settings
-) -> None:
+def _check_limits(table: Table, add: TableSource | None, roster: Roster, settings: Settings) -> None:
     tables = [table]
     if add is not None:
         with suppress(EmptyTableError):
             tables.append(read_table(add, PLAN, settings.tables, "the stops"))
     places = {place for own in tables for place in zip(*map(own.text, _PLACE), strict=True)}
-    names = table.text(table.route_column)
-    if vehicles is not None:
-        names = read_table(vehicles, VEHICLES, settings.tables, holds_stops=False).text("vehicle")
-    check_size(len(places) - 1, len(set(names) - {""}), settings.serve)  # One place is the depot.
+    vehicles = set[str]().union(*roster.by_date.values()) or set(table.text(table.route_column)) - {""}
+    check_size(len(places) - 1, len(vehicles), settings.serve)  # One place is the depot.
 
 
 def _typed(rows: Cells, settings: Settings) -> pd.DataFrame:

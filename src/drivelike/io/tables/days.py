@@ -144,7 +144,7 @@ def list_days(
 
 def open_stops(source: TableSource, columns: Sequence[Column], reading: Reading, *others: Column) -> Table:
     """The table, with what its headers mean. It may have `others` beside the usual columns."""
-    own_measures = [Column(f"demand.{measure}", (measure,)) for measure in reading.roster.headers if measure]
+    own_measures = reading.roster.load_columns
     table = read_table(source, [*columns, *others, *own_measures], reading.settings.tables, "the stops")
     table, headers = with_recognised(table, columns, columns is HISTORY), list(table.frame.columns)
     if columns is not ORDERS and is_fleet_plan(table):

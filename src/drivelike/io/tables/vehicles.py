@@ -12,7 +12,7 @@ import numpy as np
 
 from drivelike.arrays import Floats
 from drivelike.errors import InputError
-from drivelike.io.tables.columns import VEHICLES, load_unit_in
+from drivelike.io.tables.columns import VEHICLES, Column, load_unit_in
 from drivelike.io.tables.headers import with_recognised
 from drivelike.io.tables.names import names_in
 from drivelike.io.tables.numbers import amounts
@@ -48,6 +48,11 @@ class Roster:
     at_every_depot: bool = False
     """Whether it is only a number of vehicles, which each depot has."""
     table: Table | None = None
+
+    @property
+    def load_columns(self) -> list[Column]:
+        """A table of stops may have one for each measure of the capacities."""
+        return [Column(f"demand.{measure}", (measure,)) for measure in self.headers if measure]
 
     def on(self, date: datetime.date | None) -> list[Listed]:
         listed = self.by_date.get(None, {}) | self.by_date.get(date, {})
