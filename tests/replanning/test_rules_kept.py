@@ -67,16 +67,22 @@ def test_late_orders_and_a_van_out_keep_every_rule_and_each_change_is_listed(pla
     assert not dropped or day.jobs.priorities.any()
 
 
-@pytest.mark.parametrize("seed", [*range(14), 23, 167])
-def test_under_way_the_past_stays_and_so_do_the_goods(planner, seed):
-    made, progress, stamps = handed_out(planner, seed)
-    day, now, courses = made[0], (10 + seed % 4) * HOUR, []
+def under_way(planner, seed):
+    """Such a day, driven as planned up to some hour."""
+    (day, *_), progress, stamps = handed_out(planner, seed)
+    now, courses = (10 + seed % 4) * HOUR, []
     for course in progress.courses:
         visits = np.array([job for job in course.stops if stamps[job] <= now], int)
         courses.append(
             replace(course.after(visits, np.array([stamps[job] for job in visits])), has_news=True)
         )
-    progress = replace(progress, courses=courses, now=now)
+    return day, replace(progress, courses=courses, now=now), stamps
+
+
+@pytest.mark.parametrize("seed", [*range(14), 23, 167])
+def test_under_way_the_past_stays_and_so_do_the_goods(planner, seed):
+    day, progress, stamps = under_way(planner, seed)
+    now, courses = progress.now, progress.courses
     plan = planner.replan(day, progress)
     served = np.concatenate([own.jobs[1:] for own in plan.routes])
     assert sorted([*served, *(own.job for own in plan.unassigned)]) == list(range(len(day.jobs)))
@@ -92,6 +98,23 @@ def test_under_way_the_past_stays_and_so_do_the_goods(planner, seed):
         if course.has_left(now):
             trips = (own[done:][np.cumsum(own[done:] < 0) == 0] for own in (course.jobs, walk))
             assert len({frozenset(own[from_depot[own]]) for own in trips}) == 1
+    assert not any(own.schedule.overloaded for own in plan.routes)
+
+
+@pytest.mark.parametrize("seed", range(0, 48, 4))
+def test_cancelled_goods_that_stay_aboard_overload_no_vehicle(planner, seed):
+    day, progress, _ = under_way(planner, seed)
+    jobs, from_depot = day.jobs, ~day.jobs.pickups & (day.jobs.partners() < 0)
+    cancelled = [own.trip_ahead[from_depot[own.trip_ahead]][1:] for own in progress.courses]
+    plan = planner.replan(day, replace(progress, cancelled=np.concatenate(cancelled)))
+    for van, course, walk, gone in zip(
+        day.vehicles, progress.courses, walks(day, plan), cancelled, strict=True
+    ):
+        trip = walk[(np.cumsum(walk < 0) == course.trip) & (walk >= 0)]
+        if course.has_left(progress.now) and len(trip):
+            loads = jobs.demands[[*gone, *trip[from_depot[trip]]]].sum(axis=0)
+            changes = np.where(jobs.pickups[trip, None], 1, -1) * jobs.demands[trip]
+            assert (loads + changes.cumsum(axis=0) <= van.limits(jobs.measures) + 1e-6).all()
     assert not any(own.schedule.overloaded for own in plan.routes)
 
 

@@ -309,6 +309,13 @@ def test_the_cheapest_routes_under_the_written_costs_are_the_learned_ones(planne
     assert two.index.names == ["date", "depot", "stop"] and two.shape == (50, 25)
 
 
+def test_costs_name_a_bad_row_as_its_file_numbers_it(planner, tmp_path):
+    table = orders("E1", "E5", "E2", demand=[1, 1, "many"]).to_csv(index=False)
+    (path := tmp_path / "orders.csv").write_text(f"Monday's orders\n\n{table}")
+    with pytest.raises(InputError, match=r"orders\.csv, row 6, column 'demand'"):
+        drivelike.costs(planner, path, vehicles=VANS)
+
+
 def test_times_that_go_by_route_carry_each_route_on_but_move_no_stop(planner):
     stops = driven(TODAY).drop(columns=["sequence", "arrival"]).assign(departure="08:00")
     pairs = stops[["vehicle", "stop"]].merge(stops[["vehicle", "stop"]], on="vehicle")
