@@ -1,6 +1,7 @@
 """Large days, which are planned a few vehicles at a time. Districts are made small here."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import drivelike
@@ -109,3 +110,15 @@ def test_estimates_for_some_legs_are_those_of_the_matrix_even_once_that_is_chang
     assert (before[1] == times.matrix[np.ix_(nodes, nodes)]).all()
     times.matrix[0, 7] = 1.0
     assert times.between(nodes[:1], nodes[1:2]) == times.among(nodes)[0, 1] == 1.0
+
+
+def test_an_order_that_no_vehicle_can_carry_does_not_bring_a_search_of_the_whole_day(planner, searched):
+    stops = STOPS.assign(demand=STOPS["demand"].mask(STOPS["stop"] == STOPS["stop"].iloc[5], 99_999))
+    assert len(served(planner, stops)) == 239
+    assert set(searched) == {2}
+
+
+def test_nor_does_a_vehicle_that_can_carry_no_order(planner, searched):
+    spare = VEHICLES[:1].assign(vehicle="Spare", capacity=0.5)
+    assert len(served(planner, vehicles=pd.concat([VEHICLES, spare]))) == 240
+    assert searched == []

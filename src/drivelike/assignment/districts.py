@@ -43,9 +43,9 @@ class District(NamedTuple):
 def can_be_divided(problem: FleetProblem) -> bool:
     """Whether each stop can be planned without a look at the far side of town."""
     route = problem.route
-    return (
-        route.is_located and not (problem.suggested or route.stop_rules.partners.any()) and problem.may_fit()
-    )
+    if not route.is_located or problem.suggested or route.stop_rules.partners.any():
+        return False
+    return problem.may_fit() or problem.may_fit(problem.within_reach)
 
 
 def each_mended(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Routing:
@@ -63,9 +63,9 @@ def repaired(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Rout
     """Searched only where it breaks a rule. Briefly at first, then in full if a stop is left out."""
     short = replace(solver, iterations=min(len(solver.problem.route.stops), solver.iterations))
     routing = by_districts(short, costs, routing, only_broken=True)
-    return (
-        by_districts(solver, costs, routing, only_broken=True) if monotonic() < solver.deadline else routing
-    )
+    if monotonic() >= solver.deadline:
+        return routing
+    return by_districts(solver, costs, routing, only_broken=True)
 
 
 def by_districts(
@@ -100,9 +100,10 @@ def _searched(solver: "FleetSolver", costs: Matrix, start: Routing) -> Routing:
 def _is_broken(problem: FleetProblem, routing: Routing, district: District) -> bool:
     """Whether a route breaks a rule, a vehicle that should go out is idle, or a stop might yet be served."""
     missing = np.intersect1d(problem.missing(routing), district.nodes)
+    idle = [own for own in district.vehicles.tolist() if not len(routing[own])]
     return (
         bool(len(missing) and problem.within_reach[missing].any())
-        or (problem.use_all and not all(len(routing[own]) for own in district.vehicles))
+        or bool(idle and problem.use_all and problem.can_go_out[idle].any())
         or not all(problem.suits(routing[own], own) for own in district.vehicles.tolist())
     )
 

@@ -138,10 +138,10 @@ class Route:
         """False where a table of distances stands in for all coordinates."""
         return not np.isnan(self.coordinates[-1, 0])
 
-    def from_depot(self) -> Floats:
-        """The load that its stops need brought, in each measure."""
+    def from_depot(self, stops: Bools | bool = True) -> Floats:
+        """The load that its stops, or these, need brought, in each measure."""
         rules = self.stop_rules
-        return self.demands[~rules.pickups & (rules.partners == 0)].sum(axis=0)
+        return self.demands[stops & ~rules.pickups & (rules.partners == 0)].sum(axis=0)
 
     def collected(self) -> Floats:
         """What each stop puts aboard, in each measure."""

@@ -58,16 +58,15 @@ class FleetProblem:
         allowed = np.ones((len(names), len(skills)), np.bool_)
         allowed[:, list(self.locks)] = names[:, None] == names[list(self.locks.values())]
         for needed in set(skills) - {frozenset()}:
-            allowed[np.ix_([not needed.issubset(own.skills) for own in self.vehicles], skills == needed)] = (
-                False
-            )
+            lacking = [not needed.issubset(own.skills) for own in self.vehicles]
+            allowed[np.ix_(lacking, skills == needed)] = False
         return allowed & allowed[:, self.route.stop_rules.partners]
 
     @cached_property
     def fewest_routes(self) -> int:
         """As many as can each be given a stop or a shipment of their own, if all are to go out."""
         rules = self.route.stop_rules
-        able = self.allowed[:, (rules.partners == 0) | rules.pickups][:, 1:]
+        able = self.allowed[self.can_go_out][:, (rules.partners == 0) | rules.pickups][:, 1:]
         is_bound = able.sum(axis=0) == 1
         apart = (~is_bound).sum() + able[:, is_bound].any(axis=1).sum()
         return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
@@ -101,23 +100,34 @@ class FleetProblem:
         """What all vehicles can take from the depot, in each measure."""
         return np.sum([own.trips * own.limits(self.route.measures) for own in self.vehicles], axis=0)
 
-    def may_fit(self) -> bool:
-        """Whether all vehicles together have room for the loads, and for so many stops."""
-        has_stops = sum(own.max_stops for own in self.vehicles) >= len(self.route.stops) - 1
-        return has_stops and fits(self.route.from_depot(), self.room())
+    def may_fit(self, stops: Bools | None = None) -> bool:
+        """Whether all vehicles together have room for the loads and for so many stops; by default, all."""
+        wanted = np.ones(len(self.route.stops), np.bool_) if stops is None else stops
+        has_stops = sum(own.max_stops for own in self.vehicles) >= int(wanted[1:].sum())
+        return has_stops and fits(self.route.from_depot(wanted), self.room())
+
+    @cached_property
+    def _could_serve(self) -> Bools:
+        """For each vehicle and node, whether the one has room and time for the other and nothing else."""
+        route, could = self.route, self.allowed.copy()
+        (opens, closes), loads = route.windows.T, np.maximum(route.demands, route.collected())
+        for vehicle, own in zip(self.vehicles, could, strict=True):
+            out, back = np.divide(route.roads_of(vehicle).own_legs(vehicle, 0), vehicle.speed_factor)
+            begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
+            own &= (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
+            own &= (loads <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
+        return could
+
+    @cached_property
+    def can_go_out(self) -> Bools:
+        """The vehicles that could serve some stop."""
+        return np.asarray(self._could_serve[:, 1:].any(axis=1))
 
     @cached_property
     def within_reach(self) -> Bools:
-        """The stops that some vehicle has room and time for, with nothing else to do."""
-        route, reached = self.route, np.zeros(len(self.route.stops), np.bool_)
-        (opens, closes), loads = route.windows.T, np.maximum(route.demands, route.collected())
-        for vehicle, allowed in zip(self.vehicles, self.allowed, strict=True):
-            out, back = np.divide(route.roads_of(vehicle).own_legs(vehicle, 0), vehicle.speed_factor)
-            begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
-            is_in_time = (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
-            reached |= (
-                allowed & is_in_time & (loads <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
-            )
+        """The stops that some vehicle could serve."""
+        route, reached = self.route, np.asarray(self._could_serve.any(axis=0))
+        opens, closes = route.windows.T
         rules = route.stop_rules
         reached &= ~(rules.pickups & (np.ceil(opens) > np.floor(closes[rules.partners])))
         reached[0] = True
@@ -142,7 +152,7 @@ class FleetProblem:
         return (
             np.count_nonzero(np.concatenate(routing)) == len(self.route.stops) - 1
             and not len(self.missing(routing))
-            and routes_in(routing) >= self.fewest_routes
+            and (routes_in(routing) == len(self.vehicles) or routes_in(routing) >= self.fewest_routes)
             and all(self.suits(stops, vehicle) for vehicle, stops in enumerate(routing))
         )
 
