@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
-from time import monotonic
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +20,7 @@ from drivelike.assignment.districts import (
     each_mended,
     repaired,
 )
-from drivelike.assignment.even_shares import even_share
+from drivelike.assignment.even_shares import even_share, shared_evenly
 from drivelike.assignment.past_days import Addresses, PastDays
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.assignment.today import Today
@@ -44,7 +43,6 @@ from drivelike.travel.roads import Roads
 
 if TYPE_CHECKING:
     from drivelike.solvers.fleet import FleetSolver
-
 
 PRECEDENT_BETA = 0.97
 SHARING = 0.1
@@ -142,34 +140,34 @@ class Precedent(Assigner):
     def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
         if not self.beta:
             return solver.solve(today.km)
-        problem, accuracy, costs = solver.problem, today.areas.habits.accuracy, self._costs_among(today, days)
-        start, most, nodes = (
-            self.start(today, days, problem),
-            even_share(days, problem),
-            np.arange(today.size),
-        )
-        if days.knows_any and (known := today.familiarity).any():
-            best, by_areas = known.max(axis=0), accuracy >= TRUSTED_AREAS
-            price = self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR)
-            misfits = price * (best - known) / np.where(best, best, 1)
+        problem, costs = solver.problem, self._costs_among(today, days)
+        start, most_stops = self.start(today, days, problem), even_share(days, problem)
+        if days.knows_any and today.familiarity.any():
+            by_areas = today.areas.habits.accuracy >= TRUSTED_AREAS
+            misfits = _misfits(today.familiarity, self.beta * (OUT_OF_AREA if by_areas else UNFAMILIAR))
             solver = replace(solver, misfits=misfits, tells_vehicles_apart=by_areas)
-            start = _in_their_areas(known, costs, problem) if by_areas else start
-            if start and not (most or problem.is_priced):
-                if accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA:
-                    if problem.allows(start := each_mended(solver, costs, start)):
-                        return start
-                    if today.size > _LARGE_DAY and can_be_divided(problem):
-                        return repaired(solver, costs, start)
-                    start = solver.mended(costs(nodes), start)
-                elif today.size > DISTRICT_STOPS and can_be_divided(problem):
-                    return by_districts(solver, costs, start)
-        if most:
-            vehicles = tuple(replace(own, max_stops=min(own.max_stops, most)) for own in problem.vehicles)
-            even, halfway = replace(problem, vehicles=vehicles), (monotonic() + solver.deadline) / 2
-            routing = replace(solver, problem=even, deadline=halfway).solve(costs(nodes), start)
-            if problem.allows(routing):
-                return routing  # Otherwise the day's own rules come first.
-        return self._likeliest(days, solver, costs(nodes), start)
+            start = _in_their_areas(today.familiarity, costs, problem) if by_areas else start
+            if start and not (most_stops or problem.is_priced):
+                return self._from_habits(today, days, solver, costs, start)
+        whole = costs(np.arange(today.size))
+        if most_stops and problem.allows(routing := shared_evenly(solver, whole, start, most_stops)):
+            return routing  # Otherwise the day's own rules come first.
+        return self._likeliest(days, solver, whole, start)
+
+    def _from_habits(
+        self, today: Today, days: WeightedDays, solver: "FleetSolver", costs: CostsAmong, start: Routing
+    ) -> Routing:
+        """With no more search than the start needs, and by districts if the day is large."""
+        problem = solver.problem
+        if today.areas.habits.accuracy >= SETTLED_AREAS and self.beta >= PRECEDENT_BETA:
+            if problem.allows(start := each_mended(solver, costs, start)):
+                return start
+            if today.size > _LARGE_DAY and can_be_divided(problem):
+                return repaired(solver, costs, start)
+            start = solver.mended(costs(np.arange(today.size)), start)
+        elif today.size > DISTRICT_STOPS and can_be_divided(problem):
+            return by_districts(solver, costs, start)
+        return self._likeliest(days, solver, costs(np.arange(today.size)), start)
 
     def _costs_among(self, today: Today, days: WeightedDays) -> CostsAmong:
         """A large day's whole matrix is made only if it is asked for."""
@@ -210,9 +208,14 @@ class Precedent(Assigner):
 
 def _has_crew(history: Sequence[PastRoute]) -> bool:
     """False where each route has a name of its own and no driver, as the challenge's do."""
-    return any(past.vehicle.driver for past in history) or len({past.vehicle.name for past in history}) < len(
-        history
-    )
+    names = {past.vehicle.name for past in history}
+    return len(names) < len(history) or any(past.vehicle.driver for past in history)
+
+
+def _misfits(familiarity: Floats, price: float) -> Floats:
+    """Nothing on the vehicle that knows a stop best, and the whole price on one that does not know it."""
+    best = familiarity.max(axis=0)
+    return np.asarray(price * (best - familiarity) / np.where(best, best, 1))
 
 
 def _in_their_areas(familiarity: Floats, costs: CostsAmong, problem: FleetProblem) -> Routing:

@@ -57,9 +57,10 @@ class FleetSolver:
         Failing any with every stop, one with as many as can be. `start` may break rules and lack stops.
         """
         problem, is_warm, start = self.problem, start is not None, self.problem.as_suggested(start)
-        routing = start or (np.arange(0),) * len(problem.vehicles)
+        idle = (np.arange(0),) * len(problem.vehicles)
         if len(costs) == 1:
-            return [(np.arange(0),) * len(problem.vehicles)]
+            return [idle]
+        routing = start or idle
         if can_express(problem) and problem.within_reach[1:].any():
             instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
             # Whoever chooses among several does not know what the vehicles cost.
@@ -87,9 +88,8 @@ class FleetSolver:
         return self._reinsertion(costs).solve(start, len(costs) // 2, WARM, self.seed, self.deadline)
 
     def _reinsertion(self, costs: Matrix) -> Reinsertion:
-        return Reinsertion(
-            self.problem, costs, None if self.misfits is None else self.misfits * np.ptp(costs)
-        )
+        misfits = None if self.misfits is None else self.misfits * np.ptp(costs)
+        return Reinsertion(self.problem, costs, misfits)
 
     def _search(self, instance: Instance, start: Routing | None, finds: "_Finds") -> pyvrp.Solution:
         """What `pyvrp.solve` does, but with penalties on our scale and a clock that is already running."""

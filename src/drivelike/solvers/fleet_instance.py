@@ -124,10 +124,10 @@ class Instance:
                 goods = len(problem.route.measures) * bool(rules.pickups[stop])
                 delivery, pickup = [0] * goods + demands[stop][goods:], collected[stop]
                 loads, choices = (delivery, pickup + [0] * (len(delivery) - len(pickup))), windows[stop]
-                terms: dict[str, Any] = {"required": False, "group": len(groups)} if choices[1:] else {}
-                groups += [pyvrp.ClientGroup(list(range(len(clients), len(clients) + len(choices))))] * bool(
-                    terms
-                )
+                terms: dict[str, Any] = {}
+                if choices[1:]:
+                    terms = {"required": False, "group": len(groups)}
+                    groups.append(pyvrp.ClientGroup(list(range(len(clients), len(clients) + len(choices)))))
                 for opens, closes in choices:
                     self._nodes[Activity(ActivityType.CLIENT, len(clients))] = stop
                     clients.append(pyvrp.Client(stop, *loads, service[stop], opens, closes, **terms))

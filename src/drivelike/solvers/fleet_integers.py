@@ -65,9 +65,8 @@ class IntegerProblem:
         scales = np.array([_load_scale(own) for own in amounts.T])
         loads, collected = np.ceil(amounts * scales * (1 - ROUNDING / 10))
         counted = int(any(own.max_stops < size for own in problem.vehicles))
-        demands = np.hstack((loads, kind_of.reshape(-1, 1) == bound, np.ones((size, counted)))).astype(
-            np.int64
-        )
+        columns = loads, kind_of.reshape(-1, 1) == bound, np.ones((size, counted))
+        demands = np.hstack(columns).astype(np.int64)
         most = demands.sum(axis=0)
         most[: len(scales)] += collected.sum(axis=0, dtype=np.int64)
 

@@ -5,6 +5,7 @@ holds keeps every rule, so what does not fit is simply left out.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 from math import ceil, inf
 from time import monotonic
 from typing import Any
@@ -34,40 +35,31 @@ class Reinsertion:
         self._problem, self._network = problem, Network(problem)
         self._stops = _stops_of(problem, self._network, costs)
         self._fleet = _fleet_of(problem, self._network, self._stops, misfits)
-        tails = np.arange(1, self._network.stops)
-        between = self._stops.costs[:, tails[:, None], self._stops.neighbours[tails, 1:11]]
-        self._unit = float(np.ptp(between, axis=2).mean()) if between.size else 0.0
+
+    @cached_property
+    def _with_neighbours(self) -> tuple[Stops, float]:
+        """And the unit of the temperatures. Only a search needs them, and on a large day they are dear."""
+        neighbours, tails = _neighbours(self._problem.route.times), np.arange(1, self._network.stops)
+        between = self._stops.costs[:, tails[:, None], neighbours[tails, 1:11]]
+        unit = float(np.ptp(between, axis=2).mean()) if between.size else 0.0
+        return self._stops._replace(neighbours=neighbours), unit
 
     def solve(
         self, start: Routing, iterations: int, heat: float, seed: int = 0, deadline: float = inf
     ) -> Routing:
         """The most stops by priority, and then the least cost. `start` may break rules and lack stops."""
-        now = self._state()
-        load_routing(self._stops, self._fleet, now, *self._flat(start))
-        best = now._replace(
-            routes=now.routes.copy(),
-            sizes=now.sizes.copy(),
-            vehicle_of=now.vehicle_of.copy(),
-            totals=now.totals.copy(),
-        )
+        (stops, unit), now = self._with_neighbours, self._state()
+        load_routing(stops, self._fleet, now, *self._flat(start))
+        kept = ("routes", "sizes", "vehicle_of", "totals")
+        best = now._replace(**{name: getattr(now, name).copy() for name in kept})
         rounds = max(ceil(iterations / _ROUND), 1)
         for number, share in enumerate(np.geomspace(1, 1 / _COOLING, rounds)):
-            is_late = monotonic() >= deadline
-            steps = 0 if is_late else min(_ROUND, iterations)
-            anneal(
-                self._stops,
-                self._fleet,
-                now,
-                best,
-                steps,
-                share * heat * self._unit,
-                (seed + 7919 * number) % 2**31,
-            )
-            if is_late:
+            if monotonic() >= deadline:
                 break
-        return tuple(
-            self._stops_in(best.routes[vehicle, 1 : size - 1]) for vehicle, size in enumerate(best.sizes)
-        )
+            steps, own_seed = min(_ROUND, iterations), (seed + 7919 * number) % 2**31
+            anneal(stops, self._fleet, now, best, steps, share * heat * unit, own_seed)
+        routes = zip(best.routes, best.sizes, strict=True)
+        return tuple(self._stops_in(nodes[1 : size - 1]) for nodes, size in routes)
 
     def closest(self, routing: Routing, stops: Iterable[int]) -> list[tuple[int, Ints]]:
         """For each of these stops, the vehicle and its route with the stop on it that break the fewest rules.
@@ -121,10 +113,6 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
     opens, closes = by_node(route.windows[:, 0], -inf), by_node(route.windows[:, 1], inf)
     if network.reload:
         opens[network.reload], closes[network.reload] = route.depot_hours
-    near = np.minimum(route.times, route.times.T, dtype=np.float32)
-    np.fill_diagonal(near, -1.0)
-    near[:, 0], kept = inf, min(_NEIGHBOURS, network.stops - 1)
-    nearest = np.array([row.argpartition(kept)[:kept] for row in near])
     of_partners = np.where(rules.partners > 0, rules.priorities[rules.partners], -inf)
     has_km = any(own.max_km < inf for own in problem.vehicles)
     brought = route.demands * (~rules.pickups & (rules.partners == 0))[:, None]
@@ -144,11 +132,18 @@ def _stops_of(problem: FleetProblem, network: Network, costs: Matrix) -> Stops:
         pins=by_node((route.pins == "last").astype(np.int64) - (route.pins == "first")),
         goods=by_node(problem.goods),
         ranks=np.unique(-np.maximum(rules.priorities, of_partners), return_inverse=True)[1],
-        neighbours=np.take_along_axis(
-            nearest, np.take_along_axis(near, nearest, axis=1).argsort(axis=1), axis=1
-        ),
+        neighbours=np.empty((0, 0), np.int64),
         reload=network.reload or -1,
     )
+
+
+def _neighbours(times: Matrix) -> Ints:
+    """For each node, itself and then the nearest stops."""
+    near = np.minimum(times, times.T, dtype=np.float32)
+    np.fill_diagonal(near, -1.0)
+    near[:, 0], kept = inf, min(_NEIGHBOURS, len(times) - 1)
+    nearest = np.array([row.argpartition(kept)[:kept] for row in near])
+    return np.take_along_axis(nearest, np.take_along_axis(near, nearest, axis=1).argsort(axis=1), axis=1)
 
 
 def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Matrix | None) -> Fleet:
@@ -156,9 +151,8 @@ def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Ma
     windows = max((len(rest.windows) for own in vehicles for rest in own.breaks), default=1)
     breaks = np.full((len(vehicles), max(len(own.breaks) for own in vehicles), 1 + 2 * windows), inf)
     for rows, vehicle in zip(breaks, vehicles, strict=True):
-        for row, rest in zip(
-            rows, (own for own in vehicle.breaks if own.windows[-1][1] >= vehicle.start), strict=False
-        ):
+        ahead = (own for own in vehicle.breaks if own.windows[-1][1] >= vehicle.start)
+        for row, rest in zip(rows, ahead, strict=False):
             row[:] = rest.seconds, *np.take(rest.windows, range(windows), axis=0, mode="clip").flat
 
     def each(name: str, kind: type = float) -> Any:
@@ -181,8 +175,6 @@ def _fleet_of(problem: FleetProblem, network: Network, stops: Stops, misfits: Ma
         kinds=network.kinds,
         driven=np.array([problem.driven.get(number, -1) for number in range(len(vehicles))]),
         allowed=np.ascontiguousarray(problem.allowed),
-        misfits=np.zeros(problem.allowed.shape)
-        if misfits is None
-        else np.ascontiguousarray(misfits, np.float64),
+        misfits=np.ascontiguousarray(np.zeros(problem.allowed.shape) if misfits is None else misfits, float),
         first_stop_bonus=4 * float(np.ptp(stops.costs) + 1e-9) * problem.use_all,
     )

@@ -106,12 +106,10 @@ def load_routing(stops: Stops, fleet: Fleet, state: State, nodes: Ints, sizes: I
                 other = stops.partners[node] or node
                 is_kept[node] = is_kept[other] = True
                 size = _kept(stops, fleet, state, vehicle, given, is_kept)
-                is_kept[node] = is_kept[other] = size > 0 and not _faults(
-                    stops, fleet, state, vehicle, size, _ANY
-                )
-        _set_route(
-            stops, fleet, state, vehicle, state.trial, _kept(stops, fleet, state, vehicle, given, is_kept)
-        )
+                fits = size > 0 and not _faults(stops, fleet, state, vehicle, size, _ANY)
+                is_kept[node] = is_kept[other] = fits
+        size = _kept(stops, fleet, state, vehicle, given, is_kept)
+        _set_route(stops, fleet, state, vehicle, state.trial, size)
         _tidy(stops, fleet, state, vehicle)
     was_out, touched = np.zeros(len(is_kept), np.bool_), np.ones(len(sizes), np.bool_)
     _recreate(stops, fleet, state, was_out, touched, state.routes, state.sizes, 0.0)
@@ -307,9 +305,8 @@ def _recreate(
 ) -> None:
     """Put each stop that is out in its cheapest place. One that `was_out` fits no route that is unchanged."""
     count = len(stops.ranks)
-    out = 1 + np.flatnonzero(
-        (state.vehicle_of[1:count] < 0) & (stops.pickups | (stops.partners == 0))[1:count]
-    )
+    leads = stops.pickups | (stops.partners == 0)  # A dropoff is placed with its pickup.
+    out = 1 + np.flatnonzero((state.vehicle_of[1:count] < 0) & leads[1:count])
     for stop in out[_in_turn(stops, out, blink)]:
         least, taker, size = inf, -1, 0
         for vehicle in range(len(sizes)):
@@ -346,12 +343,8 @@ def _place(
     stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int, least: float, blink: float
 ) -> tuple[float, int]:
     """The price of the cheapest place under `least`, and the size of that route, which becomes `chosen`."""
-    route, size, totals, costs = (
-        state.routes[vehicle],
-        state.sizes[vehicle],
-        state.totals[vehicle],
-        stops.costs[fleet.kinds[vehicle]],
-    )
+    route, size, totals = state.routes[vehicle], state.sizes[vehicle], state.totals[vehicle]
+    costs = stops.costs[fleet.kinds[vehicle]]
     found, base = 0, _base(stops, fleet, state, vehicle, stop)
     may_reload = size > 2 and totals[_TRIPS] < fleet.trips[vehicle]
     driven, may_stop = fleet.driven[vehicle], totals[_STOPS] + 1 <= fleet.max_stops[vehicle]
@@ -363,10 +356,7 @@ def _place(
         if price >= least or (blink and np.random.random() < blink):
             continue
         leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], tail, stop)
-        if (
-            leaves + _leg(stops, fleet, vehicle, stop, head)
-            > state.times[vehicle, step + 1, _LATEST] + _EARLY
-        ):
+        if not _is_in_time(stops, fleet, state, vehicle, leaves, stop, step + 1):
             continue
         if not _within_limits(stops, fleet, state, vehicle, tail, stop, head):
             continue
@@ -375,15 +365,11 @@ def _place(
                 least, found = price, size + 1
             if driven < 0 or stops.goods[stop] != AT_DEPOT or least == price:
                 continue
-        for first, second in (
-            ((stops.reload, stop), (stop, stops.reload)) if may_reload else ((-1, -1), (-1, -1))
-        ):
-            is_idle = (
-                (tail == first or step == 0)
-                if first == stops.reload
-                else (head == second or step == size - 2)
-            )
-            if first < 0 or is_idle:
+        if not may_reload:
+            continue
+        for first, second in ((stops.reload, stop), (stop, stops.reload)):
+            neighbour, edge = (tail, 0) if first == stops.reload else (head, size - 2)
+            if neighbour == stops.reload or step == edge:  # That would make a trip without stops.
                 continue
             price = base + costs[tail, first] + costs[first, second] + costs[second, head] - costs[tail, head]
             if price < least and _try(stops, fleet, state, vehicle, step, first, step, second):
@@ -396,44 +382,43 @@ def _place_shipment(
     stops: Stops, fleet: Fleet, state: State, vehicle: int, pickup: int, least: float, blink: float
 ) -> tuple[float, int]:
     """Likewise."""
-    route, size, costs, dropoff = (
-        state.routes[vehicle],
-        state.sizes[vehicle],
-        stops.costs[fleet.kinds[vehicle]],
-        stops.partners[pickup],
-    )
+    route, size, dropoff = state.routes[vehicle], state.sizes[vehicle], stops.partners[pickup]
+    costs = stops.costs[fleet.kinds[vehicle]]
     found, base = 0, _base(stops, fleet, state, vehicle, pickup) + fleet.misfits[vehicle, dropoff]
     may_stop = state.totals[vehicle, _STOPS] + 2 <= fleet.max_stops[vehicle]
     for step in range(max(fleet.driven[vehicle], 0), (size - 1) * may_stop):
         leaves = _leaves(stops, fleet, vehicle, state.times[vehicle, step, _LEAVES], route[step], pickup)
-        if leaves == inf or not _within_limits(
-            stops, fleet, state, vehicle, route[step], pickup, route[step + 1]
-        ):
+        if leaves == inf:
+            continue
+        if not _within_limits(stops, fleet, state, vehicle, route[step], pickup, route[step + 1]):
             continue
         tail, to_pickup = pickup, base + costs[route[step], pickup] - costs[route[step], route[step + 1]]
         for later in range(step, size - 1):
             head = route[later + 1]
-            if leaves > stops.closes[dropoff] or not _has_room(
-                stops, fleet, state, vehicle, later, _LOAD, pickup
-            ):
+            if leaves > stops.closes[dropoff]:
+                break
+            if not _has_room(stops, fleet, state, vehicle, later, _LOAD, pickup):
                 break
             price = to_pickup + costs[tail, dropoff] + costs[dropoff, head]
             price += costs[pickup, route[step + 1]] - costs[tail, head] if later > step else 0.0
             if price < least and not (blink and np.random.random() < blink):
-                onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff) + _leg(
-                    stops, fleet, vehicle, dropoff, head
-                )
-                is_in_time = onward <= state.times[vehicle, later + 1, _LATEST] + _EARLY
+                onward = _leaves(stops, fleet, vehicle, leaves, tail, dropoff)
+                is_in_time = _is_in_time(stops, fleet, state, vehicle, onward, dropoff, later + 1)
                 if is_in_time and _try(stops, fleet, state, vehicle, step, pickup, later, dropoff):
                     least, found = price, size + 2
-            if (
-                head == stops.reload
-                or leaves + _leg(stops, fleet, vehicle, tail, head)
-                > state.times[vehicle, later + 1, _LATEST] + _EARLY
-            ):
+            if head == stops.reload or not _is_in_time(stops, fleet, state, vehicle, leaves, tail, later + 1):
                 break
             leaves, tail = _leaves(stops, fleet, vehicle, leaves, tail, head), head
     return least, found
+
+
+@inlined
+def _is_in_time(
+    stops: Stops, fleet: Fleet, state: State, vehicle: int, leaves: float, tail: int, step: int
+) -> bool:
+    """Whether it can leave `tail` then, and still drive its route from this step on."""
+    arrival = leaves + _leg(stops, fleet, vehicle, tail, state.routes[vehicle, step])
+    return bool(arrival <= state.times[vehicle, step, _LATEST] + _EARLY)
 
 
 @inlined
@@ -449,11 +434,8 @@ def _base(stops: Stops, fleet: Fleet, state: State, vehicle: int, stop: int) -> 
 def _within_limits(
     stops: Stops, fleet: Fleet, state: State, vehicle: int, tail: int, stop: int, head: int
 ) -> bool:
-    totals, km, times = (
-        state.totals[vehicle],
-        stops.km[fleet.kinds[vehicle]],
-        stops.times[fleet.kinds[vehicle]],
-    )
+    totals, kind = state.totals[vehicle], fleet.kinds[vehicle]
+    km, times = stops.km[kind], stops.times[kind]
     driving = times[tail, stop] + times[stop, head] - times[tail, head]
     return (
         totals[_KM] + km[tail, stop] + km[stop, head] - km[tail, head] <= fleet.max_km[vehicle] + _EARLY
@@ -518,9 +500,8 @@ def least_harm(stops: Stops, fleet: Fleet, state: State, stop: int) -> tuple[int
     fewest, least, taker, found = len(state.trial) + 99, inf, -1, 0
     for vehicle in range(len(state.sizes)):
         route, costs = state.routes[vehicle], stops.costs[fleet.kinds[vehicle]]
-        for step in range(
-            max(fleet.driven[vehicle], 0), (state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]
-        ):
+        gaps = (state.sizes[vehicle] - 1) * fleet.allowed[vehicle, stop]
+        for step in range(max(fleet.driven[vehicle], 0), gaps):
             price = costs[route[step], first] + costs[second if second > 0 else first, route[step + 1]]
             price -= costs[route[step], route[step + 1]]
             if price < least or fewest > 1:
@@ -566,12 +547,8 @@ def _stay(stops: Stops, fleet: Fleet, vehicle: int, stop: int, leg: float) -> fl
 @in_place
 def _measure(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
     """Renew what the state knows of a route that has changed."""
-    route, size, totals, times = (
-        state.routes[vehicle],
-        state.sizes[vehicle],
-        state.totals[vehicle],
-        state.times[vehicle],
-    )
+    route, size = state.routes[vehicle], state.sizes[vehicle]
+    totals, times = state.totals[vehicle], state.times[vehicle]
     cost, km, driving, stays, trips, kind = -fleet.first_stop_bonus, 0.0, 0.0, 0.0, 1, fleet.kinds[vehicle]
     times[0, _LEAVES], times[size - 1, _LATEST] = fleet.shift_starts[vehicle], fleet.shift_ends[vehicle]
     for step in range(1, size):
@@ -595,17 +572,15 @@ def _measure(stops: Stops, fleet: Fleet, state: State, vehicle: int) -> None:
         loads = state.loads[vehicle, :, :, measure]
         for step in range(size - 1):
             if step == 0 or route[step] == stops.reload:
-                loads[step, _LOAD] = loads[step, _MOST_BEFORE] = _from_depot(
-                    stops, route, step, size, measure
-                )
+                load = _from_depot(stops, route, step, size, measure)
+                loads[step, _LOAD] = loads[step, _MOST_BEFORE] = load
             else:
                 loads[step, _LOAD] = loads[step - 1, _LOAD] + stops.changes[route[step], measure]
                 loads[step, _MOST_BEFORE] = max(loads[step - 1, _MOST_BEFORE], loads[step, _LOAD])
         for step in range(size - 2, -1, -1):
             is_last = step == size - 2 or route[step + 1] == stops.reload
-            loads[step, _MOST_AFTER] = max(
-                loads[step, _LOAD], 0.0 if is_last else loads[step + 1, _MOST_AFTER]
-            )
+            later = 0.0 if is_last else loads[step + 1, _MOST_AFTER]
+            loads[step, _MOST_AFTER] = max(loads[step, _LOAD], later)
 
 
 @inlined
@@ -629,9 +604,8 @@ def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, c
         driving += stops.times[kind, route[step - 1], route[step]]
         pin = stops.pins[route[step]]
         faults += (pin < 0 and step > 1) or (pin > 0 and step < size - 2)
-    faults += (km > fleet.max_km[vehicle] * (1 + ROUNDING / 2)) + (
-        size - 1 - trips > fleet.max_stops[vehicle]
-    )
+    faults += km > fleet.max_km[vehicle] * (1 + ROUNDING / 2)
+    faults += size - 1 - trips > fleet.max_stops[vehicle]
     faults += (trips > fleet.trips[vehicle]) + (driving > fleet.max_driving[vehicle] + _EARLY)
     out_of_reach = AT_DEPOT
     for step in range(fleet.driven[vehicle] + 1, size * (fleet.driven[vehicle] >= 0)):
@@ -640,12 +614,10 @@ def _faults(stops: Stops, fleet: Fleet, state: State, vehicle: int, size: int, c
     for measure in range(stops.changes.shape[1]):
         load = most = 0.0
         for step in range(size - 1):
-            is_start = step == 0 or route[step] == stops.reload
-            load = (
-                _from_depot(stops, route, step, size, measure)
-                if is_start
-                else load + stops.changes[route[step], measure]
-            )
+            if step == 0 or route[step] == stops.reload:
+                load = _from_depot(stops, route, step, size, measure)
+            else:
+                load += stops.changes[route[step], measure]
             most = max(most, load)
         faults += most > fleet.capacities[vehicle, measure]
     if faults and not count_all:

@@ -1,6 +1,5 @@
 """A user's travel times or distances between stop ids: one row for each pair, or a square."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,8 +21,6 @@ from drivelike.problem.history import name_key
 from drivelike.settings import TableSettings
 from drivelike.travel.matrix import PairTable
 from drivelike.travel.pace import Pace
-
-log = logging.getLogger(__name__)
 
 _SCOPES = {"depot": "depot", "date": "date", "id": "route_id"}
 """For each field of a route's key, the column that confines a row to it."""
