@@ -73,7 +73,7 @@ def test_a_training_routes_features_know_nothing_of_its_own_day(monkeypatch):
 
         monkeypatch.setattr(OtherDays, "features", spy)
         monkeypatch.setattr(Trainer, "train", lambda *_: Trained({}, ((), ()), ()))
-        monkeypatch.setattr("drivelike.sequencing.context.method.regular_share", lambda _: 0)
+        monkeypatch.setattr("drivelike.sequencing.context.fitting.regular_share", lambda _: 0)
         train(history, settings_for("context"))
         return np.concatenate([part.ravel() for key in sorted(seen) if key.date == day for part in seen[key]])
 

@@ -11,7 +11,7 @@ import drivelike
 from drivelike import fleet
 from drivelike.geography import metres_apart
 from drivelike.report.writing import write_report
-from drivelike.sequencing.context import rounds
+from drivelike.sequencing.context import pair_network, rounds
 from drivelike.settings import ContextSettings
 from tests.sample_routes import city_model, settings_for
 
@@ -20,10 +20,12 @@ SETTINGS = settings_for(
     context=ContextSettings(networks=1, epochs=2, width=8, blocks=1),
     fleet=fleet.FleetSettings(iterations=100),
 )
-PLACES = (52.0, 5.0) + np.random.default_rng(0).random((46, 2)) / 30
+PLACES = (52.0, 5.0) + np.random.default_rng(0).random((71, 2)) / 30
 ROUND = list(range(1, 46))
 """In no order that distance explains."""
-MINUTES = np.random.default_rng(1).integers(1, 9, 46)
+MINUTES = np.random.default_rng(1).integers(1, 9, len(PLACES))
+LONG_ROUND = list(range(1, len(PLACES)))
+DEFAULTS = settings_for("context", context=ContextSettings())
 
 
 def driven(day, order, driver="Ann"):
@@ -36,7 +38,7 @@ def driven(day, order, driver="Ann"):
             "date": date,
             "vehicle": "Van",
             "driver": driver,
-            "stop": ["depot", *(f"C{own * 17 % 47}" for own in order)],
+            "stop": ["depot", *(f"C{own * 17 % 71}" for own in order)],
         }
         | {"lat": PLACES[stops, 0], "lng": PLACES[stops, 1], "sequence": range(len(stops))}
         | {
@@ -101,18 +103,68 @@ def test_zones_carry_on_where_they_serve_better():
     assert city_model("context").stop_network is None
 
 
+@pytest.fixture(scope="module")
+def by_default():
+    return drivelike.fit(pd.concat(driven(day, some(day, LONG_ROUND)) for day in range(20)), DEFAULTS)
+
+
+def test_rounds_that_repeat_need_no_networks_for_zones(by_default, tmp_path):
+    drivelike.save(by_default, tmp_path)
+    day = driven(30, some(30, LONG_ROUND))
+    assert by_default.context.networks == ()
+    assert planned(tmp_path, day)["stop"].tolist() == day["stop"].tolist()
+
+
+def test_without_them_a_round_that_has_moved_next_door_still_follows_its_precedents(by_default):
+    day = driven(30, some(30, LONG_ROUND))
+    moved = day.assign(lat=day["lat"] + 0.0005 * (day["sequence"] > 0))
+    steps = planned(by_default, moved)["stop"].map(dict(zip(day["stop"], day["sequence"], strict=True)))
+    assert steps.reset_index().corr("kendall").iloc[0, 1] > 0.3
+
+
+def test_without_them_a_new_area_gets_a_short_route_and_no_confidence(by_default):
+    day = driven(30, LONG_ROUND)
+    plan = planned(by_default, day.assign(lat=day["lat"] + 0.2 * (day["sequence"] > 0)))
+    ours, drivers = (own[["lat", "lng"]].to_numpy()[1:] for own in (plan, day))
+    assert metres_apart(ours[:-1], ours[1:]).sum() < 0.5 * metres_apart(drivers[:-1], drivers[1:]).sum()
+    assert plan["confidence"][0] == 0.5
+
+
+def test_places_that_recur_in_ever_new_orders_keep_the_networks_for_zones():
+    days = (driven(day, np.random.default_rng(day).permutation(LONG_ROUND).tolist()) for day in range(10))
+    settings = settings_for("context", context=ContextSettings(epochs=2, width=8, blocks=1))
+    assert len(drivelike.fit(pd.concat(days), settings).context.networks) == 1
+
+
+def test_the_gradient_for_pairs_is_the_one_that_jax_finds():
+    from drivelike.sequencing.context.gradient_steps import jax, jnp, optax
+
+    rng = np.random.default_rng(0)
+    batch = pair_network.PairExamples.of(rng.normal(size=(5, 40)), *rng.random((2, 3, 40)))
+    _, parameters = pair_network._untrained(5, 4, rng)
+
+    def loss(own):
+        first = jax.nn.relu(batch.features / 1024 @ own["first"] + own["first_bias"])
+        second = first + jax.nn.relu(first @ own["second"] + own["second_bias"])
+        logits = second @ own["heads"] + own["heads_bias"]
+        return jnp.mean(optax.sigmoid_binary_cross_entropy(logits, batch.targets) * batch.weights)
+
+    expected = np.concatenate([jax.grad(loss)(parameters)[name] for name in parameters], axis=None)
+    np.testing.assert_allclose(pair_network._gradient(parameters, batch), expected, atol=1e-6)
+
+
 def test_the_tallies_agree_with_a_slow_count():
     rng = np.random.default_rng(0)
-    turns = np.array([np.append(0, 1 + rng.permutation(9)[:6]) for _ in range(3)], float)
+    turns = np.array([np.append(0, rng.integers(1, 10, 6)) for _ in range(3)], float)
     strengths, weights = np.insert(rng.uniform(0.1, 1, (3, 6)), 0, 1, axis=1), rng.random((2, 3))
     sums = rounds._tally(turns, strengths, np.full(3, 9.0), weights)
-    for tail, head in permutations(range(1, 7), 2):
-        apart = turns[:, head] - turns[:, tail]
-        between = (turns > turns[:, [tail]]) & (turns < turns[:, [head]])
-        unblocked = (apart > 0) * np.prod(1 - strengths * between, axis=1)
+    for tail, head in permutations(range(7), 2):
+        end = turns[:, head] if head else np.full(3, 10.0)
+        apart, between = end - turns[:, tail], (turns > turns[:, [tail]]) & (turns < end[:, None])
+        unblocked = (apart >= 0) * np.prod(1 - strengths * between, axis=1)
         seen = np.array([np.ones(3), unblocked, apart == 1, np.sign(apart), abs(apart) / 9])
         expected = (seen * strengths[:, tail] * strengths[:, head]) @ weights.T
-        np.testing.assert_allclose(sums[tail, head], expected, atol=1e-5)
+        np.testing.assert_allclose(sums[..., tail, head], expected.T, atol=1e-5)
 
 
 @pytest.mark.parametrize("changed", [ROUND[30:] + ROUND[:30], ROUND[::-1]], ids=["a new start", "reversed"])

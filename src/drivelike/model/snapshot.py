@@ -75,7 +75,7 @@ class ContextModel:
     id_counts: Counts
     """How pairs of ids were driven, by their pattern."""
     networks: tuple[dict[str, Floats], ...]
-    """Each member's weights by name."""
+    """Each member's weights by name. Regular rounds may need none."""
     pair_features: tuple[str, ...]
     node_features: tuple[str, ...]
     """What they read, in order. A feature that came later is not among these, so it has no weight."""

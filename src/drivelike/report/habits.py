@@ -30,7 +30,7 @@ def learned_by(model: Snapshot, is_fleet: bool, travel: Travel | None) -> Learne
     losses = {depot: weights[depot].losses for depot in sorted(weights) if weights[depot].losses}
     if is_fleet:
         return Learned(method=model.settings.fleet.method, habits=stop_habits(model, travel), losses=losses)
-    networks = {"Networks": model.context.losses} if model.context else {}
+    networks = {"Networks": model.context.losses} if model.context and model.context.losses else {}
     return Learned(method=model.method, habits=zone_habits(model), losses=networks | losses)
 
 

@@ -10,7 +10,7 @@ from drivelike.model.zones import ZonedRoute, ZonedRoutes
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.onward import continued, onward
-from drivelike.sequencing.zones import DrivenZones, zoning_of
+from drivelike.sequencing.zones import zoning_of
 from drivelike.settings import Settings
 from drivelike.solvers import tour_solver
 
@@ -23,8 +23,6 @@ class TrainingExample:
     """What is kept of a driven route once its matrix has streamed past."""
 
     zoned: ZonedRoute
-    measured: DrivenZones | None = None
-    """For a method that learns from travel times."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,11 @@ class Block:
         pairs, nodes = (each(prefix, side, side.values()) for side in (self.pairs, self.nodes))
         return Block(pairs, nodes)
 
+    def among(self, prefix: str) -> dict[str, Floats]:
+        """The features of pairs that were `named` so, by the rest of their names."""
+        named = (name for name in self.pairs if name.startswith(f"{prefix}."))
+        return {name.removeprefix(f"{prefix}."): self.pairs[name] for name in named}
+
     def stacked(self, pair_names: Iterable[str], node_names: Iterable[str]) -> tuple[Floats, Floats]:
         """These features along a last axis."""
         pairs = np.array([self.pairs[name] for name in pair_names], np.float32).clip(-_LARGEST, _LARGEST)

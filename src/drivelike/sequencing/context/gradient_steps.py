@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_dir
 
 from drivelike.arrays import Floats
-from drivelike.sequencing.context.network import Array, Batch, PairExamples, Parameters, answers, predict
+from drivelike.sequencing.context.network import Array, Batch, Parameters, predict
 
 # One thread: these products are too small to share, and sums then round the same for any number of jobs.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
@@ -30,7 +30,6 @@ warnings.filterwarnings("ignore", "Error writing persistent compilation cache") 
 
 WEIGHT_DECAY = 0.05
 _USUAL_LEGS = 22
-_PAIR_RATE = 6e-3
 _OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.98, weight_decay=WEIGHT_DECAY))
 
 
@@ -91,26 +90,3 @@ def _loss(parameters: Parameters, example: Batch) -> Array:
         + 2 * weight * optax.sigmoid_binary_cross_entropy(prediction.earlier, ahead > 0)
         + 4 * weight * optax.sigmoid_binary_cross_entropy(prediction.gap, abs(ahead))
     )
-
-
-def fit_pairs(parameters: Parameters, batches: Iterable[PairExamples], steps: int) -> Parameters:
-    """The network for stops, after these batches at a falling rate."""
-    vector, unravel = ravel_pytree(parameters)
-    state = _OPTIMIZER.init(vector)
-    for step, batch in enumerate(batches):
-        vector, state = _pair_step(unravel, vector, state, batch, _PAIR_RATE * (1 - step / steps))
-    return jax.tree.map(np.array, unravel(vector))
-
-
-@partial(jax.jit, static_argnums=0)
-def _pair_step(
-    unravel: Callable[[Array], Parameters], vector: Array, state: Array, batch: PairExamples, rate: float
-) -> tuple[Array, Array]:
-    def loss(vector: Array) -> Array:
-        logits = answers(unravel(vector), batch.features.astype(jnp.float32))
-        return jnp.mean(
-            optax.sigmoid_binary_cross_entropy(logits, batch.targets) * batch.weights[:, (0, 1, 1)]
-        )
-
-    change, state = _OPTIMIZER.update(jax.grad(loss)(vector), state, vector)
-    return vector + rate * change, state

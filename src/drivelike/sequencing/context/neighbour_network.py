@@ -12,10 +12,11 @@ from drivelike.model.zones import ZonedRoute
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import DrivenRoute, Route
 from drivelike.sequencing.context.neighbours import Neighbours, likeness, log_gap
-from drivelike.sequencing.context.network import PairExamples, answers, probability
+from drivelike.sequencing.context.network import probability
+from drivelike.sequencing.context.pair_network import PairExamples, answers, fit_pair_network
 from drivelike.sequencing.context.rounds import Rounds, RoundsByDepot
 from drivelike.sequencing.context.stop_costs import perceived_costs
-from drivelike.sequencing.context.stop_training import OtherDayRounds, fit_pair_network
+from drivelike.sequencing.context.stop_training import OtherDayRounds
 
 GAP_COST, PERCEIVED_COST = 8.0, 0.01
 """In nats, for a leg whose ends the driver would put far apart, and for each second that it seems to take."""
@@ -39,11 +40,9 @@ class Closeness(NamedTuple):
         perceived = perceived_costs(route)
         pairs = Neighbours.of(route, perceived)
         matches = rounds.matches(route) or Rounds((), {}).matches(route.coordinates[1:], route.key.day, "")
-        features = pairs.with_history(matches)
-        stacked = np.array([features[name] for name in network.features], np.float32)
         size = len(route.stops) - 1
         logits = np.tile(_STRANGERS[:, None, None], (1, size, size))
-        logits[:, pairs.tails, pairs.heads] = answers(network.parameters, stacked.T).T
+        logits[:, pairs.tails, pairs.heads] = answers(network, pairs.with_history(matches))
         is_next, together, gap = probability(logits)
         np.fill_diagonal(together, 1.0)
         costs = PERCEIVED_COST * perceived
@@ -75,6 +74,6 @@ def fit_neighbour_network(
         features = pairs.with_history(rounds.matches(past, past.zoning.coordinates))
         ahead, names = pairs.heads - pairs.tails, tuple(features)
         targets = ahead == 1, np.exp((1 - abs(ahead)) / _TOGETHER_TURNS), log_gap(ahead)
-        rows, weights = np.array(list(features.values()), np.float16).T, np.ones((len(ahead), 2), np.float32)
-        examples.append(PairExamples(rows, np.array(targets, np.float32).T, weights))
+        columns = np.array(list(features.values()), np.float32)
+        examples.append(PairExamples.of(columns, np.array(targets), np.ones((3, len(ahead)))))
     return fit_pair_network(names, examples, _WIDTH, rounds.model.settings.seed, pool)

@@ -145,21 +145,5 @@ def _log_softmax(scores: Array, axis: int) -> Array:
     return shifted - xp.log(xp.exp(shifted).sum(axis=axis, keepdims=True))
 
 
-class PairExamples(NamedTuple):
-    features: Floats
-    targets: Floats
-    """A column for each of the network's three answers."""
-    weights: Floats
-    """How many pairs each stands for, in the first answer and in the others."""
-
-
-def answers(parameters: Parameters, pairs: Array) -> Array:
-    """The network for stops, which reads one pair at a time: its three logits for each row of features."""
-    xp = pairs.__array_namespace__()
-    hidden = xp.maximum(pairs @ parameters["first"] + parameters["first_bias"], 0.0)
-    hidden = hidden + xp.maximum(hidden @ parameters["second"] + parameters["second_bias"], 0.0)
-    return hidden @ parameters["heads"] + parameters["heads_bias"]
-
-
 def probability(logits: Floats) -> Floats:
     return (1 + np.tanh(logits / 2)) / 2

@@ -11,7 +11,7 @@ import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, positions
 from drivelike.geography import metres_between, to_metres
-from drivelike.kernel import kernel
+from drivelike.kernel import inlined, kernel
 from drivelike.model.snapshot import Snapshot
 from drivelike.model.zones import ZonedRoute, by_depot, faded
 from drivelike.problem.day import RouteKey
@@ -29,6 +29,7 @@ MAX_STOPS = 400
 _WEIGHTINGS = ("overlap", "closest", "recent", "driver", "weekday")
 _TALLIES = ("evidence", "unblocked", "next", "later", "gap")
 _RECENT_DAYS = 3.0
+_LEAST_STRENGTH = 0.02
 SHORT_ROUTE, _SEEN_SHARE, _REGULAR_SHARE = 40, 0.3, 0.7
 """A short route has few stops to a zone, so a little evidence will do. A long one needs regulars."""
 _OWN_ROUND = 0.3
@@ -89,8 +90,8 @@ class Rounds:
 
         past = [self._points[route] for route in routes]
         lengths = np.array(list(map(len, past)), np.int64)
-        turns, metres = _nearest(to_metres(coordinates), np.vstack([np.empty((0, 3)), *past]), lengths)
-        strengths = 1 / (1 + (metres / RADII[:, None, None]) ** 4)
+        turns, squares = _nearest(to_metres(coordinates), np.concatenate([np.empty((0, 3)), *past]), lengths)
+        strengths = 1 / (1 + (squares / RADII[:, None, None] ** 2) ** 2)
         shared = strengths[:, :, 1:].mean(axis=(0, 2))
         weights, seen = self._weights[routes] * faded(age) * shared, strengths[0, :, 1:] > 0.5
         if not (shared[is_own] >= _OWN_ROUND * shared.max(initial=0.0)).any():
@@ -154,7 +155,6 @@ def pair_features(matches: Matches, coordinates: Floats, zones: Sequence[str | N
     size, features = len(coordinates), dict[str, Any]()
     for radius, strengths in zip(("door", "street"), matches.strengths, strict=True):
         tallies = _tally(matches.turns, strengths, matches.lengths, matches.weights)
-        tallies = np.ascontiguousarray(tallies.transpose(3, 2, 0, 1))
         tallies[:, 1:] /= tallies[:, :1] + np.float32(0.1)
         tallies[:, 0] = np.log1p(2 * tallies[:, 0])
         for weighting, own in zip(_WEIGHTINGS, tallies, strict=True):
@@ -189,46 +189,61 @@ def _consensus(features: Mapping[str, Floats]) -> dict[str, Floats]:
 
 @kernel
 def _nearest(ours: Floats, past: Floats, lengths: Ints) -> tuple[Floats, Floats]:
-    """For each past route and node, the turn of its nearest stop and the metres to it. The depot is at 0."""
-    turns, metres = np.zeros((len(lengths), len(ours) + 1)), np.zeros((len(lengths), len(ours) + 1))
-    first = 0
+    """For each past route and node, its nearest stop's turn and squared distance. The depot is at 0."""
+    turns, squares = np.zeros((2, len(lengths), len(ours) + 1))
+    (x, y, z), first = ours.T.copy(), 0
     for route, length in enumerate(lengths):
-        for stop, (x, y, z) in enumerate(ours):
-            least = np.inf
-            for turn in range(length):
-                other = past[first + turn]
-                square = (other[0] - x) ** 2 + (other[1] - y) ** 2 + (other[2] - z) ** 2
-                if square < least:
-                    least, turns[route, stop + 1] = square, turn + 1
-            metres[route, stop + 1] = np.sqrt(least)
+        nearest, least = turns[route, 1:], squares[route, 1:]
+        least[:] = np.inf
+        for turn in range(length):
+            past_x, past_y, past_z = past[first + turn]
+            for stop in range(len(x)):
+                square = (past_x - x[stop]) ** 2 + (past_y - y[stop]) ** 2 + (past_z - z[stop]) ** 2
+                nearest[stop] = turn + 1 if square < least[stop] else nearest[stop]
+                least[stop] = min(square, least[stop])
         first += length
-    return turns, metres
+    return turns, squares
 
 
 @kernel
 def _tally(turns: Floats, strengths: Floats, lengths: Floats, weights: Floats) -> Floats:
-    """For each pair, the weighted sums of the `_TALLIES`, by tally and then by weighting."""
-    nodes = turns.shape[1]
-    sums = np.zeros((nodes, nodes, 5, len(weights)), np.float32)
-    for route in range(len(turns)):
-        order = np.argsort(turns[route], kind="mergesort")
-        order = np.append(order[strengths[route][order] > 0.02], 0)  # The depot comes at both ends.
-        turn, strength = turns[route][order], strengths[route][order]
-        turn[-1] = lengths[route] + 1
-        for early in range(len(order) - 1):
-            unblocked = beyond = 1.0  # How surely none of our other stops came in between.
-            for late in range(early + 1, len(order) - (early == 0)):
-                tail, head, apart = order[early], order[late], turn[late] - turn[early]
-                unblocked = beyond if turn[late] > turn[late - 1] else unblocked
-                beyond *= 1 - strength[late] * (apart > 0)
-                both, gap = strength[early] * strength[late], apart / lengths[route]
-                for weighting in range(len(weights)):
-                    weight = weights[weighting, route] * both
-                    for tally, seen in enumerate(
-                        (1.0, unblocked, 1.0 * (apart == 1), 1.0 * (apart > 0), gap)
-                    ):
-                        sums[tail, head, tally, weighting] += weight * seen
-                    if tail and head:
-                        for tally, seen in enumerate((1.0, 1.0 * (apart == 0), 0.0, -1.0 * (apart > 0), gap)):
-                            sums[head, tail, tally, weighting] += weight * seen
+    """The weighted sums of the `_TALLIES`, by weighting, tally, tail and head."""
+    routes, nodes = turns.shape
+    sums = np.zeros((len(weights), 5, nodes, nodes), np.float32)
+    strengths = np.where(strengths > _LEAST_STRENGTH, strengths, 0.0)
+    orders = [np.argsort(own) for own in turns]
+    seen, own = np.empty((5, nodes), np.float32), np.empty((len(weights), 5 * nodes), np.float32)
+    for tail in range(nodes):
+        own[:] = 0.0
+        for route in range(routes):
+            if not strengths[route, tail]:
+                continue
+            _seen_from(tail, turns[route], strengths[route], orders[route], lengths[route], seen)
+            row = seen.ravel()
+            for weighting in range(len(weights)):
+                weight, total = np.float32(weights[weighting, route] * strengths[route, tail]), own[weighting]
+                for place in range(len(row) if weight else 0):
+                    total[place] += weight * row[place]
+        sums[:, :, tail] = own.reshape(len(weights), 5, nodes)
     return sums
+
+
+@inlined
+def _seen_from(tail: int, turns: Floats, strengths: Floats, order: Ints, length: float, seen: Floats) -> None:
+    """One past route's `_TALLIES` for each head, by its strength. As a head, the depot comes last."""
+    start = turns[tail]
+    for head in range(len(turns)):
+        ahead, strength = (turns[head] if head else length + 1) - start, strengths[head] * (head != tail)
+        seen[0, head], seen[1, head] = strength, strength * (ahead == 0)
+        seen[2, head], seen[3, head] = strength * (ahead == 1), strength * ((ahead > 0) - (ahead < 0))
+        seen[4, head] = strength * abs(ahead) / length
+    unblocked = beyond = 1.0  # How surely none of our other stops came in between.
+    latest = start
+    for head in order:
+        if turns[head] > start:
+            unblocked, latest = beyond if turns[head] > latest else unblocked, turns[head]
+            if unblocked < 1e-6:
+                return
+            seen[1, head] = unblocked * strengths[head]
+            beyond *= 1 - strengths[head]
+    seen[1, 0] = beyond * (tail > 0)

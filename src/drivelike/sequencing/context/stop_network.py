@@ -1,4 +1,4 @@
-"""A small network that reads one pair of stops at a time, and the order that follows from its answers."""
+"""Ordering a route by the habits between its stops, as a network for pairs of stops has learned them."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from drivelike.model.snapshot import StopNetwork
 from drivelike.problem.route import Route
 from drivelike.sequencing.base import SECONDS_PER_NAT, Proposal
 from drivelike.sequencing.context.block import each, offsets_in
-from drivelike.sequencing.context.network import Prediction, answers, probability
+from drivelike.sequencing.context.network import Prediction, probability
+from drivelike.sequencing.context.pair_network import answers
 from drivelike.sequencing.context.rounds import MAX_STOPS, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.solvers.tours import TourSolver
@@ -42,6 +43,9 @@ class ZoneView(NamedTuple):
         planned = offsets_in("plan", order, np.bincount(nodes) / len(nodes))
         return cls({**features, **planned.pairs}, nodes, order)
 
+    def of_stops(self, stops: Ints) -> "ZoneView":
+        return self._replace(nodes=self.nodes[stops])
+
     def between_stops(self) -> dict[str, Matrix]:
         lifted = {f"zones.{name}": own[np.ix_(self.nodes, self.nodes)] for name, own in self.features.items()}
         size = np.log(np.bincount(self.nodes)[self.nodes])
@@ -60,12 +64,16 @@ class StopHabits:
         return matches if matches and matches.show_habits else None
 
     def propose(
-        self, route: Route, matches: Matches, view: ZoneView, solver: TourSolver, driven: Ints = NOT_LEFT
+        self,
+        route: Route,
+        matches: Matches,
+        view: ZoneView | None,
+        solver: TourSolver,
+        driven: Ints = NOT_LEFT,
     ) -> Proposal:
-        features = pair_features(matches, route.coordinates, route.zones) | view.between_stops()
-        stacked = np.array([features[name] for name in self._network.features], np.float32)
-        logits = answers(self._network.parameters, stacked.reshape(len(stacked), -1).T)
-        arcs, earlier, gap = logits.T.reshape(3, *stacked.shape[1:]).astype(np.float64)
+        """It needs no `view` if the model has no networks for zones."""
+        features = pair_features(matches, route.coordinates, route.zones)
+        arcs, earlier, gap = answers(self._network, features | (view.between_stops() if view else {}))
         earlier, gap = probability((earlier - earlier.T) / 2), probability((gap + gap.T) / 2)
         costs = -np.log(_balanced(probability(arcs)))
         backwards = BACKWARDS_COST * (len(driven) == 1)  # Under way, drivers go back for what they skipped.

@@ -1,19 +1,21 @@
 """Training the network for stops, and letting held-out routes say whether it is worth having."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean, median
+from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
 
-from drivelike.arrays import Floats
+from drivelike.arrays import Floats, Ints, Tour
 from drivelike.model.snapshot import Snapshot, StopNetwork
 from drivelike.model.zones import ZonedRoute, ZonedRoutes, Zoning, by_depot
 from drivelike.parallel.pool import Pool
+from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import nearness
 from drivelike.sequencing.context.features import day_of
-from drivelike.sequencing.context.network import PairExamples, Parameters
+from drivelike.sequencing.context.pair_network import PairExamples, fit_pair_network
 from drivelike.sequencing.context.rounds import MAX_STOPS, SHORT_ROUTE, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.context.stop_network import StopHabits, ZoneView
@@ -29,10 +31,14 @@ _TRAINING_STOPS, _SAMPLED_ROUTES = 20_000, 30
 _LIKELY = ("street.overlap.unblocked", "door.overlap.unblocked", "door.overlap.reverse.unblocked")
 _RIVALS = 6
 """For each stop, this many of the nearest, of the likeliest and of all others are learned from."""
-_STEPS, _BATCH, _PASSES, _LEAST_EXAMPLES = 2500, 512, 30, 2000
-
 _HELD_OUT = 5
 """One route in so many."""
+_SURE_ORDER = 0.95
+"""With this share of pairs of stops in the driver's order, zones have nothing to add."""
+
+Viewed: TypeAlias = tuple[ZonedRoute, ZoneView | None]
+Measure: TypeAlias = Callable[[Route, ZoneView | None, Ints, Tour], float]
+"""Of a plan, given the turn in which each node was driven."""
 
 
 class OtherDayRounds:
@@ -73,37 +79,44 @@ def fit_stop_network(
     other_days: OtherDayRounds, viewed: Sequence[tuple[ZonedRoute, ZoneView]], pool: Pool
 ) -> StopNetwork | None:
     """From these routes, each described by the other days. None if zones serve this history better."""
-    if not (training := [own for row, own in enumerate(viewed) if row % _HELD_OUT]):
-        return None
-    model, describe = other_days.model, _OtherDays(other_days)
-    names, examples = zip(*pool.map(describe.examples, training, "Describing stops", batch=32), strict=True)
-    if not (network := fit_pair_network(names[0], examples, _WIDTH, model.settings.seed, pool)):
-        return None
-    habits, roads = StopHabits(network, other_days.rounds), Roads(model.settings, model.pace)
-    gains = np.concatenate(
-        list(pool.map(partial(describe.gain, habits, roads), viewed[::_HELD_OUT], "Checking stops", batch=32))
-    )
+    network, gains = _fit_and_check(other_days, viewed, _gain_over_zones, pool)
     # The networks for zones have seen these routes, so a tie speaks for the stops.
     return network if len(gains) and gains.mean() + gains.std() / np.sqrt(len(gains)) >= 0 else None
 
 
-def fit_pair_network(
-    names: tuple[str, ...], examples: Sequence[PairExamples], width: int, seed: int, pool: Pool
-) -> StopNetwork | None:
-    """None if the examples are too few."""
-    if sum(len(own.targets) for own in examples) < _LEAST_EXAMPLES:
-        return None
-    return StopNetwork(pool.run(partial(_trained, examples, width, np.random.default_rng(seed))), names)
+def fit_without_zones(other_days: OtherDayRounds, routes: ZonedRoutes, pool: Pool) -> StopNetwork | None:
+    """Likewise, but one that does without the networks for zones. None unless it has no need of them."""
+    network, shares = _fit_and_check(other_days, [(past, None) for past in routes], _share_in_order, pool)
+    return network if len(shares) and shares.mean() >= _SURE_ORDER else None
 
 
-def _trained(examples: Sequence[PairExamples], width: int, rng: np.random.Generator) -> Parameters:
-    from drivelike.sequencing.context.gradient_steps import fit_pairs
+def _fit_and_check(
+    other_days: OtherDayRounds, viewed: Sequence[Viewed], measure: Measure, pool: Pool
+) -> tuple[StopNetwork | None, Floats]:
+    """A network, and the `measure` of its plan for each held-out route that shows habits."""
+    if not (training := [own for row, own in enumerate(viewed) if row % _HELD_OUT]):
+        return None, np.empty(0)
+    model, describe = other_days.model, _OtherDays(other_days)
+    names, examples = zip(*pool.map(describe.examples, training, "Describing stops", batch=64), strict=True)
+    if not (network := fit_pair_network(names[0], examples, _WIDTH, model.settings.seed, pool)):
+        return None, np.empty(0)
+    habits, roads = StopHabits(network, other_days.rounds), Roads(model.settings, model.pace)
+    check = partial(describe.measured, measure, habits, roads)
+    return network, np.concatenate(list(pool.map(check, viewed[::_HELD_OUT], "Checking stops", batch=64)))
 
-    pairs = PairExamples(*map(np.concatenate, zip(*examples, strict=True)))
-    steps = min(_STEPS, _PASSES * len(pairs.targets) // _BATCH)
-    drawn = rng.integers(len(pairs.targets), size=(steps, _BATCH))
-    batches = (PairExamples(*(own[rows] for own in pairs)) for rows in drawn)
-    return fit_pairs(_untrained(pairs.features.shape[1], width, rng), batches, steps)
+
+def _gain_over_zones(route: Route, view: ZoneView | None, turns: Ints, tour: Tour) -> float:
+    """How much less the tour deviates from the driven order than one that keeps to the zones."""
+    assert view
+    zoning = Zoning(("",) * (len(view.order) - 1), view.nodes[1:] - 1, route.coordinates[1:])
+    by_zones = order_stops_strictly(CompiledSolver(), perceived_costs(route), zoning, view.order[1:] - 1)
+    skipped = [abs(np.diff(turns[own[1:]])).sum() for own in (by_zones, tour)]
+    return (skipped[0] - skipped[1]) / len(turns) ** 2
+
+
+def _share_in_order(route: Route, view: ZoneView | None, turns: Ints, tour: Tour) -> float:
+    planned = turns[tour[1:]]
+    return float((planned[:, None] < planned)[np.triu_indices(len(planned), 1)].mean())
 
 
 class _OtherDays:
@@ -111,7 +124,7 @@ class _OtherDays:
         self._routes, self._seed = other_days.routes, other_days.model.settings.seed
         self.matches = other_days.matches
 
-    def examples(self, viewed: tuple[ZonedRoute, ZoneView]) -> tuple[tuple[str, ...], PairExamples]:
+    def examples(self, viewed: Viewed) -> tuple[tuple[str, ...], PairExamples]:
         """Its stops are shuffled first, or ties between them would betray the answer."""
         past, view = viewed
         day, seed = self._routes[past.key].day, [self._seed, crc32(str(past.key).encode())]
@@ -122,7 +135,7 @@ class _OtherDays:
         features = pair_features(
             self.matches(past, coordinates[1:]), coordinates, [None, *day.jobs.zones[turns[1:] - 1]]
         )
-        features |= view._replace(nodes=view.nodes[turns]).between_stops()
+        features |= view.of_stops(turns).between_stops() if view else {}
 
         ahead, size = turns - turns[:, None], len(turns)
         is_next, others = ahead % size == 1, ~np.eye(size, dtype=np.bool_)
@@ -130,32 +143,21 @@ class _OtherDays:
         rivals = others & (is_next | (np.maximum(features["nearness"], likely) >= 1 / _RIVALS))
         share = min(_RIVALS / size, 1.0)
         drawn = others & (rng.random(ahead.shape) < share)
-        chosen = rivals | drawn
         between_stops = drawn & (turns > 0) & (turns[:, None] > 0)
-        targets = np.stack((is_next, ahead > 0, abs(ahead) / size), axis=-1)[chosen]
-        weights = np.stack((np.where(rivals, 1.0, 1 / share), between_stops), axis=-1)[chosen]
-        rows = np.array([values[chosen] for values in features.values()], np.float16).T
-        return tuple(features), PairExamples(rows, targets.astype(np.float32), weights.astype(np.float32))
+        pairs = np.flatnonzero(rivals | drawn)
+        targets = np.array((is_next, ahead > 0, abs(ahead) / size))
+        weights = np.array((np.where(rivals, 1.0, 1 / share), between_stops, between_stops))
+        arrays = np.array(list(features.values()), np.float32), targets, weights
+        columns = (own.reshape(len(own), -1).take(pairs, axis=1) for own in arrays)
+        return tuple(features), PairExamples.of(*columns)
 
-    def gain(self, habits: StopHabits, roads: Roads, viewed: tuple[ZonedRoute, ZoneView]) -> list[float]:
-        """How much less the stops' habits deviate from the driven order than zones do, if they apply."""
+    def measured(self, measure: Measure, habits: StopHabits, roads: Roads, viewed: Viewed) -> list[float]:
+        """Nothing for a route to which the habits do not apply."""
         past, view = viewed
         day = roads.timed(self._routes[past.key].day)
         route, turns = day.route, day.jobs + 1
         matches = self.matches(past, route.coordinates[1:])
         if len(turns) < 4 or day.set_aside or not matches.show_habits:
             return []
-        view, solver = view._replace(nodes=view.nodes[turns]), CompiledSolver()
-        zoning = Zoning(("",) * (len(view.order) - 1), view.nodes[1:] - 1, route.coordinates[1:])
-        by_zones = order_stops_strictly(solver, perceived_costs(route), zoning, view.order[1:] - 1)
-        by_stops = habits.propose(route, matches, view, solver).tour
-        skipped = [abs(np.diff(turns[tour[1:]])).sum() for tour in (by_zones, by_stops)]
-        return [(skipped[0] - skipped[1]) / len(turns) ** 2]
-
-
-def _untrained(inputs: int, width: int, rng: np.random.Generator) -> Parameters:
-    parameters = {}
-    for name, shape in {"first": (inputs, width), "second": (width, width), "heads": (width, 3)}.items():
-        parameters[name] = (rng.standard_normal(shape) / np.sqrt(shape[0])).astype(np.float32)
-        parameters[f"{name}_bias"] = np.zeros(shape[1], np.float32)
-    return parameters
+        view = view and view.of_stops(turns)
+        return [measure(route, view, turns, habits.propose(route, matches, view, CompiledSolver()).tour)]
