@@ -60,7 +60,7 @@ def test_a_fleets_plan_is_written_in_every_format_at_once(tmp_path):
 
 def test_an_unassigned_order_is_on_the_sheets(tmp_path):
     plan(line("Dabc", demand=[0, 3, 3, 2], lat=[52, 52, 52, None]), 2, capacity=4, out=tmp_path / "plan.html")
-    assert "no vehicle has room" in (tmp_path / "plan.html").read_text("utf-8").split("Without a route")[1]
+    assert "no vehicle has room" in (tmp_path / "plan.html").read_text("utf-8").split("Without a route")[-1]
 
 
 @pytest.mark.parametrize("layout", ["routes", "fleet"])

@@ -121,6 +121,12 @@ def test_a_row_of_totals_is_left_out(total, columns, caplog):
     assert "rows of totals are left out: 2" in caplog.text
 
 
+def test_so_is_one_in_which_even_the_coordinates_are_added_up():
+    stops = table([5.01, 5.02], stop=["a", "b"], demand=[2, 3])
+    total = stops[["lat", "lon", "demand"]].sum().to_frame().T.assign(stop="Total")
+    assert len(jobs(pd.concat([stops, total]))) == 2
+
+
 @pytest.mark.parametrize("name", ["c", "Total Valence"])
 def test_a_stop_without_a_place_is_no_row_of_totals(name):
     assert len(jobs(table([5.01, 5.02, None], stop=["a", "b", name], demand=[2, 3, 4 + (name == "c")]))) == 3

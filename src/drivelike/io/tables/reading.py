@@ -38,7 +38,7 @@ TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Table
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
-_HEADER_CHARACTERS = 500_000
+_HEADER_BYTES = 500_000
 _MAX_READ_CELL = 1_000
 _MAX_CELL = 100_000
 _PLAIN_TEXT = bytes(range(32, 127)) + b"\t\r\n"
@@ -158,13 +158,13 @@ class _Reader:
         raise InputError(f"{self.name} has the sheets {listed}; {remedy}")
 
     def text(self, content: bytes) -> Table:
-        text = self._decoded(content)
-        lines = io.StringIO(text[:_HEADER_CHARACTERS], newline="").readlines()
+        content = self._in_utf8(content)
+        lines = io.StringIO(content[:_HEADER_BYTES].decode(errors="ignore"), newline="").readlines()
         try:
             headers = {mark: self._header(csv.reader(lines, delimiter=mark)) for mark in _DELIMITERS}
             delimiter, header = max(headers.items(), key=lambda option: option[1].fit())
             self._find(header.cells)  # A wrong file is best told by its header.
-            below = _below(text, lines, delimiter, header)
+            below = _below(content, lines, delimiter, header)
             body = _read_rows(below, delimiter, len(header.cells))
         except (csv.Error, pd.errors.ParserError) as error:
             cause = re.sub(r"^.*C error: ", "", str(error)).strip()
@@ -177,16 +177,16 @@ class _Reader:
             )
         return self._table(header.cells, body.iloc[:, :-1], header.row + 2, delimiter, _is_short(below))
 
-    def _decoded(self, content: bytes) -> str:
+    def _in_utf8(self, content: bytes) -> bytes:
         if not (self.settings.encoding or content.translate(None, _PLAIN_TEXT)):
-            return content.decode()
+            return content
         import chardet  # With its languages, it takes longer to load than a day takes to read.
 
         encoding = self.settings.encoding or str(
             chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
         )
         try:
-            text = content.decode(encoding)
+            recoded = content.decode(encoding).encode()
         except (UnicodeError, LookupError) as error:
             raise InputError(
                 f"{self.name} is not text in {self.settings.encoding or 'a known encoding'}; save it as "
@@ -194,7 +194,7 @@ class _Reader:
             ) from error
         if not (self.settings.encoding or encoding.lower().startswith(("utf-8", "ascii"))):
             log.info("%s: read as %s. If letters look wrong, set tables.encoding.", self.name, encoding)
-        return text
+        return recoded
 
     def _header(self, rows: Iterator[Sequence[object]]) -> _Header:
         options = [_Header(0, 0, 0, 0, [])]
@@ -295,15 +295,15 @@ def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     return pd.Series(texts, cells.index, dtype=object)
 
 
-def _below(text: str, top_lines: list[str], delimiter: str, header: _Header) -> bytes:
+def _below(content: bytes, top_lines: list[str], delimiter: str, header: _Header) -> bytes:
     """The rows, after a blank one with a cell more than the header, from which pandas takes the width.
 
     That row also keeps it from reading any column as numbers. Asking it for texts is three times slower.
     """
     records = csv.reader(top_lines, delimiter=delimiter)
     next(islice(records, header.row, None), None)  # A record may take several lines.
-    above = "".join(top_lines[: records.line_num])
-    return text.replace(above, delimiter * len(header.cells) + "\n", 1).encode()
+    above = "".join(top_lines[: records.line_num]).encode()
+    return content.replace(above, f"{delimiter * len(header.cells)}\n".encode(), 1)
 
 
 def _read_rows(rows: bytes, delimiter: str, width: int) -> pd.DataFrame:

@@ -87,7 +87,7 @@ def _lacks_what_all_have(table: Table) -> bool:
 
 
 def _is_blank(cells: pd.DataFrame) -> Bools:
-    return (cells.isna() | cells.isin(("", "-"))).any(axis="columns").to_numpy()
+    return (cells.isna() | cells.isin(("", "-"))).any(axis="columns").to_numpy(copy=True)
 
 
 def _select(table: Table, which: Bools) -> Table:
