@@ -5,9 +5,11 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 import drivelike
 from drivelike import fleet
+from drivelike.assignment.areas import best_matching
 from tests.sample_routes import settings_for
 
 SETTINGS = settings_for("shortest", fleet=fleet.FleetSettings(iterations=200))
@@ -75,3 +77,9 @@ def test_a_full_van_gives_up_no_more_than_it_must_and_says_so():
         == both["reason"].str.startswith("usually with Van 1").sum()
         == 3
     )
+
+
+@pytest.mark.parametrize("shape", [(3, 3), (2, 5), (5, 2)])
+def test_the_shortcuts_of_matching_agree_with_scipy(shape):
+    for scores in np.random.default_rng(0).random((30, *shape)):
+        assert np.array_equal(best_matching(scores), linear_sum_assignment(scores, maximize=True))

@@ -187,6 +187,8 @@ def best_matching(scores: Floats) -> tuple[Ints, Ints]:
     columns = scores.argmax(axis=1)
     if len(set(columns.tolist())) == len(columns):
         return np.arange(len(columns)), columns
+    if len(scores) > scores.shape[1] == len(set((rows := scores.argmax(axis=0)).tolist())):
+        return np.sort(rows), np.argsort(rows)
     from scipy.optimize import linear_sum_assignment  # Slower to import than a small day is to plan.
 
     return linear_sum_assignment(scores, maximize=True)

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from drivelike.arrays import UNKNOWN, Floats, Ints, Matrix
 from drivelike.geography import nearest, to_metres
 from drivelike.problem.routing import FleetProblem, Routing
-
-if TYPE_CHECKING:
-    from drivelike.solvers.fleet import FleetSolver
+from drivelike.solvers.fleet import FleetSolver
 
 CostsAmong: TypeAlias = Callable[[Ints], Matrix]
 """The arc costs between some of the day's nodes, the first of which is the depot."""
@@ -25,7 +23,7 @@ class District(NamedTuple):
     nodes: Ints
     """Ascending, so the depot is the first."""
 
-    def solver(self, whole: "FleetSolver") -> "FleetSolver":
+    def solver(self, whole: FleetSolver) -> FleetSolver:
         """With its share of the iterations."""
         misfits = None if whole.misfits is None else whole.misfits[np.ix_(self.vehicles, self.nodes)]
         iterations = max(whole.iterations * len(self.nodes) // len(whole.problem.route.stops), 1)
@@ -48,7 +46,7 @@ def can_be_divided(problem: FleetProblem) -> bool:
     return problem.may_fit() or problem.may_fit(problem.within_reach)
 
 
-def each_mended(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Routing:
+def each_mended(solver: FleetSolver, costs: CostsAmong, routing: Routing) -> Routing:
     """With another order for each route that breaks a rule, where that is enough."""
     for vehicle, stops in enumerate(routing):
         if not solver.problem.suits(stops, vehicle):
@@ -59,7 +57,7 @@ def each_mended(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> R
     return routing
 
 
-def repaired(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Routing:
+def repaired(solver: FleetSolver, costs: CostsAmong, routing: Routing) -> Routing:
     """Searched only where it breaks a rule. Briefly at first, then in full if a stop is left out."""
     short = replace(solver, iterations=min(len(solver.problem.route.stops), solver.iterations))
     routing = by_districts(short, costs, routing, only_broken=True)
@@ -69,7 +67,7 @@ def repaired(solver: "FleetSolver", costs: CostsAmong, routing: Routing) -> Rout
 
 
 def by_districts(
-    solver: "FleetSolver", costs: CostsAmong, routing: Routing, only_broken: bool = False
+    solver: FleetSolver, costs: CostsAmong, routing: Routing, only_broken: bool = False
 ) -> Routing:
     """Search each district. Where that leaves a stop out, try larger ones, and at last the whole day."""
     problem, most_stops = solver.problem, DISTRICT_STOPS
@@ -90,7 +88,7 @@ def by_districts(
     return _searched(solver, costs(districts[0].nodes), routing)
 
 
-def _searched(solver: "FleetSolver", costs: Matrix, start: Routing) -> Routing:
+def _searched(solver: FleetSolver, costs: Matrix, start: Routing) -> Routing:
     """A start that keeps every rule is soon as good as it gets."""
     if solver.problem.allows(start):
         return replace(solver, patience=len(costs)).solve(costs, start)

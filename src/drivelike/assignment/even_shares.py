@@ -3,16 +3,13 @@
 from dataclasses import replace
 from math import ceil
 from time import monotonic
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from drivelike.arrays import Matrix
 from drivelike.assignment.precedents import WeightedDays
 from drivelike.problem.routing import FleetProblem, Routing
-
-if TYPE_CHECKING:
-    from drivelike.solvers.fleet import FleetSolver
+from drivelike.solvers.fleet import FleetSolver
 
 _LEAST_KNOWN = 0.5
 """With a smaller share of the stops, or of the vehicles, past days are no guide."""
@@ -37,7 +34,7 @@ def even_share(days: WeightedDays, problem: FleetProblem) -> int | None:
     return max(int(share * (1 + min(_LEEWAY, _SHORTFALL / (vehicles - 1)))), ceil(share), int(locked))
 
 
-def shared_evenly(solver: "FleetSolver", costs: Matrix, start: Routing | None, most_stops: int) -> Routing:
+def shared_evenly(solver: FleetSolver, costs: Matrix, start: Routing | None, most_stops: int) -> Routing:
     """It may leave stops out, so half of the time is kept for a search without the limit."""
     problem, halfway = solver.problem, (monotonic() + solver.deadline) / 2
     vehicles = tuple(replace(own, max_stops=min(own.max_stops, most_stops)) for own in problem.vehicles)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
@@ -23,6 +22,7 @@ from drivelike.assignment.districts import (
 from drivelike.assignment.even_shares import even_share, shared_evenly
 from drivelike.assignment.past_days import Addresses, PastDays
 from drivelike.assignment.precedents import WeightedDays
+from drivelike.assignment.stop_weights import learn_weights
 from drivelike.assignment.today import Today
 from drivelike.learning.transitions import markov_costs, transition_counts
 from drivelike.model.snapshot import AreaHabits, Snapshot
@@ -39,10 +39,8 @@ from drivelike.problem.routing import (
 )
 from drivelike.settings import FleetMethod, Settings
 from drivelike.solvers.compiled import CompiledSolver
+from drivelike.solvers.fleet import FleetSolver
 from drivelike.travel.roads import Roads
-
-if TYPE_CHECKING:
-    from drivelike.solvers.fleet import FleetSolver
 
 PRECEDENT_BETA = 0.97
 SHARING = 0.1
@@ -76,7 +74,7 @@ class Assigner(ABC):
     @abstractmethod
     def arc_costs(self, today: Today, days: WeightedDays) -> Matrix: ...
 
-    def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
+    def routing(self, today: Today, days: WeightedDays, solver: FleetSolver) -> Routing:
         return solver.solve(self.arc_costs(today, days), self.start(today, days, solver.problem))
 
     def start(self, today: Today, days: WeightedDays, problem: FleetProblem) -> Routing | None:
@@ -137,7 +135,7 @@ class Precedent(Assigner):
         costs += (1 - self.beta) / usual_leg * km
         return costs
 
-    def routing(self, today: Today, days: WeightedDays, solver: "FleetSolver") -> Routing:
+    def routing(self, today: Today, days: WeightedDays, solver: FleetSolver) -> Routing:
         if not self.beta:
             return solver.solve(today.km)
         problem, costs = solver.problem, self._costs_among(today, days)
@@ -155,7 +153,7 @@ class Precedent(Assigner):
         return self._likeliest(days, solver, whole, start)
 
     def _from_habits(
-        self, today: Today, days: WeightedDays, solver: "FleetSolver", costs: CostsAmong, start: Routing
+        self, today: Today, days: WeightedDays, solver: FleetSolver, costs: CostsAmong, start: Routing
     ) -> Routing:
         """With no more search than the start needs, and by districts if the day is large."""
         problem = solver.problem
@@ -183,7 +181,7 @@ class Precedent(Assigner):
         return among
 
     def _likeliest(
-        self, days: WeightedDays, solver: "FleetSolver", costs: Matrix, start: Routing | None
+        self, days: WeightedDays, solver: FleetSolver, costs: Matrix, start: Routing | None
     ) -> Routing:
         closest, shares = days.closest
 
@@ -257,8 +255,6 @@ class InverseWeights(Assigner):
 
     @staticmethod
     def fit(model: Snapshot, depots: Collection[str], roads: Roads) -> Snapshot:
-        from drivelike.assignment.stop_weights import learn_weights
-
         settings, weights = model.governing(roads.settings), dict(model.stop_weights)
         history = by_depot(model.history)
         for depot in depots:

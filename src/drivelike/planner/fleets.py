@@ -23,6 +23,7 @@ from drivelike.sequencing.base import Proposal, Sequencer, Shortest
 from drivelike.sequencing.context.rounds import RoundsByDepot
 from drivelike.sequencing.zones import DRAWN_ZONES
 from drivelike.settings import Settings
+from drivelike.solvers.fleet import FleetSolver
 from drivelike.travel.roads import Roads
 
 _WRAP_UP_SHARE = 0.05
@@ -45,8 +46,6 @@ class FleetPlanner:
 
     def plan(self, day: Day, depot: str) -> DayPlan:
         """`depot` is the model's name for the day's."""
-        from drivelike.solvers.fleet import FleetSolver  # Single routes need no PyVRP.
-
         fleet = self.settings.fleet
         limit, wrap_up = monotonic() + fleet.time_limit, _WRAP_UP_SECONDS * len(day.jobs)
         deadline = limit - _WRAP_UP_SHARE * fleet.time_limit - wrap_up

@@ -11,6 +11,7 @@ from drivelike.problem.route import Route
 from drivelike.problem.routing import FleetProblem, Routing
 from drivelike.problem.schedule import Schedule, fits, loads_aboard, schedule
 from drivelike.problem.vehicles import Vehicle
+from drivelike.solvers.reinsertion import Reinsertion
 
 
 class Obstacle(NamedTuple):
@@ -60,8 +61,6 @@ def why_unassigned(problem: FleetProblem, routing: Routing) -> dict[int, str]:
     """For each stop that is on no route: the nearest miss, and what would make it a hit."""
     if not len(missing := problem.missing(routing)):
         return {}
-    from drivelike.solvers.reinsertion import Reinsertion
-
     search, is_allowed = Reinsertion(problem, problem.route.times), problem.allowed.sum(axis=0) > 0
     reasons = {stop: _no_vehicle(problem, stop) for stop in missing[~is_allowed[missing]].tolist()}
     stops = missing[is_allowed[missing]].tolist()

@@ -1,31 +1,19 @@
 """Fleet routing by PyVRP's iterated local search, and by reinsertion for what that leaves undone."""
 
-import warnings
 from dataclasses import dataclass
 from math import inf
 from time import monotonic
 
 import numpy as np
-import pyvrp
-from pyvrp.exceptions import PenaltyBoundWarning
-from pyvrp.search import OPERATORS, LocalSearch
 
 from drivelike.arrays import Arcs, Floats, Matrix
 from drivelike.problem.routing import FleetProblem, Routing, routing_arcs, unchain
-from drivelike.solvers.fleet_instance import Instance, can_express
-from drivelike.solvers.fleet_integers import DEAREST_ARC
 from drivelike.solvers.reinsertion import HOT, WARM, Reinsertion
 
 _EXTENSION, _HEAD_START = 1.5, 0.2
 """How many times its iterations PyVRP takes while it has no feasible routing; and if there is none."""
 _REINSERTIONS, _WARM_REINSERTIONS = 7, 1
 """For each of the iterations; the second where history gives a start."""
-
-# PyVRP's own penalties and memory suit costs near 1,000 and runs of many thousand iterations.
-_PENALTIES = pyvrp.PenaltyParams(solutions_between_updates=25, min_penalty=0, max_penalty=10 * DEAREST_ARC)
-_FIRST_PENALTY = 0.3 * DEAREST_ARC
-"""For an overload of one average stop, or for ten minutes' lateness."""
-_LATE_ACCEPTANCE = 20
 
 
 @dataclass(frozen=True)
@@ -60,17 +48,12 @@ class FleetSolver:
         idle = (np.arange(0),) * len(problem.vehicles)
         if len(costs) == 1:
             return [idle]
-        routing = start or idle
-        if can_express(problem) and problem.within_reach[1:].any():
-            instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
-            # Whoever chooses among several does not know what the vehicles cost.
-            finds = _Finds(1 if problem.is_priced else length, problem.fewest_routes)
-            last = self._search(instance, start, finds)
-            routing, *others = map(instance.routing, finds.cheapest() or [last])
-            # PyVRP returns an infeasible solution as readily as a feasible one.
-            if problem.allows(routing):
-                return [routing, *others]
-        routing = start if start and problem.suggested else routing  # So that no fewer stops are served.
+        found = self._by_pyvrp(costs, length, start)
+        # PyVRP returns an infeasible solution as readily as a feasible one.
+        if found and problem.allows(found[0]):
+            return found
+        # Suggested routes come first, so that no fewer stops are served.
+        routing = found[0] if found and not problem.suggested else start or idle
         iterations = self.iterations * (_WARM_REINSERTIONS if is_warm else _REINSERTIONS)
         is_learned = not np.array_equal(costs, problem.route.times)
         search = self._reinsertion(costs)
@@ -87,67 +70,27 @@ class FleetSolver:
         """A quick try to bring a routing within the rules."""
         return self._reinsertion(costs).solve(start, len(costs) // 2, WARM, self.seed, self.deadline)
 
+    def _by_pyvrp(self, costs: Matrix, length: int, start: Routing | None) -> list[Routing]:
+        """Empty if it cannot say the day's rules. Failing a feasible routing, the last one that it held."""
+        from drivelike.solvers.fleet_instance import Instance, can_express  # Many days need no PyVRP.
+        from drivelike.solvers.fleet_search import Finds, iterated_search
+
+        problem = self.problem
+        if not (can_express(problem) and problem.within_reach[1:].any()):
+            return []
+        instance = Instance(problem, costs, self.misfits, self.tells_vehicles_apart)
+        # Whoever chooses among several does not know what the vehicles cost.
+        finds = Finds(1 if problem.is_priced else length, problem.fewest_routes)
+        while_infeasible = self.iterations * (_EXTENSION if problem.may_fit() else _HEAD_START)
+
+        def is_done() -> bool:
+            once_feasible = min(self.iterations, finds.improved_at + self.patience)
+            most = once_feasible if finds.solutions else while_infeasible
+            return finds.iterations >= most or monotonic() >= self.deadline
+
+        last = iterated_search(instance, start, finds, self.seed, is_done)
+        return list(map(instance.routing, finds.cheapest() or [last]))
+
     def _reinsertion(self, costs: Matrix) -> Reinsertion:
         misfits = None if self.misfits is None else self.misfits * np.ptp(costs)
         return Reinsertion(self.problem, costs, misfits)
-
-    def _search(self, instance: Instance, start: Routing | None, finds: "_Finds") -> pyvrp.Solution:
-        """What `pyvrp.solve` does, but with penalties on our scale and a clock that is already running."""
-        data, rng = instance.data, pyvrp.RandomNumberGenerator(self.seed)
-        improve = LocalSearch(data, rng, instance.neighbours)
-        for operator in OPERATORS:
-            if operator.supports(data):
-                improve.add_operator(operator(data))
-        first_penalties = (_FIRST_PENALTY / instance.mean_demands).tolist(), _FIRST_PENALTY / 600, 0.0
-        penalties = pyvrp.PenaltyManager(first_penalties, _PENALTIES)
-
-        given = pyvrp.Solution.make_random(data, rng) if start is None else instance.solution(start)
-        first = improve(given, penalties.max_cost_evaluator(), exhaustive=True)
-        finds.consider(given, first)
-        may_fit = self.problem.may_fit()
-
-        def done(best_cost: int) -> bool:
-            allowed = self.iterations * (1 if finds.solutions else _EXTENSION if may_fit else _HEAD_START)
-            is_settled = finds.solutions and finds.iterations - finds.improved_at >= self.patience
-            return bool(is_settled) or finds.iterations >= allowed or monotonic() >= self.deadline
-
-        parameters = pyvrp.IteratedLocalSearchParams(
-            history_length=_LATE_ACCEPTANCE, callbacks=finds, exhaustive_on_best=False
-        )
-        with warnings.catch_warnings(action="ignore", category=PenaltyBoundWarning):
-            pyvrp.IteratedLocalSearch(data, penalties, improve, first, parameters).run(done, False)
-        return finds.latest or first
-
-
-class _Finds(pyvrp.IteratedLocalSearchCallbacks):
-    """Keeps the cheapest feasible solutions that a search passes."""
-
-    def __init__(self, length: int, fewest_routes: int) -> None:
-        self._length, self._fewest_routes = length, fewest_routes
-        self.solutions: dict[pyvrp.Solution, int] = {}
-        self.latest: pyvrp.Solution | None = None
-        self.iterations = self.improved_at = 0
-
-    def on_iteration(
-        self,
-        current: pyvrp.Solution,
-        candidate: pyvrp.Solution,
-        best: pyvrp.Solution,
-        cost_evaluator: pyvrp.CostEvaluator,
-    ) -> None:
-        self.latest, self.iterations = current, self.iterations + 1
-        self.consider(candidate)
-
-    def on_best(self, best: pyvrp.Solution) -> None:
-        self.improved_at = self.iterations
-        self.consider(best)
-
-    def consider(self, *solutions: pyvrp.Solution) -> None:
-        for solution in solutions:
-            if solution.is_feasible() and solution.num_routes() >= self._fewest_routes:
-                self.solutions[solution] = solution.distance()
-        if len(self.solutions) > 2 * self._length:
-            self.solutions = {solution: self.solutions[solution] for solution in self.cheapest()}
-
-    def cheapest(self) -> list[pyvrp.Solution]:
-        return sorted(self.solutions, key=self.solutions.__getitem__)[: self._length]
