@@ -92,12 +92,18 @@ class WeightedDays:
         met += 1e-3
         return np.minimum(np.divide(together, met, out=met), 1)
 
+    @cached_property
+    def _turns(self) -> Floats:
+        """For each of the closest days, when each stop came; NaN if it did not."""
+        turns = np.full((len(self.closest[0]), self.size), nan)
+        for own, routing in zip(turns, self.closest[0], strict=True):
+            own[np.concatenate(routing)] = np.arange(sum(map(len, routing)))
+        return turns
+
     def agreement(self, stops: Ints) -> float:
         """The share of the pairs of these stops that the closest days had in this order; 0.5 is a guess."""
         agreed, (earlier, later) = 0.5, stops[np.array(np.triu_indices(len(stops), 1))]
-        for routing, share in zip(*self.closest, strict=True):
-            turns = np.full(self.size, nan)
-            turns[np.concatenate(routing)] = np.arange(sum(map(len, routing)))
+        for turns, share in zip(self._turns, self.closest[1], strict=True):
             agreed += share * np.nansum(np.sign(turns[later] - turns[earlier])) / max(2 * len(later), 1)
         return float(agreed)
 

@@ -108,9 +108,9 @@ def vehicle_reasons(today: Today, vehicle: int, stops: Ints, locks: Container[in
     by_driver = areas.habits.by_driver
     names = [(by_driver and own.driver) or own.name for own in today.vehicles]
     takers = [day.takers[stops - 1] for day in areas.seen]
-    successors = [same[own] for same, own in zip(areas.namesakes, takers, strict=True)]
+    was_its = [same[own, vehicle] > 0 for same, own in zip(areas.namesakes, takers, strict=True)]
     nearness = np.array([day.nearness[stops - 1] for day in areas.seen])
-    taken = _Tally.of(np.array([own[:, vehicle] > 0 for own in successors]), nearness > 0.5)
+    taken = _Tally.of(np.array(was_its), nearness > 0.5)
 
     def reason(step: int) -> str:
         if is_locked[step]:
@@ -120,7 +120,7 @@ def vehicle_reasons(today: Today, vehicle: int, stops: Ints, locks: Container[in
         if known[vehicle, step] < known[:, step].max():
             return f"usually with {names[known[:, step].argmax()]}, but the day works out better this way"
         day = int(nearness[:, step].argmax())
-        if successors[day][step].any():
+        if areas.namesakes[day][takers[day][step]].any():
             return f"in the area of {names[vehicle]}"
         missing = areas.seen[day].vehicles[takers[day][step]]
         return f"taken over from {(by_driver and missing.driver) or missing.name}"

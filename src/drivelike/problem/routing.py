@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -168,7 +168,7 @@ def daisy_chain(routes: Iterable[Ints]) -> Ints:
 
 
 def unchain(walk: Ints) -> Routing:
-    return tuple(part[1:] for part in np.split(walk, np.flatnonzero(walk == 0))[1:-1])
+    return tuple(walk[start + 1 : end] for start, end in pairwise(np.flatnonzero(walk == 0).tolist()))
 
 
 def first_visits(routing: Routing) -> Routing:
