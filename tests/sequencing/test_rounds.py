@@ -13,7 +13,7 @@ from drivelike.geography import metres_apart
 from drivelike.report.writing import write_report
 from drivelike.sequencing.context import pair_network, rounds
 from drivelike.settings import ContextSettings
-from tests.sample_routes import city_model, settings_for
+from tests.sample_routes import CITY, settings_for, train
 
 SETTINGS = settings_for(
     "context",
@@ -99,8 +99,11 @@ def test_a_forgotten_customers_time_goes_too(model):
     assert "c17" in before.keys() - after.keys()
 
 
-def test_zones_carry_on_where_they_serve_better():
-    assert city_model("context").stop_network is None
+def test_zones_carry_on_where_they_serve_better(monkeypatch):
+    untrained = []
+    monkeypatch.setattr(pair_network, "_gradient", lambda *_: untrained.append(True) or np.zeros(1))
+    assert train(CITY.history(), settings_for("context")).stop_network is None
+    assert untrained
 
 
 @pytest.fixture(scope="module")

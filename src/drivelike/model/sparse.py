@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix, find_sorted
+from drivelike.kernel import kernel
 
 _HEAD_BITS = 32
 
@@ -86,6 +87,20 @@ class Counts:
         """The row of each key; zeros for one that was never counted."""
         if not len(self.keys):
             return np.zeros((*keys.shape, self.totals.shape[1]), np.float32)
-        distinct, which = np.unique(keys, return_inverse=True)  # In order, they are found far sooner.
-        rows, counted = find_sorted(self.keys, distinct)
-        return (self.totals.take(rows, axis=0) * counted[:, None]).take(which, axis=0)
+        return _rows_at(self.keys, self.totals, keys.ravel()).reshape(*keys.shape, -1)
+
+
+@kernel
+def _rows_at(ascending: Ints, rows: Floats, wanted: Ints) -> Floats:
+    """All binary searches advance in step, so their waits for memory overlap."""
+    places, span = np.zeros(len(wanted), np.uint64), len(ascending)
+    while span > 1:
+        half = np.uint64(span // 2)
+        for search in range(len(wanted)):
+            places[search] += half * np.uint64(ascending[places[search] + half] <= wanted[search])
+        span -= span // 2
+    found = np.empty((len(wanted), rows.shape[1]), rows.dtype)
+    for search, place in enumerate(places):
+        for column in range(rows.shape[1]):
+            found[search, column] = rows[place, column] * (ascending[place] == wanted[search])
+    return found

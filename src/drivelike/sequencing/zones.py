@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
+from drivelike.kernel import kernel
 from drivelike.model.zones import UNNAMED, Zoning
 from drivelike.problem.route import Route
 from drivelike.sequencing.onward import NOT_LEFT, onward
@@ -60,17 +61,31 @@ class ZoneTimes:
     @classmethod
     def of(cls, route: Route, zoning: Zoning | None = None) -> "ZoneTimes":
         zoning = zoning or zoning_of(route)
-        members, sizes = np.argsort(zoning.nodes, kind="stable"), np.bincount(zoning.nodes)
-        starts, times = np.cumsum(sizes) - sizes, route.times[members][:, members]
-        to_zone = np.minimum.reduceat(times, starts, axis=1)
+        deadlines = np.full(len(zoning.names) + 1, np.inf)
+        np.minimum.at(deadlines, zoning.nodes, route.windows[:, 1])
         return cls(
             zoning,
-            least=np.minimum.reduceat(to_zone, starts),
-            mean=np.add.reduceat(np.add.reduceat(times, starts, axis=1), starts) / np.outer(sizes, sizes),
-            reach=np.add.reduceat(to_zone, starts) / sizes[:, None],
-            deadlines=np.minimum.reduceat(route.windows[members, 1], starts) - route.vehicle.start,
+            *_between_zones(np.ascontiguousarray(route.times, np.float64), zoning.nodes.astype(np.int64)),
+            deadlines=deadlines - route.vehicle.start,
             depot=route.coordinates[0].copy(),
         )
+
+
+@kernel
+def _between_zones(times: Matrix, zone_of: Ints) -> tuple[Matrix, Matrix, Matrix]:
+    """The `least`, `mean` and `reach` of `ZoneTimes`."""
+    sizes = np.bincount(zone_of)
+    least, (mean, reach) = np.full((len(sizes), len(sizes)), np.inf), np.zeros((2, len(sizes), len(sizes)))
+    to_zone = np.empty(len(sizes))
+    for tail, own in enumerate(zone_of):
+        to_zone[:] = np.inf
+        for head, other in enumerate(zone_of):
+            to_zone[other] = min(to_zone[other], times[tail, head])
+            mean[own, other] += times[tail, head]
+        for other, seconds in enumerate(to_zone):
+            least[own, other] = min(least[own, other], seconds)
+            reach[own, other] += seconds / sizes[own]
+    return least, mean / np.outer(sizes, sizes), reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +100,7 @@ def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: fl
     """Equation 4-11 of van Beek (2022). The depot's own travel times are left out."""
     costs = times.copy()
     costs[0] = costs[:, 0] = 0.0
-    return costs + penalty * out_of_turn(zoning, zone_order)
+    return costs + out_of_turn(zoning, zone_order, penalty)
 
 
 def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Tour:
@@ -99,7 +114,7 @@ def order_stops_strictly(
 ) -> Tour:
     """The round trip from the depot that finishes each zone before the next."""
     prohibitive = len(costs) * (costs.max() + 1)
-    strict = costs + prohibitive * out_of_turn(zoning, zone_order)
+    strict = costs + out_of_turn(zoning, zone_order, prohibitive)
     return onward(solver, strict, driven, zone_by_zone(zoning, zone_order))
 
 
@@ -119,8 +134,8 @@ def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
     return np.concatenate(([0], 1 + positions(zone_order)[zoning.zone_of]))
 
 
-def out_of_turn(zoning: Zoning, zone_order: Ints) -> Matrix:
-    """0 for a leg within a zone, a half for one into the next zone, and 1 for any other."""
-    turns = _turns(zoning, zone_order)
-    ahead = (turns - turns[:, None]) % (turns.max() + 1)
-    return np.minimum(ahead, 2) / 2
+def out_of_turn(zoning: Zoning, zone_order: Ints, penalty: float) -> Matrix:
+    """Nothing for a leg within a zone, half the penalty for one into the next zone, and all for any other."""
+    turns, each = _turns(zoning, zone_order), np.arange(len(zone_order) + 1)
+    between_zones = np.minimum((each - each[:, None]) % len(each), 2) / 2 * penalty
+    return between_zones.take(turns, axis=1).take(turns, axis=0)

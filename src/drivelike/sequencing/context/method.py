@@ -38,10 +38,13 @@ from drivelike.sequencing.zones import (
     zone_by_zone,
 )
 from drivelike.settings import Settings
+from drivelike.solvers import tour_solver
 
 log = logging.getLogger(__name__)
 
 OUTGROWN = 3
+STOPS_EFFORT = 0.5
+"""With the zones in a fixed order, a longer search comes no nearer to the driver."""
 ONWARD_SHARE = 0.3
 """What a leg's gap and time, and the way home, still count once a driver has left the expected order."""
 OUT_OF_TURN_COST = 4.0
@@ -51,7 +54,10 @@ OUT_OF_TURN_COST = 4.0
 class Context(Sequencer):
     def __init__(self, model: Snapshot, settings: Settings) -> None:
         super().__init__(model, settings)
-        self._model = _context_of(model)
+        self._model, self._within_zones = (
+            _context_of(model),
+            tour_solver(settings.solver, settings.seed, STOPS_EFFORT),
+        )
         weights, rounds = model.weights if self._model.reads_theta else None, RoundsByDepot(model)
         self._memory = Memory(self._model.scheme, self._model.id_counts, by_depot(model.zoned), weights)
         self._habits = model.stop_network and StopHabits(model.stop_network, rounds)
@@ -99,8 +105,8 @@ class Context(Sequencer):
             tour = onward(self.solver, costs, driven, zone_by_zone(zoning, order[1:] - 1))
         else:
             costs = perceived_costs(route)
-            tour = order_stops_strictly(self.solver, costs, zoning, order[1:] - 1, driven)
-            costs += OUT_OF_TURN_COST * costs.max() * out_of_turn(zoning, order[1:] - 1)
+            tour = order_stops_strictly(self._within_zones, costs, zoning, order[1:] - 1, driven)
+            costs += out_of_turn(zoning, order[1:] - 1, OUT_OF_TURN_COST * costs.max())
         return Proposal(tour, confidence(prediction, order, zoning.shares, model.lessons), costs=costs)
 
     def _zones_onward(self, prediction: Prediction, times: ZoneTimes, visited: Ints) -> Tour:

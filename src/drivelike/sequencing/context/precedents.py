@@ -27,7 +27,7 @@ class _Stops(NamedTuple):
     zones: Ints
     """Numbered within each route."""
     names: Ints
-    """The number of the new route's zone that has the same id; negative if there is none."""
+    """A number for the id of each one's zone; negative for none."""
     starts: Ints
 
 
@@ -54,7 +54,9 @@ class Precedents:
 
     def __init__(self, history: ZonedRoutes) -> None:
         self._zonings = [past.zoning for past in history]
-        self.names = {name for zoning in self._zonings for name in zoning.names} - {UNNAMED}
+        names = sorted({name for zoning in self._zonings for name in zoning.names} - {UNNAMED})
+        self.names = {name: number for number, name in enumerate(names)}
+        self._stops = _join(self._zonings, self.names)
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
         self._index = PlaceIndex([zoning.coordinates for zoning in self._zonings])
@@ -62,9 +64,7 @@ class Precedents:
     def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
         """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
         routes, weights, days_apart = self._consult(zoning.coordinates, day, hidden)
-        numbers = {name: number for number, name in enumerate(zoning.names) if name != UNNAMED}
-        consulted = _join([self._zonings[route] for route in routes], numbers)
-        matches, covered = _match(_join([zoning], numbers), consulted)
+        matches, covered = _match(_join([zoning], self.names), self._stops, routes)
         by_place, by_id = matches[:, :, 0] @ zoning.shares
         closest = (weights * by_place * (0.3 + covered)) ** 4
         closest *= by_place * covered / (closest.max(initial=0.0) + 1e-12)
@@ -101,12 +101,16 @@ class Precedents:
 
 
 def _join(zonings: Sequence[Zoning], numbers: Mapping[str, int]) -> _Stops:
-    none = np.empty(0, np.int64)
-    names = (np.array([numbers.get(name, -1) for name in own.names])[own.zone_of] for own in zonings)
+    none = np.empty(0, np.int32)
+    names = (
+        np.array([numbers.get(name, -1) for name in own.names], np.int32)[own.zone_of] for own in zonings
+    )
     points = to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)]))
     zones = [own.zone_of for own in zonings]
     starts = np.cumsum([0, *map(len, zones)])
-    return _Stops(points, np.concatenate([none, *zones]), np.concatenate([none, *names]), starts)
+    return _Stops(
+        points, np.concatenate([none, *zones], dtype=np.int32), np.concatenate([none, *names]), starts
+    )
 
 
 def _cells(coordinates: Floats) -> Ints:
@@ -120,37 +124,29 @@ def _means(views: Floats) -> Floats:
 
 
 @kernel
-def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
-    """Where each of our nodes falls in each past route, and how much of that route is near ours.
+def _match(ours: _Stops, past: _Stops, routes: Ints) -> tuple[Floats, Floats]:
+    """Where each of our nodes falls in each of these past routes, and how much of that route is near ours.
 
     The first result is indexed by (by place or by id, route, quantity, node). The quantities are how
     well the node matches, how far through the route it comes, and the turn of its zone there.
     """
-    nodes, routes = ours.zones.max() + 2, len(past.starts) - 1
-    matches, covered = np.zeros((2, routes, 3, nodes)), np.zeros(routes)
-    sizes = np.bincount(ours.zones)
-    for row in range(routes):
-        first, count = past.starts[row], past.starts[row + 1] - past.starts[row]
-        zones, names = past.zones[first : first + count], past.names[first : first + count]
-        x, y, z = past.points[first : first + count].T.copy()
-        votes, nearest_ours = np.zeros((2, nodes, zones.max() + 1)), np.full(count, np.inf)
-        for stop, (our_x, our_y, our_z) in enumerate(ours.points):
-            node, name = ours.zones[stop] + 1, ours.names[stop]
-            least, nearest, namesake = np.inf, 0, -1
-            for other in range(count):
-                square = (x[other] - our_x) ** 2 + (y[other] - our_y) ** 2 + (z[other] - our_z) ** 2
-                nearest_ours[other] = min(nearest_ours[other], square)
-                if square < least:
-                    least, nearest = square, other
-                if names[other] == name and name >= 0 and square < SAME_ZONE_METRES**2:
-                    namesake = other
-            by_place = nearest, 1 / (1 + least / NEAR_METRES**2) ** 2
-            by_id = max(namesake, 0), 1.0 * (namesake >= 0)
+    nodes, sizes = ours.zones.max() + 2, np.bincount(ours.zones)
+    matches, covered = np.zeros((2, len(routes), 3, nodes)), np.zeros(len(routes))
+    axes = ours.points.T.copy()
+    for row, route in enumerate(routes):
+        own = slice(past.starts[route], past.starts[route + 1])
+        zones = past.zones[own]
+        squares, nearest, namesakes, covered[row] = _compare(
+            axes, ours.names, past.points[own], past.names[own]
+        )
+        votes = np.zeros((2, nodes, zones.max() + 1))
+        for stop, zone in enumerate(ours.zones):
+            by_place = nearest[stop], 1 / (1 + squares[stop] / NEAR_METRES**2) ** 2
+            by_id = max(namesakes[stop], 0), 1.0 * (namesakes[stop] >= 0)
             for way, (other, strength) in enumerate((by_place, by_id)):
-                matches[way, row, 0, node] += strength
-                matches[way, row, 1, node] += strength * (other + 0.5) / count
-                votes[way, node, zones[other]] += strength
-        covered[row] = (nearest_ours < (2 * NEAR_METRES) ** 2).sum() / count
+                matches[way, row, 0, zone + 1] += strength
+                matches[way, row, 1, zone + 1] += strength * (other + 0.5) / len(zones)
+                votes[way, zone + 1, zones[other]] += strength
         for way in range(2):
             strengths, progress, turns = matches[way, row]
             # The depot matches always. As the end of a leg, its turn comes after every zone's.
@@ -160,6 +156,39 @@ def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
                 strengths[node] /= sizes[node - 1]
                 turns[node] = votes[way, node].argmax()
     return matches, covered
+
+
+@kernel
+def _compare(axes: Floats, names: Ints, points: Floats, past_names: Ints) -> tuple[Floats, Ints, Ints, float]:
+    """Our stops beside one past route's.
+
+    Returns the squared distance to the nearest past stop, that stop, and the last one in a zone of the same
+    id or else -1; and the share of the past stops that are near ours. The inner loop vectorises.
+    """
+    x, y, z, count = axes[0], axes[1], axes[2], len(names)
+    least, nearest, namesakes, covered = (
+        np.full(count, np.inf),
+        np.zeros(count, np.int64),
+        np.full(count, -1),
+        0,
+    )
+    for other in range(len(points)):
+        past_x, past_y, past_z, name, near = (
+            points[other, 0],
+            points[other, 1],
+            points[other, 2],
+            past_names[other],
+            0,
+        )
+        for stop in range(count):
+            square = (past_x - x[stop]) ** 2 + (past_y - y[stop]) ** 2 + (past_z - z[stop]) ** 2
+            is_namesake = (names[stop] == name) & (name >= 0) & (square < SAME_ZONE_METRES**2)
+            namesakes[stop] = other if is_namesake else namesakes[stop]
+            nearest[stop] = other if square < least[stop] else nearest[stop]
+            least[stop] = min(square, least[stop])
+            near += square < (2 * NEAR_METRES) ** 2
+        covered += near > 0
+    return least, nearest, namesakes, covered / len(points)
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from drivelike.arrays import Matrix
 from drivelike.geography import metres_between
+from drivelike.kernel import kernel
 from drivelike.problem.route import Route
 
 SHORTER_WAY_SHARE = 0.36
@@ -22,19 +23,31 @@ def perceived_costs(route: Route) -> Matrix:
     together the stops that have the same outlook, being equally far from everywhere else: those lie on one
     stretch of road, and on one side of it.
     """
-    times = route.times
-    costs = (1 - SHORTER_WAY_SHARE - REVERSE_SHARE) * times + REVERSE_SHARE * times.T
-    costs += SHORTER_WAY_SHARE * np.minimum(times, times.T)
-    costs += STRAIGHT_LINE_SECONDS * np.sqrt(metres_between(route.coordinates) + 60)
-    between_stops = times[1:, 1:]
-    costs[1:, 1:] += OUTLOOK_SHARE * (_unlikeness(between_stops) + _unlikeness(between_stops.T))
-    return costs
+    times = np.ascontiguousarray(route.times, np.float64)
+    outlooks = _covariances(times[1:, 1:]), _covariances(times[1:, 1:].T)
+    return _mixed(times, metres_between(route.coordinates), outlooks)
 
 
-def _unlikeness(rows: Matrix) -> Matrix:
-    """The standard deviation of the difference between each two rows."""
+def _covariances(rows: Matrix) -> Matrix:
     sample = rows[:, :: -(-len(rows) // LANDMARKS)]
     centred = sample - sample.mean(axis=1, keepdims=True)
-    products = centred @ centred.T / sample.shape[1]
-    own = products.diagonal()
-    return np.sqrt((own[:, None] + own - 2 * products).clip(min=0.0))
+    return centred @ (centred.T / sample.shape[1])
+
+
+@kernel
+def _mixed(times: Matrix, metres: Matrix, outlooks: tuple[Matrix, Matrix]) -> Matrix:
+    """Two outlooks are as unlike as the standard deviation of their difference."""
+    costs, reverse = np.empty_like(times), times.T.copy()
+    for tail in range(len(times)):
+        for head in range(len(times)):
+            there, back = times[tail, head], reverse[tail, head]
+            seconds = (1 - SHORTER_WAY_SHARE - REVERSE_SHARE) * there + REVERSE_SHARE * back
+            seconds += SHORTER_WAY_SHARE * min(there, back)
+            costs[tail, head] = seconds + STRAIGHT_LINE_SECONDS * np.sqrt(metres[tail, head] + 60)
+    for covariances in outlooks:
+        own = np.diag(covariances)
+        for tail, row in enumerate(covariances):
+            legs = costs[tail + 1, 1:]
+            for head in range(len(own)):
+                legs[head] += OUTLOOK_SHARE * np.sqrt(max(own[tail] + own[head] - 2 * row[head], 0.0))
+    return costs
