@@ -92,13 +92,14 @@ class Counts:
 
 @kernel
 def _rows_at(ascending: Ints, rows: Floats, wanted: Ints) -> Floats:
-    """All binary searches advance in step, so their waits for memory overlap."""
+    """All binary searches advance in step and without branching, so their waits for memory overlap."""
     places, span = np.zeros(len(wanted), np.uint64), len(ascending)
     while span > 1:
-        half = np.uint64(span // 2)
+        half = span // 2
+        upper = ascending[half:]
         for search in range(len(wanted)):
-            places[search] += half * np.uint64(ascending[places[search] + half] <= wanted[search])
-        span -= span // 2
+            places[search] += np.uint64(half & -np.int64(upper[places[search]] <= wanted[search]))
+        span -= half
     found = np.empty((len(wanted), rows.shape[1]), rows.dtype)
     for search, place in enumerate(places):
         for column in range(rows.shape[1]):

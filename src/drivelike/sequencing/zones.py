@@ -100,7 +100,7 @@ def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: fl
     """Equation 4-11 of van Beek (2022). The depot's own travel times are left out."""
     costs = times.copy()
     costs[0] = costs[:, 0] = 0.0
-    return costs + out_of_turn(zoning, zone_order, penalty)
+    return costs + out_of_turn(zoning, zone_order, penalty / 2, penalty)
 
 
 def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Tour:
@@ -114,7 +114,7 @@ def order_stops_strictly(
 ) -> Tour:
     """The round trip from the depot that finishes each zone before the next."""
     prohibitive = len(costs) * (costs.max() + 1)
-    strict = costs + out_of_turn(zoning, zone_order, prohibitive)
+    strict = costs + out_of_turn(zoning, zone_order, 0.0, prohibitive)
     return onward(solver, strict, driven, zone_by_zone(zoning, zone_order))
 
 
@@ -134,8 +134,8 @@ def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
     return np.concatenate(([0], 1 + positions(zone_order)[zoning.zone_of]))
 
 
-def out_of_turn(zoning: Zoning, zone_order: Ints, penalty: float) -> Matrix:
-    """Nothing for a leg within a zone, half the penalty for one into the next zone, and all for any other."""
+def out_of_turn(zoning: Zoning, zone_order: Ints, to_next: float, to_others: float) -> Matrix:
+    """Each leg's penalty for leaving its zone: for the next one in this order, or for any other."""
     turns, each = _turns(zoning, zone_order), np.arange(len(zone_order) + 1)
-    between_zones = np.minimum((each - each[:, None]) % len(each), 2) / 2 * penalty
+    between_zones = np.take([0.0, to_next, to_others], (each - each[:, None]) % len(each), mode="clip")
     return between_zones.take(turns, axis=1).take(turns, axis=0)

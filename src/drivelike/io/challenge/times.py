@@ -47,41 +47,41 @@ def _fill(text: Text, spelled: Text, ends: Ints, usual: Ints, times: Matrix) -> 
     Its last column counts down the wrong guesses that are allowed.
     """
     at, origin = _past_blanks(text, 0), UNKNOWN
-    if text[at] != _OPEN:
+    if _byte(text, at) != _OPEN:
         return False
-    while origin == UNKNOWN or text[at] == _COMMA:
+    while origin == UNKNOWN or _byte(text, at) == _COMMA:
         origin, at = _key(text, at + 1, spelled, ends, usual[0], origin)
-        if origin == UNKNOWN or text[at] != _OPEN:
+        if origin == UNKNOWN or _byte(text, at) != _OPEN:
             return False
         target = UNKNOWN
-        while target == UNKNOWN or text[at] == _COMMA:
+        while target == UNKNOWN or _byte(text, at) == _COMMA:
             target, at = _key(text, at + 1, spelled, ends, usual[1], target)
             seconds, at = _decimal(text, at)
             if target == UNKNOWN or seconds < 0:
                 return False
             times[origin, target] = seconds
-        if text[at] != _CLOSE:
+        if _byte(text, at) != _CLOSE:
             return False
         at = _past_blanks(text, at + 1)
-    return bool(text[at] == _CLOSE and _past_blanks(text, at + 1) == len(text) - 1)
+    return bool(_byte(text, at) == _CLOSE and _past_blanks(text, at + 1) == len(text) - 1)
 
 
 @inlined
 def _key(text: Text, at: int, spelled: Text, ends: Ints, usual: Ints, previous: int) -> tuple[int, int]:
     """The stop that this member names, or `UNKNOWN`, and where its value starts."""
     at = _past_blanks(text, at)
-    if text[at] != _QUOTE:
+    if _byte(text, at) != _QUOTE:
         return UNKNOWN, at
     start = at = at + 1
-    while text[at] != _QUOTE:
-        if text[at] < _SPACE or text[at] == _BACKSLASH:
+    while _byte(text, at) != _QUOTE:
+        if _byte(text, at) < _SPACE or _byte(text, at) == _BACKSLASH:
             return UNKNOWN, at
         at += 1
     stop, colon = usual[previous + 1], _past_blanks(text, at + 1)
-    for _ in range(len(ends) - 1 if text[colon] == _COLON and usual[-1] > 0 else 0):
+    for _ in range(len(ends) - 1 if _byte(text, colon) == _COLON and usual[-1] > 0 else 0):
         is_same = ends[stop + 1] - ends[stop] == at - start
         for place in range(at - start if is_same else 0):
-            is_same &= text[start + place] == spelled[ends[stop] + place]
+            is_same &= _byte(text, start + place) == _byte(spelled, ends[stop] + place)
         if is_same:
             usual[previous + 1] = stop
             return stop, _past_blanks(text, colon + 1)
@@ -93,19 +93,24 @@ def _key(text: Text, at: int, spelled: Text, ends: Ints, usual: Ints, previous: 
 def _decimal(text: Text, start: int) -> tuple[float, int]:
     """A number such as 12 or 0.5, or -1 for anything else, and where the text goes on."""
     at, digits, scale = start, 0, 1.0
-    while _ZERO <= text[at] <= _NINE:
-        at, digits = at + 1, 10 * digits + (text[at] - _ZERO)
-    is_plain = at == start + 1 or (at > start and text[start] != _ZERO)
-    if text[at] == _POINT:
+    while _ZERO <= _byte(text, at) <= _NINE:
+        at, digits = at + 1, 10 * digits + (_byte(text, at) - _ZERO)
+    is_plain = at == start + 1 or (at > start and _byte(text, start) != _ZERO)
+    if _byte(text, at) == _POINT:
         at += 1
-        while _ZERO <= text[at] <= _NINE:
-            at, digits, scale = at + 1, 10 * digits + (text[at] - _ZERO), 10 * scale
+        while _ZERO <= _byte(text, at) <= _NINE:
+            at, digits, scale = at + 1, 10 * digits + (_byte(text, at) - _ZERO), 10 * scale
         is_plain &= scale > 1
     return digits / scale if is_plain and at - start <= _EXACT_DIGITS else -1.0, _past_blanks(text, at)
 
 
 @inlined
 def _past_blanks(text: Text, at: int) -> int:
-    while text[at] <= _SPACE and text[at] in (_SPACE, _TAB, _NEWLINE, _RETURN):
+    while _byte(text, at) <= _SPACE and _byte(text, at) in (_SPACE, _TAB, _NEWLINE, _RETURN):
         at += 1
     return at
+
+
+@inlined
+def _byte(text: Text, at: int) -> int:
+    return text[np.uint64(at)]  # Unsigned, which spares the check for a negative index.

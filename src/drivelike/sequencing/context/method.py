@@ -43,7 +43,7 @@ from drivelike.solvers import tour_solver
 log = logging.getLogger(__name__)
 
 OUTGROWN = 3
-STOPS_EFFORT = 0.5
+STOPS_EFFORT = 0.4
 """With the zones in a fixed order, a longer search comes no nearer to the driver."""
 ONWARD_SHARE = 0.3
 """What a leg's gap and time, and the way home, still count once a driver has left the expected order."""
@@ -106,7 +106,8 @@ class Context(Sequencer):
         else:
             costs = perceived_costs(route)
             tour = order_stops_strictly(self._within_zones, costs, zoning, order[1:] - 1, driven)
-            costs += out_of_turn(zoning, order[1:] - 1, OUT_OF_TURN_COST * costs.max())
+            penalty = OUT_OF_TURN_COST * costs.max()
+            costs += out_of_turn(zoning, order[1:] - 1, penalty / 2, penalty)
         return Proposal(tour, confidence(prediction, order, zoning.shares, model.lessons), costs=costs)
 
     def _zones_onward(self, prediction: Prediction, times: ZoneTimes, visited: Ints) -> Tour:

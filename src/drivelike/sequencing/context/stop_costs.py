@@ -31,7 +31,8 @@ def perceived_costs(route: Route) -> Matrix:
 def _covariances(rows: Matrix) -> Matrix:
     sample = rows[:, :: -(-len(rows) // LANDMARKS)]
     centred = sample - sample.mean(axis=1, keepdims=True)
-    return centred @ (centred.T / sample.shape[1])
+    centred /= np.sqrt(sample.shape[1])
+    return centred @ centred.T
 
 
 @kernel
