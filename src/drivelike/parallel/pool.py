@@ -104,10 +104,12 @@ class Pool:
 
         if (jobs := min(self._settings.jobs or usable_cpus(), batches)) == 1:
             return nullcontext(task)
-        if self._processes and self._processes.count < jobs:
+        # With many batches this process takes a share, which saves a worker's memory.
+        others = jobs - (batches > _BATCHES_TO_START)
+        if self._processes and self._processes.count < others:
             self._dismiss_idle_workers()
-        self._processes = self._processes or Processes(jobs)
-        return self._processes.given(task)
+        self._processes = self._processes or Processes(others)
+        return self._processes.given(task, shared=self._processes.count < jobs)
 
     def _dismiss_idle_workers(self) -> None:
         """They wait for the next map, holding the last one's memory."""

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -22,6 +23,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import loky
 from loky.backend import resource_tracker as loky_tracker
+from threadpoolctl import threadpool_limits
 
 from drivelike.console import Forgiving, log_to
 from drivelike.errors import DrivelikeError, OutputError
@@ -30,7 +32,8 @@ Item = TypeVar("Item")
 
 usable_cpus = loky.cpu_count
 """Within a container's quota, unlike `os.cpu_count`."""
-_AHEAD = 6
+_AHEAD, _ENOUGH = 12, 2
+"""Messages for each worker: whose answers may wait to be passed on, and that keep it busy."""
 _MESSAGE_BYTES = 2 * 2**20
 """A batch ends early past this size, so that long routes do not multiply the memory in use."""
 ENVIRONMENT = {
@@ -47,16 +50,26 @@ class Workers:
     """Returns a future of the executor's own kind."""
     count: Callable[[], int]
     pickler: type[cloudpickle.Pickler] = cloudpickle.Pickler
+    own_task: Callable[[Any], Any] | None = None
+    """If this process is to work too, whenever the others have enough to do."""
 
     def answers(self, items: Iterable[Any], batch: int) -> Iterator[Any]:
         """In order. Only a few messages for each worker are under way, so memory stays flat."""
         pending: deque[Any] = deque()
         for message in self.packed(items, batch):
-            pending.append(self.send(message))
+            pending.append(self._started(message, pending))
             while len(pending) > _AHEAD * self.count():
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
+
+    def _started(self, message: bytes, pending: Iterable[Any]) -> Any:
+        if not self.own_task or sum(not own.done() for own in pending) < _ENOUGH * self.count():
+            return self.send(message)
+        done = Future[list[Any]]()
+        with threadpool_limits(1):
+            done.set_result(answer(self.own_task, message))
+        return done
 
     def packed(self, items: Iterable[Any], batch: int) -> Iterator[bytes]:
         """Pickling may read files. Done here and not by the executor, a failure to read stays what it is."""
@@ -135,12 +148,13 @@ class Processes:
             self._executor.submit(os.getpid)
 
     @contextmanager
-    def given(self, task: Callable[[Any], Any]) -> Iterator[Workers]:
-        """The task goes by way of a file, so that no process holds a model twice."""
+    def given(self, task: Callable[[Any], Any], shared: bool) -> Iterator[Workers]:
+        """The task goes by way of a file, so that no process holds a model twice. We do our part of a `shared` one."""
         self.tasks_at_hand += 1
         try:
             with stashed([task]) as parcel:
-                yield Workers(partial(self._executor.submit, _run, parcel), lambda: self.count)
+                send = partial(self._executor.submit, _run, parcel)
+                yield Workers(send, lambda: self.count, own_task=task if shared else None)
         except loky.BrokenProcessPool as error:
             complaint = "a worker process was killed, most likely for memory; try fewer --jobs"
             raise DrivelikeError(complaint) from error

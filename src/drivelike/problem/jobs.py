@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, pairwise
 from math import inf, nan
 from numbers import Real
@@ -204,6 +205,12 @@ class Jobs:
                 collected[end - len(part) : end, list(map(measures.index, part.measures))] = part.collected
             closures[end - len(part) : end, : part.closures.shape[1]] = part.closures
         return cls(demands=demands, collected=collected, closures=closures, measures=measures, **columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that blank columns take no memory in another process either."""
+        columns = {name: getattr(self, name) for name in self.BLANKS}
+        given = {name: own for name, own in columns.items() if own.base is not self.BLANKS[name]}
+        return partial(Jobs.from_columns, **given), (self.ids, self.measures)
 
     def __len__(self) -> int:
         return len(self.ids)
