@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS dependencies
+FROM python:3.14-slim-trixie AS dependencies
 
 # For instance --build-arg EXTRAS="--extra parquet --extra roads"
 ARG EXTRAS=""
@@ -14,7 +14,7 @@ RUN python -m venv /tmp/tools \
     && chmod 755 /opt/venv/bin/drivelike
 
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 COPY --from=dependencies /opt/venv /opt/venv
 RUN groupadd --gid 1000 app \

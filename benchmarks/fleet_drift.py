@@ -20,7 +20,7 @@ ITERATIONS = 300
 
 
 def contenders():
-    for weighting in get_args(Weighting):
+    for weighting in get_args(Weighting.__value__):
         markov = MarkovSettings(alpha=0.1, beta=1, weighting=weighting, by_weekday=True)
         yield weighting, Settings(fleet=FleetSettings(method="markov", iterations=ITERATIONS), markov=markov)
     yield "default", Settings(fleet=FleetSettings(iterations=ITERATIONS))

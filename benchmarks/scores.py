@@ -57,7 +57,7 @@ def methods(results: Results) -> None:
 
 
 def ablation(results: Results) -> None:
-    learned = [group for group in get_args(FeatureGroup) if group != "theta"]
+    learned = [group for group in get_args(FeatureGroup.__value__) if group != "theta"]
     groups = [(), *zip(learned), ("history_by_id", "history_by_place")]
     runs = [
         Run(

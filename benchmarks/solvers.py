@@ -39,7 +39,7 @@ def path_cost(costs: Matrix, path: Tour) -> float:
 def zone_problems(problems: Sequence[Matrix]) -> None:
     def run(solver: TourSolver) -> tuple[np.ndarray, float]:
         tours, milliseconds = timed(lambda k: free_tour(solver, problems[k]), len(problems))
-        return np.array(list(map(path_cost, problems, tours))), milliseconds
+        return np.array(list(map(path_cost, problems, tours, strict=True))), milliseconds
 
     results = {name: run(tour_solver(name)) for name in ("gurobi", "cp-sat", "numba")}
     optimum, reference = results["gurobi"]

@@ -146,7 +146,7 @@ class Target(NamedTuple):
 
     def row(self, beside: Path | None) -> tuple[str, ...]:
         figures = self.figures(beside)
-        is_aim, is_must = (all(map(le, figures, limits)) for limits in (self.aims, self.musts))
+        is_aim, is_must = (all(map(le, figures, limits, strict=True)) for limits in (self.aims, self.musts))
         cells = ("; ".join(f"{figure:.3g}" for figure in own) for own in (figures, self.musts, self.aims))
         return self.title, *cells, "aim" if is_aim else "must" if is_must else "NO"
 

@@ -23,7 +23,7 @@ from drivelike.cli.main import main
 from drivelike.demo import demo
 from drivelike.errors import DrivelikeError
 from drivelike.io.challenge.writing import write_data_tree
-from drivelike.sequencing.context.features import Features
+from drivelike.sequencing.context.block import Features
 from drivelike.sequencing.context.gradient_steps import Descent
 from drivelike.sequencing.context.training import SIZES, Batches
 from drivelike.service.warming import warm_up
@@ -77,7 +77,7 @@ def cold_kernels() -> list[str]:
 
 def warm_both() -> None:
     for city in CITIES:
-        for method in get_args(MethodName):
+        for method in get_args(MethodName.__value__):
             with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
                 run_everything(city, method)
                 warm_up(drivelike.Planner(model := drivelike.load("model"), Settings(jobs=1)), model)

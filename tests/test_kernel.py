@@ -2,9 +2,9 @@ import subprocess
 import sys
 
 SHORT_RUN = """
-import sys
-from drivelike.kernel import prepare_without_scipy
-prepare_without_scipy()
+import os, sys
+os.environ["DRIVELIKE_COMMAND"] = "1"
+import drivelike.kernel
 import numba
 import numpy as np
 print(numba.njit(lambda values: values.argmax())(np.arange(3.0)), "scipy.linalg" in sys.modules)

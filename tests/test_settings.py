@@ -14,7 +14,7 @@ def test_the_defaults_of_inverse_are_the_thesis_s():
 
 
 def test_the_command_line_offers_every_choice():
-    assert (get_args(MethodName), get_args(SolverName)) == (_METHODS, _SOLVERS)
+    assert (get_args(MethodName.__value__), get_args(SolverName.__value__)) == (_METHODS, _SOLVERS)
 
 
 def test_settings_made_in_python_check_themselves():

@@ -17,8 +17,8 @@ def fit(
     history: Data,
     settings: Settings | None = None,
     *,
-    matrix: "Data | None" = None,
-    vehicles: "Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
     force: bool = False,
 ) -> Snapshot:
@@ -49,8 +49,8 @@ def update(
     history: Data,
     settings: Settings | None = None,
     *,
-    matrix: "Data | None" = None,
-    vehicles: "Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
     force: bool = False,
 ) -> Snapshot:
@@ -75,8 +75,8 @@ def plan(
     stops: Data,
     settings: Settings | None = None,
     *,
-    matrix: "Data | None" = None,
-    vehicles: "Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
 ) -> Plans:
     """Order stops that already have their routes. The other arguments are those of `fit`.

@@ -32,8 +32,8 @@ def costs(
     stops: Data,
     settings: Settings | None = None,
     *,
-    matrix: "Data | None" = None,
-    vehicles: "int | Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: int | Data | None = None,
     capacity: float | None = None,
     out: Path | None = None,
 ) -> pd.DataFrame:

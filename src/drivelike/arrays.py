@@ -1,24 +1,24 @@
 """Names for the arrays that cross layers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Floats: TypeAlias = np.ndarray[Any, np.dtype[np.floating[Any]]]
-Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
-Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
-Texts: TypeAlias = np.ndarray[Any, np.dtype[np.object_]]
+type Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
+type Ints = np.ndarray[Any, np.dtype[np.integer[Any]]]
+type Bools = np.ndarray[Any, np.dtype[np.bool_]]
+type Texts = np.ndarray[Any, np.dtype[np.object_]]
 
-Matrix: TypeAlias = Floats
+type Matrix = Floats
 """Square; entry [i, j] is the cost of going from node i to node j."""
 
-Tour: TypeAlias = Ints
+type Tour = Ints
 """Every node once, in visiting order. A closed tour starts at node 0 and returns to it."""
 
 UNKNOWN = -1
 """The index of something that is not there."""
 
-Arcs: TypeAlias = Ints
+type Arcs = Ints
 """One (tail, head) row for each leg driven."""
 
 

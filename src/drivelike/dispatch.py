@@ -42,8 +42,8 @@ def plan_orders(
     model: Model | Planner,
     orders: Data,
     settings: Settings | None,
-    matrix: "Data | None" = None,
-    vehicles: "int | Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: int | Data | None = None,
     capacity: float | None = None,
     out: Sequence[Path] = (),
 ) -> Plans:
@@ -57,10 +57,10 @@ def plan_orders(
 
 def plan_table(
     model: Model | Planner,
-    stops: "TableSource",
+    stops: TableSource,
     settings: Settings | None,
-    matrix: "Data | None" = None,
-    vehicles: "int | Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: int | Data | None = None,
     capacity: float | None = None,
     out: Sequence[Path] = (),
     *,
@@ -131,7 +131,7 @@ def plan_folder(model: Model | Planner, data: DataFolder, settings: Settings | N
 def apply_folder(data: DataFolder, settings: Settings, model: Path | None = None) -> list[DayPlan]:
     """Plan an rc-cli data folder's new routes, and write the proposals into it."""
     routes, batch = read_new_routes(data), batch_digest(data)
-    planner = Planner(model or data.model, settings)
+    planner = Planner(model or data.model, settings).for_routes(with_reasons=False)
     with exclusive(data.proposals.parent):
         write_plans(data, days := planner.plan_all(routes), batch)
     log_summary(days)
@@ -142,10 +142,10 @@ def apply_folder(data: DataFolder, settings: Settings, model: Path | None = None
 def reading_for(
     planner: Planner,
     settings: Settings,
-    matrix: "Data | None",
-    vehicles: "int | Data | None" = None,
+    matrix: Data | None,
+    vehicles: int | Data | None = None,
     capacity: float | None = None,
-) -> "Reading":
+) -> Reading:
     """How to read the tables that this planner is given."""
     from drivelike.io.tables.days import Reading
     from drivelike.io.tables.vehicles import read_roster
@@ -157,7 +157,7 @@ def reading_for(
     )
 
 
-def on_roads(planner: Planner, reading: "Reading", days: Sequence[Day], matrix: "Data | None") -> Planner:
+def on_roads(planner: Planner, reading: Reading, days: Sequence[Day], matrix: Data | None) -> Planner:
     """The planner with travel times for these days: those of `matrix`, its own, or the settings'."""
     own = planner.roads.travel if matrix is None else None
     planner = planner.with_travel(announced(own or open_travel(reading.settings, days, matrix)))
@@ -206,7 +206,7 @@ def _log_price(days: Sequence[DayPlan]) -> None:
     log.info(message, hours - least_hours, km - least_km, 100 * (km / least_km - 1) if least_km else 0)
 
 
-def _check_times(listing: "Listing", planner: Planner) -> None:
+def _check_times(listing: Listing, planner: Planner) -> None:
     """A window means nothing without a departure. A few routes that lack one are flagged instead."""
     if all(isnan(day.vehicles[0].start) for day in listing.days):
         remedy = "add a column 'departure', or give it with --departure 08:00 (tables.departure)"

@@ -29,9 +29,9 @@ __all__ = ["FleetError", "FleetSettings", "MarkovSettings", "backtest", "build",
 def build(
     history: Data,
     *,
-    vehicles: "Data | None" = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
-    distances: "Data | None" = None,
+    distances: Data | None = None,
     settings: Settings | None = None,
 ) -> Snapshot:
     """Learn from a fleet's history. This is `drivelike.fit`, which calls `distances` its `matrix`."""
@@ -41,11 +41,11 @@ def build(
 def plan(
     model: Model | Planner,
     stops: Data,
-    vehicles: "int | Data | None" = None,
+    vehicles: int | Data | None = None,
     *,
     capacity: float | None = None,
     date: datetime.date | None = None,
-    distances: "Data | None" = None,
+    distances: Data | None = None,
     settings: Settings | None = None,
     out: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
 ) -> pd.DataFrame:

@@ -4,36 +4,35 @@ Numba's cache notices edits to a kernel's own file only, so kernels that call ea
 """
 
 import logging
+import os
 import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 from multiprocessing import parent_process
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 log = logging.getLogger(__name__)
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return _compile(function, cache=True)
 
 
-def in_place(function: Function) -> Function:
+def in_place[Function: Callable[..., Any]](function: Function) -> Function:
     """For a kernel that makes no arrays. It skips reference counting, which can outweigh the work."""
     return _compile(function, cache=True, _nrt=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """For a helper in an inner loop that makes no arrays."""
     return _compile(function, forceinline=True, _nrt=False)
 
 
-def prepare_without_scipy() -> None:
-    """For a short run. Before its first kernel, Numba imports half of SciPy to see whether there is a BLAS.
+def _prepare_without_scipy() -> None:
+    """Before its first kernel, Numba imports half of SciPy to see whether there is a BLAS.
 
     Told that there is none, it writes `np.convolve` and `np.correlate` as loops, and changes nothing else.
     """
@@ -45,7 +44,7 @@ def prepare_without_scipy() -> None:
             del sys.modules[blas]
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiler = partial(numba.njit, function, error_model="numpy", **options)
     try:
         return cast(Function, compiler())
@@ -61,3 +60,7 @@ def _say_uncached() -> None:
         log.info(
             "Compiled code cannot be kept, so each run compiles it again. To save that time, %s.", remedy
         )
+
+
+if os.environ.get("DRIVELIKE_COMMAND"):  # In a user's program, Numba is not ours to change.
+    _prepare_without_scipy()

@@ -40,18 +40,18 @@ _CHANGES_SHOWN = 30
 
 def replan(
     model: Model | Planner,
-    plan: "TableSource | Plans",
+    plan: TableSource | Plans,
     settings: Settings | None = None,
     *,
-    add: "Data | None" = None,
+    add: Data | None = None,
     cancel: str | Iterable[str] = (),
     without: str | Iterable[str] = (),
     move: Iterable[Move | tuple[str, str]] = (),
-    done: "Data | None" = None,
+    done: Data | None = None,
     now: str | datetime.time | None = None,
-    vehicles: "Data | None" = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
-    matrix: "Data | None" = None,
+    matrix: Data | None = None,
     out: Sequence[Path] = (),
 ) -> Plans:
     """Change a plan. Every other stop keeps its vehicle and its order, unless a rule forces a change.

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -17,25 +17,23 @@ _LARGEST = 1e15  # Keeps out TOML's `inf`.
 _MAX_NESTING = 16
 _TOML_TEXT = re.compile(r""""(?:\\.|[^"\\\n])*+"|'[^'\n]*'|#.*""")
 
-Count: TypeAlias = Annotated[int, Meta(ge=1)]
-Positive: TypeAlias = Annotated[float, Meta(gt=0, le=_LARGEST)]
-NonNegative: TypeAlias = Annotated[float, Meta(ge=0, le=_LARGEST)]
-Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+type Count = Annotated[int, Meta(ge=1)]
+type Positive = Annotated[float, Meta(gt=0, le=_LARGEST)]
+type NonNegative = Annotated[float, Meta(ge=0, le=_LARGEST)]
+type Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-MethodName: TypeAlias = Literal["context", "inverse", "markov", "shortest"]
-SolverName: TypeAlias = Literal["numba", "gurobi", "cp-sat", "ortools"]
+type MethodName = Literal["context", "inverse", "markov", "shortest"]
+type SolverName = Literal["numba", "gurobi", "cp-sat", "ortools"]
 
 
-FleetMethod: TypeAlias = Literal["precedent", "markov", "inverse", "distance"]
+type FleetMethod = Literal["precedent", "markov", "inverse", "distance"]
 
 
-FeatureGroup: TypeAlias = Literal[
-    "travel", "ids", "id_patterns", "history_by_id", "history_by_place", "theta"
-]
+type FeatureGroup = Literal["travel", "ids", "id_patterns", "history_by_id", "history_by_place", "theta"]
 
 
-Weighting: TypeAlias = Literal[
+type Weighting = Literal[
     "uniform",
     "time",
     "time-squared",
@@ -46,10 +44,10 @@ Weighting: TypeAlias = Literal[
 ]
 
 
-DurationUnit: TypeAlias = Literal["seconds", "minutes", "hours"]
-TimeUnit: TypeAlias = Literal["hhmm", "days", "hours", "minutes", "seconds"]
+type DurationUnit = Literal["seconds", "minutes", "hours"]
+type TimeUnit = Literal["hhmm", "days", "hours", "minutes", "seconds"]
 """What a bare number in a column of times is: a clock's digits, or a count since midnight."""
-Place: TypeAlias = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]
+type Place = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]
 """Latitude and longitude."""
 
 

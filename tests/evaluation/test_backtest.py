@@ -133,7 +133,7 @@ def test_own_costs_and_own_sequences(folder):
             return costs
 
     standings = backtest(folder, SETTINGS, methods=[Oracle(), OnlyTheDrivenArcs(), Quickest()]).standings()
-    assert standings["Oracle"] == standings["arcs"] == standings["drivers"]
+    assert len({repr(standings[name]) for name in ("Oracle", "arcs", "drivers")}) == 1  # They hold NaN.
     assert standings["Quickest"] == standings["shortest"]
     assert standings["drivers"].drive_seconds > 0
 

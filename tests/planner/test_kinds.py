@@ -54,7 +54,7 @@ def test_too_much_driving_is_named(model):
 )
 def test_costs_are_traded_against_habits(model, fixed, beta, is_out):
     stops = Firm().driven(14).query("stop != 'depot'")
-    jobs = list(map(Job, stops.stop, stops.lat, stops.lon))
+    jobs = list(map(Job, stops.stop, stops.lat, stops.lon, strict=True))
     vans = [Vehicle(f"Van {number}", costs=Costs(fixed * (number == 4))) for number in range(1, 5)]
     result = plan(model, Day(Depot(*DEPOT), jobs, vans, stops.date.iloc[0]), beta=beta)
     assert any(route.vehicle.name == "Van 4" for route in result.routes) == is_out

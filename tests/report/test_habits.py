@@ -20,7 +20,7 @@ def model(*orders, method="markov", rating=None):
         zoning = Zoning(tuple(order), np.arange(len(order)), places)
         return ZonedRoute(RouteKey("D1", None, str(number)), rating, zoning)
 
-    return Snapshot(Settings(method=method), (), tuple(map(past, range(len(orders)), orders)))
+    return Snapshot(Settings(method=method), (), tuple(map(past, range(len(orders)), orders, strict=True)))
 
 
 def test_finds_the_step_that_passes_a_nearer_zone():

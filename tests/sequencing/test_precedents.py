@@ -31,9 +31,9 @@ def test_matching_by_place_agrees_with_the_obvious_way():
     )
 
     by_place, _ = Precedents([PAST]).features(zoning, DAY)
-    assert by_place.pairs["overlap.evidence"] == pytest.approx(np.log1p(4 * evidence))
+    assert by_place.pairs["overlap.evidence"] == pytest.approx(np.log1p(4 * evidence), abs=1e-5)
     assert by_place.pairs["overlap.ahead"] == pytest.approx(
-        (progress - progress[:, None]) * evidence / (evidence + 0.05)
+        (progress - progress[:, None]) * evidence / (evidence + 0.05), abs=1e-5
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from drivelike.sequencing.context import gradient_steps
-from drivelike.sequencing.context.features import Features
+from drivelike.sequencing.context.block import Features
 from drivelike.sequencing.context.training import HELD_OUT_ROUTES, LEARNING_RATE, Trainer, _held_out
 from drivelike.settings import ContextSettings
 from drivelike.synthetic.city import City

@@ -15,7 +15,7 @@ EXACT = ("gurobi", "cp-sat")
 LARGEST_SEED = 2**31 - 1
 
 
-@pytest.fixture(params=get_args(SolverName))
+@pytest.fixture(params=get_args(SolverName.__value__))
 def name(request):
     if request.param != "numba":
         pytest.importorskip("ortools")

@@ -1,14 +1,15 @@
 """Routing servers on loopback: a stand-in for OSRM that can be made to fail, and the real two."""
 
 import json
-import os
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -72,28 +73,30 @@ def osrm():
 @pytest.fixture(scope="session", params=["osrm", "valhalla"])
 def real_server(request):
     """The setting that names a server for the grid in street_map.py."""
-    if not (python := os.environ.get("ROUTING_PYTHON")):
-        pytest.skip("needs ROUTING_PYTHON: a Python with both servers and osmium, as .ci/run makes one")
+    if not all(map(find_spec, ("osmium", "osrm", "valhalla"))):
+        pytest.skip("needs the dependency group routing-servers")
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = placeholder.getsockname()[1]
     prepare = _osrm_command if request.param == "osrm" else _valhalla_command
     with tempfile.TemporaryDirectory() as folder:  # Shorter than pytest's, as socket paths must be.
-        _run(python, Path(__file__).with_name("street_map.py"), f"{folder}/map.osm.pbf")
-        with _serving(prepare(python, folder, port), port):
+        _run(sys.executable, Path(__file__).with_name("street_map.py"), f"{folder}/map.osm.pbf")
+        with _serving(prepare(folder, port), port):
             yield {request.param: f"http://127.0.0.1:{port}"}
 
 
-def _osrm_command(python, folder, port):
-    home = _home_of("osrm", python)
+def _osrm_command(folder, port):
+    home = _home_of("osrm")
     _run(home / "bin/osrm-extract", "-p", home / "share/profiles/car.lua", f"{folder}/map.osm.pbf")
     _run(home / "bin/osrm-contract", f"{folder}/map.osrm")
     options = "--ip", "127.0.0.1", "--port", str(port), "--max-table-size", "50"
     return [home / "bin/osrm-routed", *options, f"{folder}/map.osrm"]
 
 
-def _valhalla_command(python, folder, port):
-    programs, path = _home_of("valhalla", python) / "bin", Path(folder, "config.json")
-    config = json.loads(_run(Path(python).with_name("valhalla_build_config"), "--mjolnir-tile-dir", folder))
+def _valhalla_command(folder, port):
+    programs, path = _home_of("valhalla") / "bin", Path(folder, "config.json")
+    config = json.loads(
+        _run(Path(sys.executable).with_name("valhalla_build_config"), "--mjolnir-tile-dir", folder)
+    )
     config["httpd"]["service"] |= {
         "listen": f"tcp://127.0.0.1:{port}",
         "loopback": f"ipc://{folder}/loopback",
@@ -107,8 +110,8 @@ def _valhalla_command(python, folder, port):
     return [programs / "valhalla_service", path, "1"]
 
 
-def _home_of(package, python):
-    return Path(_run(python, "-c", f"import {package}; print({package}.__path__[0])").strip())
+def _home_of(package):
+    return Path(find_spec(package).origin).parent
 
 
 def _run(*command):

@@ -40,11 +40,11 @@ class Crew(NamedTuple):
     drivers: Texts
 
     @classmethod
-    def of(cls, vehicles: Sequence[Vehicle]) -> "Crew":
+    def of(cls, vehicles: Sequence[Vehicle]) -> Crew:
         names = [(name_key(own.name), name_key(own.driver or own.name)) for own in vehicles]
         return cls(*np.array(names, object).T)
 
-    def likeness(self, other: "Crew", by_driver: bool) -> Floats:
+    def likeness(self, other: Crew, by_driver: bool) -> Floats:
         """For each of ours and each of theirs. The other kind of name counts where the first has no match."""
         first, second = (_are_same(self[kind], other[kind]) for kind in (int(by_driver), int(not by_driver)))
         second &= ~first.any(axis=1, keepdims=True) & ~first.any(axis=0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import monotonic
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from drivelike.geography import nearest, to_metres
 from drivelike.problem.routing import FleetProblem, Routing
 from drivelike.solvers.fleet import FleetSolver
 
-CostsAmong: TypeAlias = Callable[[Ints], Matrix]
+type CostsAmong = Callable[[Ints], Matrix]
 """The arc costs between some of the day's nodes, the first of which is the depot."""
 
 DISTRICT_STOPS = 800

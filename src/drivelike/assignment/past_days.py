@@ -68,7 +68,7 @@ class PastDays:
     """Oldest first."""
 
     @classmethod
-    def of(cls, history: Iterable[PastRoute]) -> "PastDays":
+    def of(cls, history: Iterable[PastRoute]) -> PastDays:
         addresses, days = Addresses(), []
         for date, group in groupby(history, lambda past: past.key.date):
             routes = list(group)

@@ -42,7 +42,7 @@ class WeightedDays:
     """The greatest is 1."""
 
     @classmethod
-    def weigh(cls, walks: Sequence[Walk], size: int, today: datetime.date | None) -> "WeightedDays":
+    def weigh(cls, walks: Sequence[Walk], size: int, today: datetime.date | None) -> WeightedDays:
         """There is one walk for each past day, oldest first."""
         recency = 1 / np.arange(len(walks), 0, -1)
         alike = np.flatnonzero([walk.on_weekday_of(today) for walk in walks])
@@ -55,7 +55,7 @@ class WeightedDays:
         """Whether any past day was at or near one of today's stops."""
         return any(len(walk.nodes) > 1 for walk in self.walks)
 
-    def among(self, nodes: Ints) -> "WeightedDays":
+    def among(self, nodes: Ints) -> WeightedDays:
         """The same days, as if only these nodes were to be visited. The first is the depot."""
         numbers = np.full(self.size + 1, UNKNOWN)
         numbers[nodes] = np.arange(len(nodes))

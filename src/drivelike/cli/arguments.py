@@ -26,7 +26,7 @@ class _Command:
         self.parser = parser
 
     @classmethod
-    def named(cls, commands: Any, name: str, summary: str, *shared: Callable[["_Command"], None]) -> Self:
+    def named(cls, commands: Any, name: str, summary: str, *shared: Callable[[_Command], None]) -> Self:
         command = cls(commands.add_parser(name, help=summary, description=summary))
         command.parser.set_defaults(command=command.parser.prog.partition(" ")[2])
         for options in (*shared, _common):
@@ -41,10 +41,10 @@ class _Command:
     def switch(self, name: str, help: str, dest: str, value: bool) -> None:
         self.parser.add_argument(name, help=help, dest=dest, action="store_const", const=value)
 
-    def group(self, title: str) -> "_Command":
+    def group(self, title: str) -> _Command:
         return _Command(self.parser.add_argument_group(title))
 
-    def one_of(self) -> "_Command":
+    def one_of(self) -> _Command:
         return _Command(self.parser.add_mutually_exclusive_group())
 
 

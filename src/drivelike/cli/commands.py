@@ -67,7 +67,7 @@ def _vehicles(arguments: Namespace) -> dict[str, Any]:
     return {"vehicles": arguments.vehicles, "capacity": arguments.capacity}
 
 
-def _tiles(arguments: Namespace) -> "Tiles | None":
+def _tiles(arguments: Namespace) -> Tiles | None:
     from drivelike.report.page import Tiles
 
     if arguments.tiles is None:
@@ -122,9 +122,7 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
 
 def _plan(arguments: Namespace, settings: Settings) -> int:
     from drivelike.dispatch import plan_orders
-    from drivelike.kernel import prepare_without_scipy
 
-    prepare_without_scipy()
     plans = plan_orders(arguments.model, arguments.data, settings, out=arguments.out, **_vehicles(arguments))
     return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
 

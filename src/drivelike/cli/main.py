@@ -65,6 +65,7 @@ def _prepare_process() -> None:
         os.environ["HOME"] = os.devnull
     # Our matrices are small: BLAS threads would only spin. This must come before NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["DRIVELIKE_COMMAND"] = "1"  # For `kernel`, here and in the workers.
     # Workers would otherwise import a stray random.py from the working folder.
     os.environ.setdefault("PYTHONSAFEPATH", "1")
     # Searching the imports for garbage, as they load and at exit, is a fifth of a short run.

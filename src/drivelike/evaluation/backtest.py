@@ -55,7 +55,7 @@ class Backtest:
     def verdict(self) -> str:
         return "\n- ".join(verdict(self.trials, self.method, self.baseline))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """A row for each trial and entrant."""
         import pandas as pd
 
@@ -77,7 +77,7 @@ def backtest(
     methods: Iterable[str | OwnMethod] | None = None,
     days: int | None = None,
     curves: bool = False,
-    matrix: "Data | None" = None,
+    matrix: Data | None = None,
 ) -> Backtest:
     """Hold out the last days of a history, learn from the others, and order the held-out routes again.
 
@@ -95,7 +95,7 @@ def backtest(
     Raises:
         InputError: If the history cannot be read or has too few dates, or a method breaks its contract.
     """
-    settings, built_in = settings or Settings(), get_args(MethodName)
+    settings, built_in = settings or Settings(), get_args(MethodName.__value__)
     entrants = entrants_of(methods or dict.fromkeys((settings.method, *built_in)), built_in)
     entrants[SHORTEST] = SHORTEST
     opened = open_history(history, settings, matrix)

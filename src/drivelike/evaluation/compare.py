@@ -9,7 +9,7 @@ from itertools import compress
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,9 +36,9 @@ log = logging.getLogger(__name__)
 
 _FARTHEST_SHOWN = 5
 
-Sequences: TypeAlias = dict[RouteKey, Sequence[str]]
+type Sequences = dict[RouteKey, Sequence[str]]
 """Each route's drop-offs in order."""
-Days: TypeAlias = dict[RouteKey, list[Sequence[str]]]
+type Days = dict[RouteKey, list[Sequence[str]]]
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class FleetComparison:
 
 
 def score(
-    plans: "Plans | Data", driven: Data, settings: Settings | None = None, *, matrix: "Data | None" = None
+    plans: Plans | Data, driven: Data, settings: Settings | None = None, *, matrix: Data | None = None
 ) -> Likeness:
     """The challenge's score of plans. A planned stop that was not driven, as if cancelled, is passed over.
 
@@ -136,12 +136,12 @@ def score(
 
 
 def compare(
-    a: "Plans | Data",
-    b: "Plans | Data",
-    data: "Data | None" = None,
+    a: Plans | Data,
+    b: Plans | Data,
+    data: Data | None = None,
     settings: Settings | None = None,
     *,
-    distances: "Data | None" = None,
+    distances: Data | None = None,
 ) -> Comparison | FleetComparison:
     """How far apart two plans for the same stops are, and which is closer to what was driven.
 
@@ -180,7 +180,7 @@ def compare(
     return Comparison(gaps, tuple(_trials(orders, history, roads).values()))
 
 
-def _sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences, bool]:
+def _sequences_in(source: Plans | Data, settings: Settings) -> tuple[Sequences, bool]:
     """The orders in a plan of any form, and whether they are a fleet's."""
     if isinstance(source, Plans):
         return {plan.key: list(compress(plan.stops, plan.jobs >= 0)) for plan in source.routes}, False
@@ -199,7 +199,7 @@ def _sequences_in(source: "Plans | Data", settings: Settings) -> tuple[Sequences
     return {RouteKey("", None, route_id): stops[1:] for route_id, stops in sequences.items() if stops}, False
 
 
-def _driven(data: Data, settings: Settings, matrix: "Data | None") -> History:
+def _driven(data: Data, settings: Settings, matrix: Data | None) -> History:
     """The driven routes. Of a data folder they are the new ones, since those are what proposals are for."""
     folder = as_folder(data)
     return History(read_answered_routes(folder)) if folder else open_history(data, settings, matrix)

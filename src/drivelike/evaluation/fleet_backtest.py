@@ -80,9 +80,9 @@ def backtest(
     days: int = 20,
     methods: str | Iterable[str | OwnMethod] = (),
     betas: Sequence[float] = (),
-    vehicles: "Data | None" = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
-    distances: "Data | None" = None,
+    distances: Data | None = None,
     settings: Settings | None = None,
     out: str | PathLike[str] | None = None,
 ) -> FleetBacktest:
@@ -106,7 +106,7 @@ def backtest(
     if days < 1:
         raise InputError(f"cannot test {days} days; choose 1 or more")
     tried: Sequence[float | None] = betas or (settings.fleet.beta,)
-    named = entrants_of(methods or (settings.fleet.method, DISTANCE), get_args(FleetMethod))
+    named = entrants_of(methods or (settings.fleet.method, DISTANCE), get_args(FleetMethod.__value__))
     asked = [
         _Entrant(name, beta, None if isinstance(method, str) else method)
         for name, method in named.items()

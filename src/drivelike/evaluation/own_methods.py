@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from runpy import run_path
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,12 +46,12 @@ class SequenceMethod(Protocol):
         """Each of `route.stops` once, the depot first."""
 
 
-OwnMethod: TypeAlias = CostMethod | SequenceMethod
+type OwnMethod = CostMethod | SequenceMethod
 
 
 def name_of(method: OwnMethod) -> str:
     """What standings call it. This also checks that it is a method, before any work is spent."""
-    if isinstance(method, type) or not isinstance(method, OwnMethod):
+    if isinstance(method, type) or not isinstance(method, CostMethod | SequenceMethod):
         raise InputError(
             f"{method!r} is no method; give an object with the functions fit, and arc_costs or sequence"
         )

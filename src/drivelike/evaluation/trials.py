@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from drivelike.errors import RouteError
 from drivelike.evaluation.metrics import outcome, with_arrivals
@@ -19,9 +18,9 @@ from drivelike.travel.roads import Roads
 
 log = logging.getLogger(__name__)
 
-Orders: TypeAlias = Mapping[str, Sequence[str]]
+type Orders = Mapping[str, Sequence[str]]
 """The orders that some entrants have ready for a route, as stop ids."""
-Entry: TypeAlias = tuple[Source[PastRoute], Orders]
+type Entry = tuple[Source[PastRoute], Orders]
 
 
 @dataclass(frozen=True)

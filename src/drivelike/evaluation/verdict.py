@@ -62,7 +62,8 @@ def standings_text(trials: Sequence[Trial], baseline: str) -> str:
     for title, own in groups:
         lines += [[title, *headers], *starmap(cells, standings(own, baseline).items()), []]
     widths = [max(map(len, column)) for column in zip(*filter(None, lines), strict=False)]
-    return "\n".join([*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), _KEYS[unit]])
+    aligned = ("  ".join(map(str.ljust, line, widths, strict=False)).rstrip() for line in lines)
+    return "\n".join([*aligned, _KEYS[unit]])
 
 
 def verdict(trials: Sequence[Trial], method: str, baseline: str = SHORTEST) -> list[str]:

@@ -16,7 +16,7 @@ from drivelike.fitting.calibration import calibrated
 from drivelike.io.files import exclusive
 from drivelike.model.snapshot import Snapshot, kept_settings
 from drivelike.model.storage import MANIFEST, check_folder, load, write_model
-from drivelike.model.zones import Keyed, ZonedRoute, ZoneSpellings, by_depot
+from drivelike.model.zones import ZonedRoute, ZoneSpellings, by_depot
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey, Source
 from drivelike.problem.history import History, PastRoute, known_name, name_key
@@ -148,7 +148,7 @@ def prepare(
     return kept, sequencer.example(driven) if driven.route.is_located else None
 
 
-def _oldest_first(routes: Sequence[Keyed]) -> tuple[Keyed, ...]:
+def _oldest_first[Keyed: (PastRoute, ZonedRoute)](routes: Sequence[Keyed]) -> tuple[Keyed, ...]:
     return tuple(sorted(routes, key=lambda past: past.key.chronologically()))
 
 

@@ -28,11 +28,11 @@ class Plans:
     """The plans for a table or a data folder, by date, depot and id."""
 
     days: list[DayPlan] = field(repr=False)
-    lines: "PlanTable | None" = field(default=None, repr=False)
+    lines: PlanTable | None = field(default=None, repr=False)
     """The input's rows, if it was a table."""
     inputs: tuple[object, ...] = field(default=(), repr=False)
     """What must not be overwritten."""
-    answer: "Answer | None" = field(default=None, repr=False)
+    answer: Answer | None = field(default=None, repr=False)
     """VROOM's, if the input was one of its problems."""
 
     @cached_property
@@ -41,7 +41,7 @@ class Plans:
         return [route for day in self.days for route in day.routes]
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """The stops in driving order, as the commands write them."""
         import pandas as pd
 

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.routes import read_past_routes
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Data: TypeAlias = "str | PathLike[str] | DataFrame"
+type Data = str | PathLike[str] | DataFrame
 """An rc-cli data folder, a table's file, or a table."""
 
 
@@ -31,8 +31,8 @@ def as_folder(data: object) -> DataFolder | None:
 def open_history(
     data: Data,
     settings: Settings,
-    matrix: "Data | None" = None,
-    vehicles: "Data | None" = None,
+    matrix: Data | None = None,
+    vehicles: Data | None = None,
     capacity: float | None = None,
     territories: Sequence[Territory] = (),
 ) -> History:
@@ -48,11 +48,11 @@ def open_history(
     return History(routes, announced(open_travel(settings, [past.day for past in routes], matrix)))
 
 
-def has_matrix(settings: Settings, matrix: "Data | None") -> bool:
+def has_matrix(settings: Settings, matrix: Data | None) -> bool:
     return matrix is not None or settings.roads.matrix is not None
 
 
-def open_travel(settings: Settings, days: Sequence[Day], matrix: "Data | None" = None) -> Travel | None:
+def open_travel(settings: Settings, days: Sequence[Day], matrix: Data | None = None) -> Travel | None:
     """From `matrix`, or else from what the settings name. None leaves the times to be estimated."""
     if (table := settings.roads.matrix if matrix is None else matrix) is not None:
         from drivelike.io.tables.matrix import read_matrix

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from math import nan
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -28,7 +28,7 @@ from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
 from drivelike.travel.ranges import ArrivalRanges
 
-Tree: TypeAlias = dict[str, Any]
+type Tree = dict[str, Any]
 
 PARTS: dict[str, tuple[int, Any]] = {
     "weights": (1, dict[str, DepotWeights]),

@@ -38,13 +38,13 @@ class DepotWeights:
     """The suboptimality loss, summed over each epoch."""
 
     @classmethod
-    def untrained(cls) -> "DepotWeights":
+    def untrained(cls) -> DepotWeights:
         return cls(Atlas.of(()), ArcCosts.empty(), ())
 
-    def covering(self, zonings: Iterable[Zoning]) -> "DepotWeights":
+    def covering(self, zonings: Iterable[Zoning]) -> DepotWeights:
         return replace(self, atlas=self.atlas.extended(zonings))
 
-    def confined_to(self, history: Sequence[ZonedRoute], gone: Sequence[ZonedRoute]) -> "DepotWeights":
+    def confined_to(self, history: Sequence[ZonedRoute], gone: Sequence[ZonedRoute]) -> DepotWeights:
         """Without a trace of stops that are `gone`: their zones are centred on the rest, or dropped."""
         sums, centres = np.zeros((len(self.atlas.names) + 1, 3)), self.atlas.centres.copy()
         touched = np.isin(

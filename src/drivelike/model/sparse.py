@@ -23,7 +23,7 @@ class ArcCosts:
     values: Floats
 
     @classmethod
-    def empty(cls) -> "ArcCosts":
+    def empty(cls) -> ArcCosts:
         return cls(np.empty(0, dtype=np.int64), np.empty(0))
 
     @property
@@ -41,12 +41,12 @@ class ArcCosts:
         places, stored = find_sorted(self.keys, arc_keys(nodes))
         return np.where(stored, self.values[places], default)
 
-    def renumbered(self, kept: Bools) -> "ArcCosts":
+    def renumbered(self, kept: Bools) -> ArcCosts:
         """Between the kept nodes, which are numbered anew from 0."""
         numbers, arcs = np.cumsum(kept, dtype=np.int64) - 1, kept[self.tails] & kept[self.heads]
         return ArcCosts((numbers[self.tails] << _HEAD_BITS | numbers[self.heads])[arcs], self.values[arcs])
 
-    def overlaid(self, newer: "ArcCosts") -> "ArcCosts":
+    def overlaid(self, newer: ArcCosts) -> ArcCosts:
         keys, first = np.unique(np.concatenate((newer.keys, self.keys)), return_index=True)
         return ArcCosts(keys, np.concatenate((newer.values, self.values))[first])
 
@@ -61,12 +61,12 @@ class Counts:
     """One row for each key."""
 
     @classmethod
-    def of(cls, keys: Ints, rows: Floats) -> "Counts":
+    def of(cls, keys: Ints, rows: Floats) -> Counts:
         distinct, slots = np.unique(keys, return_inverse=True)
         columns = [np.bincount(slots, column, len(distinct)) for column in rows.T]
         return cls(distinct, np.stack(columns, axis=1).astype(np.float32))
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         """Merges them, since sorting both again would take many times their memory."""
         new = other.keys[~find_sorted(self.keys, other.keys)[1]] if len(self.keys) else other.keys
         places = np.searchsorted(self.keys, new)
@@ -74,10 +74,10 @@ class Counts:
         totals[np.searchsorted(keys, other.keys)] += other.totals
         return Counts(keys, totals)
 
-    def __mul__(self, factor: float) -> "Counts":
+    def __mul__(self, factor: float) -> Counts:
         return Counts(self.keys, self.totals * factor)
 
-    def __sub__(self, other: "Counts") -> "Counts":
+    def __sub__(self, other: Counts) -> Counts:
         """`other` must be part of what was counted here."""
         totals = self.totals.copy()
         totals[np.searchsorted(self.keys, other.keys)] -= other.totals

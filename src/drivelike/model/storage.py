@@ -11,7 +11,7 @@ from hashlib import sha256
 from math import prod
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
@@ -26,8 +26,9 @@ from drivelike.model.snapshot import Snapshot
 FORMAT = 2
 MANIFEST = "model.json"
 _ARRAYS = f"arrays-{'[0-9a-f]' * 16}.npz"
+_LARGE_BYTES = 2**20
 
-Model: TypeAlias = Snapshot | str | PathLike[str]
+type Model = Snapshot | str | PathLike[str]
 """A model, or its folder."""
 
 
@@ -184,7 +185,8 @@ class _ArrayPool:
         if array.dtype == object:
             codes = {text: code for code, text in enumerate(dict.fromkeys(array))}
             return {"texts": list(codes), "codes": np.fromiter(map(codes.__getitem__, array), np.int32)}
-        pool = array.dtype.name
+        # A large array stands alone, so that a reader who needs only others can let it go.
+        pool = array.dtype.name + f"-{len(self._arrays)}" * (array.nbytes > _LARGE_BYTES)
         place = {"pool": pool, "start": self._lengths[pool], "shape": array.shape}
         self._arrays[pool].append(array.ravel())
         self._lengths[pool] += array.size

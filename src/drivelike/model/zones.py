@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import dist
-from typing import TypeAlias, TypeVar
+from zlib import crc32
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from drivelike.problem.route import DrivenRoute, Rating
 SAME_ZONE_METRES = 1500.0
 """An id that turns up farther from where history has it names another zone."""
 HALF_LIFE_DAYS = 45
+MAX_ZONES = 400
+"""With more, the ids group too little to be worth their cubic cost, and zones are drawn instead."""
+_MADE_UP_DAYS = 24
 
 UNNAMED = ""
 """The name of a zone that was drawn from travel times."""
@@ -56,7 +59,7 @@ class Zoning:
         sums = [np.bincount(self.zone_of, axis, len(self.names)) for axis in self.coordinates.T]
         return np.stack(sums, axis=1) / self.sizes[:, None]
 
-    def select(self, kept: Bools) -> "Zoning":
+    def select(self, kept: Bools) -> Zoning:
         """Over these drop-offs, without the zones that then have none."""
         zones, zone_of = np.unique(self.zone_of[kept], return_inverse=True)
         names = tuple(self.names[zone] for zone in zones)
@@ -81,7 +84,7 @@ class ZonedRoute:
     """Its drop-offs are in driven order, and so are its zones."""
 
     @classmethod
-    def of(cls, driven: DrivenRoute, zoning: Zoning) -> "ZonedRoute":
+    def of(cls, driven: DrivenRoute, zoning: Zoning) -> ZonedRoute:
         stops, zone_order = driven.tour[1:] - 1, zoning.order_in(driven.tour)
         names = tuple(zoning.names[zone] for zone in zone_order)
         zone_of = positions(zone_order)[zoning.zone_of[stops]].astype(np.int16)
@@ -92,20 +95,25 @@ class ZonedRoute:
         """How much its example counts beside a highly rated route's."""
         return {"Medium": 0.65, "Low": 0.35}.get(self.rating or "", 1.0)
 
-    def same_as(self, other: "ZonedRoute") -> bool:
+    def same_as(self, other: ZonedRoute) -> bool:
         """Drawn zones do not count: they follow the travel times, which may have been estimated anew."""
         ours, theirs = ([past.zoning.names[zone] for zone in past.zoning.zone_of] for past in (self, other))
         same_stops = np.array_equal(self.zoning.coordinates, other.zoning.coordinates)
         return same_stops and (self.rating, ours) == (other.rating, theirs)
 
 
-ZonedRoutes: TypeAlias = Sequence[ZonedRoute]
-Keyed = TypeVar("Keyed", PastRoute, ZonedRoute)
+type ZonedRoutes = Sequence[ZonedRoute]
 
 
 def latest_day(history: Iterable[ZonedRoute]) -> int:
     """As an ordinal; 0 if no route has a date."""
     return max((past.key.date.toordinal() for past in history if past.key.date), default=0)
+
+
+def day_of(past: ZonedRoute) -> int:
+    """As an ordinal. Routes without a date are dealt into made-up days."""
+    key = past.key
+    return key.date.toordinal() if key.date else -1 - crc32(f"{key.depot} {key.id}".encode()) % _MADE_UP_DAYS
 
 
 def faded(days: Floats | int) -> Floats:
@@ -117,7 +125,7 @@ def worth_copying(history: Iterable[ZonedRoute]) -> list[ZonedRoute]:
     return [past for past in history if past.rating != "Low"]
 
 
-def by_depot(history: Iterable[Keyed]) -> dict[str, list[Keyed]]:
+def by_depot[Keyed: (PastRoute, ZonedRoute)](history: Iterable[Keyed]) -> dict[str, list[Keyed]]:
     routes = defaultdict(list)
     for past in history:
         routes[past.key.depot].append(past)
@@ -132,10 +140,10 @@ class Atlas:
     centres: Floats
 
     @classmethod
-    def of(cls, zonings: Iterable[Zoning]) -> "Atlas":
+    def of(cls, zonings: Iterable[Zoning]) -> Atlas:
         return cls((), np.empty((0, 2))).extended(zonings)
 
-    def extended(self, zonings: Iterable[Zoning]) -> "Atlas":
+    def extended(self, zonings: Iterable[Zoning]) -> Atlas:
         """With the zones that are new, each centred on all its stops. Known zones stay as they are."""
         places = _Namesakes(self.names, self.centres)
         sums: dict[int, Floats] = defaultdict(lambda: np.zeros(3))
@@ -152,7 +160,7 @@ class Atlas:
     def locate(self, zoning: Zoning) -> Ints:
         """Each zone's number, or `UNKNOWN` if its id is new or has moved."""
         points = to_metres(zoning.centres).tolist()
-        return np.array(list(map(self._places.find, zoning.names, points)), dtype=np.int64)
+        return np.array(list(map(self._places.find, zoning.names, points, strict=True)), dtype=np.int64)
 
     def degrees_between(self, zoning: Zoning, numbers: Ints) -> Matrix:
         """Distances between centres, the atlas's where it has them, in degrees as the thesis has it."""
@@ -161,7 +169,7 @@ class Atlas:
         return distances(centres, centres)
 
     @cached_property
-    def _places(self) -> "_Namesakes":
+    def _places(self) -> _Namesakes:
         return _Namesakes(self.names, self.centres)
 
 
@@ -215,7 +223,7 @@ class IdScheme:
     patterns: dict[str, IdPattern]
     """By shape."""
 
-    def confined_to(self, history: Iterable["ZonedRoute"]) -> "IdScheme":
+    def confined_to(self, history: Iterable[ZonedRoute]) -> IdScheme:
         """Without the parts of ids that these routes lack."""
         names = {name for past in history for name in past.zoning.names}
         used = {(shape, token) for shape, tokens in map(split_id, names) for token in tokens}

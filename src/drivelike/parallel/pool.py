@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from math import ceil
 from operator import call
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -18,10 +18,7 @@ from drivelike.settings import Settings
 if TYPE_CHECKING:
     from drivelike.parallel.workers import Processes, Workers
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Other = TypeVar("Other")
-Ready: TypeAlias = "AbstractContextManager[Workers | Callable[[Any], Any]]"
+type Ready = AbstractContextManager[Workers | Callable[[Any], Any]]
 """Workers that have a task, or else the task itself, to do here."""
 
 _BATCHES_TO_START = 8
@@ -49,7 +46,7 @@ class Pool:
             self._processes.close()
         self._processes = None
 
-    def map(
+    def map[Item, Result](
         self, task: Callable[[Item], Result], items: Sequence[Item], label: str, batch: int = 1
     ) -> Iterator[Result]:
         """Results in the order of `items`. A `batch` is about a third of a second's work.
@@ -65,16 +62,16 @@ class Pool:
             workers = self._on_this_machine(task, len(items), batch)
         yield from _answers(workers, items, label, batch)
 
-    def run(self, task: Callable[[], Result]) -> Result:
+    def run[Result](self, task: Callable[[], Result]) -> Result:
         """One piece of work: on the cluster if there is one, and otherwise here."""
         self._dismiss_idle_workers()
         (result,) = self.map(call, [task], "")
         return result
 
     @contextmanager
-    def keeping(
+    def keeping[Item, Result](
         self, task: Callable[[Item], list[Result]], items: Sequence[Item], label: str
-    ) -> Iterator["Kept[Result]"]:
+    ) -> Iterator[Kept[Result]]:
         """Leaves the results, end to end, where workers can read them: on the cluster, or in a file."""
         if self._settings.scheduler:
             from drivelike.parallel.cluster import kept_on_cluster
@@ -90,20 +87,32 @@ class Pool:
     @contextmanager
     def _beside(
         self, stash: Sequence[Any], task: Callable[[Any, Any], Any], items: int, batch: int
-    ) -> Iterator["Workers | Callable[[Any], Any]"]:
-        """On workers of its own, since idle ones would hold their memory during training, and after it."""
+    ) -> Iterator[Workers | Callable[[Any], Any]]:
+        """In the threads of one worker, since each process that trains holds a JAX of its own.
+
+        Idle workers would hold their memory meanwhile, and this one would afterwards.
+        """
+        from drivelike.parallel.workers import Processes
+
         self._dismiss_idle_workers()
-        with Pool(self._settings) as own, own._on_this_machine(partial(task, stash), items, batch) as ready:
-            yield ready
+        if (threads := self._jobs_for(ceil(items / batch), batch)) == 1:
+            yield partial(task, stash)
+            return
+        with closing(Processes(1, threads)) as worker, worker.given(partial(task, stash)) as workers:
+            yield workers
+
+    def _jobs_for(self, batches: int, batch: int) -> int:
+        if self._settings.jobs == 1 or batches <= (1 if batch == 1 else _BATCHES_TO_START):
+            return 1
+        from drivelike.parallel.workers import usable_cpus  # loky is slow to import.
+
+        return min(self._settings.jobs or usable_cpus(), batches)
 
     def _on_this_machine(self, task: Callable[[Any], Any], items: int, batch: int) -> Ready:
-        batches = ceil(items / batch)
-        if self._settings.jobs == 1 or batches <= (1 if batch == 1 else _BATCHES_TO_START):
+        if (jobs := self._jobs_for(batches := ceil(items / batch), batch)) == 1:
             return nullcontext(task)
-        from drivelike.parallel.workers import Processes, usable_cpus  # loky is slow to import.
+        from drivelike.parallel.workers import Processes
 
-        if (jobs := min(self._settings.jobs or usable_cpus(), batches)) == 1:
-            return nullcontext(task)
         # With many batches this process takes a share, which saves a worker's memory.
         others = jobs - (batches > _BATCHES_TO_START)
         if self._processes and self._processes.count < others:
@@ -118,12 +127,12 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Kept(Generic[Result]):
+class Kept[Result]:
     """Results that are too large to hold here."""
 
     _given: Callable[[Callable[[Sequence[Result], Any], Any], int, int], Ready]
 
-    def map(
+    def map[Item, Other](
         self,
         task: Callable[[Sequence[Result], Item], Other],
         items: Sequence[Item],
@@ -143,6 +152,6 @@ def _answers(workers: Ready, items: Sequence[Any], label: str, batch: int) -> It
         yield from results
 
 
-def _here(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def _here[Item, Result](task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     with threadpool_limits(1):  # As in a worker, so that sums round the same way.
         yield from map(task, items)

@@ -45,7 +45,7 @@ class Resident:
         try:
             self._pipe.send(function)
             return self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise KilledError("the worker process was killed, perhaps for memory; try again") from None
 
     def close(self) -> None:

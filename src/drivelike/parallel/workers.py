@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -18,7 +18,7 @@ from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import loky
@@ -28,16 +28,15 @@ from threadpoolctl import threadpool_limits
 from drivelike.console import Forgiving, log_to
 from drivelike.errors import DrivelikeError, OutputError
 
-Item = TypeVar("Item")
-
 usable_cpus = loky.cpu_count
 """Within a container's quota, unlike `os.cpu_count`."""
-_AHEAD, _ENOUGH = 12, 2
+_AHEAD, _ENOUGH = 5, 2
 """Messages for each worker: whose answers may wait to be passed on, and that keep it busy."""
 _MESSAGE_BYTES = 2 * 2**20
 """A batch ends early past this size, so that long routes do not multiply the memory in use."""
 ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "MALLOC_ARENA_MAX": "1",  # Or what each of JAX's compiling threads frees serves no other.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # A model or JAX is no leak.
 }
 
@@ -52,11 +51,13 @@ class Workers:
     pickler: type[cloudpickle.Pickler] = cloudpickle.Pickler
     own_task: Callable[[Any], Any] | None = None
     """If this process is to work too, whenever the others have enough to do."""
+    threads: int = 1
+    """A worker with several takes all items at once."""
 
     def answers(self, items: Iterable[Any], batch: int) -> Iterator[Any]:
         """In order. Only a few messages for each worker are under way, so memory stays flat."""
         pending: deque[Any] = deque()
-        for message in self.packed(items, batch):
+        for message in self.packed(items, batch if self.threads == 1 else sys.maxsize):
             pending.append(self._started(message, pending))
             while len(pending) > _AHEAD * self.count():
                 yield from pending.popleft().result()
@@ -85,16 +86,22 @@ class Workers:
             yield message.getvalue()
 
 
-def answer(task: Callable[[Any], Any], message: bytes) -> list[Any]:
+def answer(task: Callable[[Any], Any], message: bytes, threads: int = 1) -> list[Any]:
     """What a worker does with a message."""
-    unpickler, results = pickle.Unpickler(stream := BytesIO(message)), []
+    if threads == 1:
+        return list(map(task, _unpacked(message)))
+    with ThreadPoolExecutor(threads) as executor:
+        return list(executor.map(task, _unpacked(message)))
+
+
+def _unpacked(message: bytes) -> Iterator[Any]:
+    unpickler = pickle.Unpickler(stream := BytesIO(message))
     while stream.tell() < len(message):
-        results.append(task(unpickler.load()))
-    return results
+        yield unpickler.load()
 
 
 @dataclass(frozen=True)
-class Stash(Sequence[Item]):
+class Stash[Item](Sequence[Item]):
     """Objects in a temporary file. It pickles as the file's name, and reads an item each time anew."""
 
     path: Path
@@ -110,7 +117,7 @@ class Stash(Sequence[Item]):
 
 
 @contextmanager
-def stashed(items: Iterable[Item]) -> Iterator[Stash[Item]]:
+def stashed[Item](items: Iterable[Item]) -> Iterator[Stash[Item]]:
     """Only this user can read the file, and a helper process removes it if this one is killed."""
     with _writing(), NamedTemporaryFile(prefix="drivelike-", delete=False) as file:
         loky_tracker.register(file.name, "file")
@@ -138,23 +145,26 @@ def _writing() -> Iterator[None]:
 class Processes:
     """They serve one task after another, until they are closed or this process ends."""
 
-    def __init__(self, count: int) -> None:
-        self.count, self.tasks_at_hand = count, 0
+    def __init__(self, count: int, threads: int = 1) -> None:
+        self.count, self._threads, self.tasks_at_hand = count, threads, 0
         level = logging.getLogger("drivelike").getEffectiveLevel()
         lifeline, self._lifeline = Pipe(duplex=False)
         settle = partial(_settle, lifeline, level)
-        self._executor = loky.ProcessPoolExecutor(count, initializer=settle, env=ENVIRONMENT)
+        environment = ENVIRONMENT | {"PJRT_NPROC": str(threads)}  # How many steps JAX runs at once.
+        self._executor = loky.ProcessPoolExecutor(count, initializer=settle, env=environment)
         with deferring_ctrl_c():
             self._executor.submit(os.getpid)
 
     @contextmanager
-    def given(self, task: Callable[[Any], Any], shared: bool) -> Iterator[Workers]:
-        """The task goes by way of a file, so that no process holds a model twice. We do our part of a `shared` one."""
+    def given(self, task: Callable[[Any], Any], shared: bool = False) -> Iterator[Workers]:
+        """The task goes by way of a file, so no process holds a model twice. We join in a `shared` one."""
         self.tasks_at_hand += 1
         try:
             with stashed([task]) as parcel:
-                send = partial(self._executor.submit, _run, parcel)
-                yield Workers(send, lambda: self.count, own_task=task if shared else None)
+                send = partial(self._executor.submit, _run, parcel, self._threads)
+                yield Workers(
+                    send, lambda: self.count, own_task=task if shared else None, threads=self._threads
+                )
         except loky.BrokenProcessPool as error:
             complaint = "a worker process was killed, most likely for memory; try fewer --jobs"
             raise DrivelikeError(complaint) from error
@@ -196,8 +206,8 @@ def end_with_parent(lifeline: Connection) -> None:
     os._exit(1)
 
 
-def _run(parcel: Stash[Any], message: bytes) -> list[Any]:
-    return answer(_task_in(parcel), message)
+def _run(parcel: Stash[Any], threads: int, message: bytes) -> list[Any]:
+    return answer(_task_in(parcel), message, threads)
 
 
 @lru_cache(maxsize=1)

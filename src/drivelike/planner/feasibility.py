@@ -45,7 +45,7 @@ def check_day(day: Day) -> None:
         "needs a setup time of 0 or more": ~((jobs.setups >= 0) & (jobs.setups < inf)),
         "has a window that ends before it starts": is_backwards & (not day.is_route),
         "needs a service time of 0 or more": (jobs.service < 0) | np.isinf(jobs.service),
-        "is pinned neither 'first' nor 'last'": ~np.isin(jobs.pins, get_args(Pin)),
+        "is pinned neither 'first' nor 'last'": ~np.isin(jobs.pins, get_args(Pin.__value__)),
         "needs a number as its priority": ~np.isfinite(jobs.priorities),
     }
     for problem, bad in problems.items():

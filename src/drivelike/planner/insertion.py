@@ -104,7 +104,7 @@ def _put_back(problem: FleetProblem, before: Routing, routing: Routing) -> Routi
         trial = [own[own != stop] for own in routing]
         earlier = before[home][: int(np.argmax(before[home] == stop))]
         turn = 1 + np.flatnonzero(np.isin(trial[home], earlier[earlier > 0])).max(initial=-1)
-        trial[home] = np.insert(trial[home], max(turn, problem.driven.get(home, 0)), stop)
+        trial[home] = np.insert(trial[home], max(int(turn), problem.driven.get(home, 0)), stop)
         changed = [number for number, own in enumerate(trial) if not np.array_equal(own, routing[number])]
         if all(problem.suits(trial[number], number) for number in changed):
             routing = min(routing, tuple(trial), key=lambda own: len(_displaced(before, own)))

@@ -83,7 +83,7 @@ def repair_windows(
 
     def harm(tour: Tour) -> tuple[int, float]:
         timing = schedule(route, tour)
-        avoidable = timing.lateness[~hopeless[tour]].sum()
+        avoidable = float(timing.lateness[~hopeless[tour]].sum())
         return timing.late_stops + bool(timing.overtime), avoidable + timing.overtime
 
     # Node k of the path is the tour's kth stop, and the last node is the return to the depot.

@@ -83,11 +83,9 @@ class Planner:
     def plan_all(self, days: Sequence[Day | Source[Day]]) -> list[DayPlan]:
         """`plan` for each day, on as many processes as the settings allow, and within their time budget."""
         given = [day for day in days if isinstance(day, Day)]
-        planner, routes_only = copy(self._connected(given)), all(day.is_route for day in given)
-        if routes_only:
-            del planner.assigner, planner.directory  # The workers then need not receive the whole history.
-        if not given:
-            planner._rounds = None  # The challenge's files have no place for reasons.
+        planner, routes_only = self._connected(given), all(day.is_route for day in given)
+        if routes_only:  # The challenge's files, which are not given as days, have no place for reasons.
+            planner = planner.for_routes(with_reasons=bool(given))
         task = partial(planner._attempt, time.time() + self.settings.time_budget)
         with Pool(self.settings) as pool:
             return list(pool.map(task, days, "Planning", batch=16 if routes_only else 1))
@@ -131,8 +129,16 @@ class Planner:
         planner.roads = replace(self.roads, travel=travel)
         return planner
 
+    def for_routes(self, with_reasons: bool) -> Self:
+        """A planner that can only order stops that have their vehicles, and holds far less of the history."""
+        planner = copy(self)
+        for name in ("assigner", "directory"):
+            vars(planner).pop(name, None)
+        planner._rounds = self._rounds if with_reasons else None
+        return planner
+
     def with_settings(self, settings: Settings) -> Self:
-        """Likewise, with other service times or another allowance over capacity."""
+        """One that shares this one's index, with other service times or another allowance over capacity."""
         planner = copy(self)
         planner.settings, planner.roads = settings, replace(self.roads, settings=settings)
         return planner

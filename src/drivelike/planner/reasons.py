@@ -27,7 +27,7 @@ class _Tally(NamedTuple):
     asked: list[int]
 
     @classmethod
-    def of(cls, is_so: Bools, is_known: Bools) -> "_Tally":
+    def of(cls, is_so: Bools, is_known: Bools) -> _Tally:
         """A row for each day, the latest first."""
         counted = is_known & (is_known.cumsum(axis=0) <= LATEST)
         return cls((is_so & counted).sum(axis=0).tolist(), counted.sum(axis=0).tolist())

@@ -109,7 +109,7 @@ class Revision:
                 return vehicle
             return replace(vehicle, start=max(min(progress.now, vehicle.end - 1), vehicle.start))
 
-        vehicles = tuple(map(ready, day.vehicles, progress.courses))
+        vehicles = tuple(map(ready, day.vehicles, progress.courses, strict=True))
         jobs = with_cancelled_loads(day.jobs, progress.courses)
         return replace(day, jobs=replace(jobs, vehicles=locks), vehicles=vehicles)
 

@@ -88,7 +88,7 @@ def within_rules(
         return (
             "shipment" in timing.broken,
             faults + (not problem.suits(tour[1:], 0)),
-            timing.lateness.sum() + timing.overtime,
+            float(timing.lateness.sum()) + timing.overtime,
         )
 
     walks = wanted, np.append(0, found[0]), feasible

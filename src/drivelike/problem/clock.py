@@ -1,13 +1,11 @@
 """A day's clock runs evenly. The one on the wall may be put forward or back."""
 
 from math import inf
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from drivelike.arrays import Floats
 from drivelike.errors import InputError
-
-Seconds = TypeVar("Seconds", float, Floats)
 
 
 class ClockChange(NamedTuple):
@@ -17,7 +15,7 @@ class ClockChange(NamedTuple):
     before: float = 0.0
     after: float = 0.0
 
-    def local(self, seconds: Seconds) -> Seconds:
+    def local[Seconds: (float, Floats)](self, seconds: Seconds) -> Seconds:
         return seconds + self.before + (self.after - self.before) * (seconds >= self.at)
 
 

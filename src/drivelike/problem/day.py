@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class RouteKey(NamedTuple):
         """The date as an ordinal, or NaN."""
         return self.date.toordinal() if self.date else np.nan
 
-    def of_trip(self, trip: int) -> "RouteKey":
+    def of_trip(self, trip: int) -> RouteKey:
         """A vehicle that reloads drives several routes."""
         return self._replace(id=f"{self.id} (trip {trip})") if trip > 1 else self
 
@@ -57,7 +57,7 @@ class Places(NamedTuple):
     ids: Texts
     coordinates: Floats
 
-    def select(self, which: slice | Ints) -> "Places":
+    def select(self, which: slice | Ints) -> Places:
         return Places(self.ids[which], self.coordinates[which])
 
 
@@ -159,7 +159,7 @@ class Day:
         ends = (place for own in self.vehicles for place in (own.start_place, own.end_place) if place)
         return list({str(place): place for place in ends}.values())
 
-    def with_fault(self, fault: str) -> "Day":
+    def with_fault(self, fault: str) -> Day:
         return replace(self, faults=(*self.faults, fault))
 
 
@@ -172,10 +172,7 @@ def check_size(key: RouteKey, stops: int, vehicles: int = 1) -> None:
         raise InputError(f"{key}: {stops:,} stops and {vehicles:,} vehicles; {limits}, so split the area")
 
 
-Loaded = TypeVar("Loaded", covariant=True)
-
-
-class Source(Protocol[Loaded]):
+class Source[Loaded](Protocol):
     """A route whose matrix is not yet in memory. It pickles whole, so any worker can load it."""
 
     @property

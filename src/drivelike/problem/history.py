@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from math import isnan, nan
-from typing import TypeAlias
 
 import numpy as np
 
@@ -56,11 +55,11 @@ class PastRoute:
         """The drop-offs' ids, as driven."""
         return list(map(self.day.jobs.labels().__getitem__, self.visits.tolist()))
 
-    def load(self) -> "PastRoute":
+    def load(self) -> PastRoute:
         """A route that is in memory is its own `Source`."""
         return self
 
-    def select(self, kept: Bools) -> "PastRoute":
+    def select(self, kept: Bools) -> PastRoute:
         """With these of its jobs alone."""
         if kept.all():
             return self
@@ -70,7 +69,7 @@ class PastRoute:
             given = np.where(np.append(True, kept[:-1]), given, nan)[kept]
         return replace(self, day=day, visits=visits, arrivals=self.arrivals[kept], given_seconds=given)
 
-    def same_as(self, other: "PastRoute") -> bool:
+    def same_as(self, other: PastRoute) -> bool:
         def contents(past: PastRoute) -> tuple[object, ...]:
             jobs, vehicle = past.day.jobs, past.vehicle
             loads = dict(zip(jobs.measures, jobs.demands.T.tolist(), strict=True))
@@ -183,7 +182,7 @@ def same_place(one: Depot, other: Depot) -> bool:
     return is_plainly_so or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
 
 
-PastRoutes: TypeAlias = Sequence[Source[PastRoute]]
+type PastRoutes = Sequence[Source[PastRoute]]
 
 
 @dataclass(frozen=True, eq=False)

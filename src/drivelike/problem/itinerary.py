@@ -49,7 +49,7 @@ class Call(NamedTuple):
     """What the latest re-plan did to it."""
 
     @classmethod
-    def at(cls, depot: Depot, arrival: float = nan) -> "Call":
+    def at(cls, depot: Depot, arrival: float = nan) -> Call:
         return cls(0, depot.id, place_at(depot.lat, depot.lng), arrival=time_of_day(arrival))
 
     @property

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import accumulate, chain, pairwise
 from math import inf, nan
 from numbers import Real
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from drivelike.arrays import UNKNOWN, Bools, Floats, Ints, Texts
 from drivelike.errors import InputError
 
-Amount: TypeAlias = float | Mapping[str, float]
+type Amount = float | Mapping[str, float]
 """One number, or one for each measure, as in `{"weight": 900, "pallets": 2}`."""
-Pin: TypeAlias = Literal["", "first", "last", "end"]
+type Pin = Literal["", "first", "last", "end"]
 """A route that has a stop pinned to its "end" does not go on from there."""
-Window: TypeAlias = tuple[float, float]
+type Window = tuple[float, float]
 """The earliest and the latest start."""
 
 ANY_TIME = (-inf, inf)
@@ -99,7 +99,7 @@ def _with_defaults(job: Job) -> Job:
 def _windows_of(job: Job) -> list[Window]:
     try:
         windows = np.array(job.window, float).reshape(-1, 2)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"job {job.id!r}: a window is two numbers of seconds, or a list of such") from None
     if len(windows) > 1 and not (windows[:, 0] <= windows[:, 1]).all():
         raise InputError(f"job {job.id!r} has a window that ends before it starts")
@@ -157,7 +157,7 @@ class Jobs:
     }
 
     @classmethod
-    def of(cls, jobs: Iterable[Job]) -> "Jobs":
+    def of(cls, jobs: Iterable[Job]) -> Jobs:
         if not (rows := list(map(_with_defaults, jobs))):
             return cls.from_columns(())
         ids, lat, lng, demands, _, service, zones, vehicles, pins, *rules = zip(*rows, strict=True)
@@ -186,14 +186,14 @@ class Jobs:
         )
 
     @classmethod
-    def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> "Jobs":
+    def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> Jobs:
         """Columns that are not given are blank, and take no memory."""
         missing = {name: blank for name, blank in cls.BLANKS.items() if name not in given}
         blanks = {name: np.broadcast_to(blank, (len(ids), *blank.shape)) for name, blank in missing.items()}
         return cls(np.asarray(ids, object), measures=tuple(measures), **given, **blanks)
 
     @classmethod
-    def joined(cls, parts: Sequence["Jobs"]) -> "Jobs":
+    def joined(cls, parts: Sequence[Jobs]) -> Jobs:
         measures = tuple(dict.fromkeys(chain.from_iterable(part.measures for part in parts)))
         names = {"ids", *cls.BLANKS} - {"demands", "collected", "closures"}
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
@@ -215,7 +215,7 @@ class Jobs:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, which: slice | Ints | Bools) -> "Jobs":
+    def __getitem__(self, which: slice | Ints | Bools) -> Jobs:
         if isinstance(which, slice):
             columns = {name: getattr(self, name)[which] for name in self.BLANKS}
             return Jobs(self.ids[which], measures=self.measures, **columns)

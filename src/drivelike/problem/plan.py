@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isnan, nan
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from drivelike.problem.day import DAY, RouteKey
 from drivelike.problem.schedule import Schedule
 from drivelike.problem.vehicles import Depot, Vehicle
 
-ChangeKind: TypeAlias = Literal[
-    "added", "cancelled", "changed", "moved", "reordered", "skipped", "unassigned"
-]
+type ChangeKind = Literal["added", "cancelled", "changed", "moved", "reordered", "skipped", "unassigned"]
 
 WITHOUT_A_ROUTE = "Without a route"
 """What sheets and reports list the unassigned stops under."""
@@ -159,7 +157,7 @@ class DayPlan:
     notices: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Of a re-plan: what the dispatcher has yet to see to, such as goods to hand over."""
-    shortest: "DayPlan | None" = None
+    shortest: DayPlan | None = None
     """The plan with the fewest kilometres, if the setting `show_price` asks for it."""
     changes: tuple[Change, ...] = ()
     """Of a re-plan: every stop that is not where the earlier plan had it."""

@@ -77,17 +77,17 @@ class Course:
         was_due = self.is_sent_off or self.departure < now
         return bool(len(self.arrivals) or (len(self.jobs) and was_due and not self.is_out))
 
-    def without(self, jobs: Ints) -> "Course":
+    def without(self, jobs: Ints) -> Course:
         """Leave out stops that lie ahead. A trip that is left with none goes too."""
         kept = (self.jobs != UNKNOWN) & ~np.isin(self.jobs, jobs)
         return replace(self, jobs=with_reloads(self.jobs[kept], self._trips[kept]))
 
-    def struck_off(self, jobs: Ints) -> "Course":
+    def struck_off(self, jobs: Ints) -> Course:
         """Leave out stops, whether or not they have been visited."""
         is_kept = ~np.isin(self.behind, [*jobs, UNKNOWN])
         return self.without(jobs).after(self.behind[is_kept], self.arrivals[is_kept])
 
-    def after(self, visits: Ints, arrivals: Floats) -> "Course":
+    def after(self, visits: Ints, arrivals: Floats) -> Course:
         """With these visits made, in this order. They need not be the planned ones."""
         trip_of = dict(zip(self.jobs.tolist(), self._trips.tolist(), strict=True))
         stops = np.append(visits, self.stops[~np.isin(self.stops, visits)])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf, isnan
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from drivelike.problem.jobs import ANY_TIME, Jobs, Window
 from drivelike.problem.legs import bridged, connected, usable_legs
 from drivelike.problem.vehicles import NO_DEPOT, Vehicle
 
-Rating: TypeAlias = Literal["High", "Medium", "Low"]
-Estimate: TypeAlias = Callable[[Floats], Floats]
+type Rating = Literal["High", "Medium", "Low"]
+type Estimate = Callable[[Floats], Floats]
 """Seconds for metres as the crow flies."""
 
 _LARGE = 1000
@@ -39,18 +39,18 @@ class StopRules(NamedTuple):
     collected: Floats
 
     @classmethod
-    def blank(cls, nodes: int) -> "StopRules":
+    def blank(cls, nodes: int) -> StopRules:
         no, jobs = np.zeros(nodes, np.bool_), Jobs.from_columns([""] * nodes)
         partners = np.zeros(nodes, np.int64)
         return cls(jobs.closures, jobs.skills, jobs.priorities, no, partners, no, jobs.setups, jobs.collected)
 
     @classmethod
-    def of(cls, jobs: Jobs) -> "StopRules":
+    def of(cls, jobs: Jobs) -> StopRules:
         own = Jobs.joined((Jobs.from_columns([""]), jobs))
         ends = own.partners().clip(min=0), own.pins == "end"
         return cls(own.closures, own.skills, own.priorities, own.pickups, *ends, own.setups, own.collected)
 
-    def select(self, nodes: Ints) -> "StopRules":
+    def select(self, nodes: Ints) -> StopRules:
         numbers = np.zeros(len(self.partners), np.int64)
         numbers[nodes[nodes > 0]] = np.flatnonzero(nodes)
         return StopRules._make(own[nodes] for own in self)._replace(partners=numbers[self.partners[nodes]])
@@ -116,7 +116,7 @@ class Route:
     terminals: Mapping[str, Terminal] = field(default_factory=dict)
     """By the `str` of each place."""
     depot_hours: Window = ANY_TIME
-    profiles: Mapping[str, "Route"] = field(default_factory=dict)
+    profiles: Mapping[str, Route] = field(default_factory=dict)
     """The same stops with the legs of each of the day's profiles."""
 
     @property
@@ -148,11 +148,11 @@ class Route:
         rules = self.stop_rules
         return self.demands * rules.pickups[:, None] + (rules.collected if rules.collected.size else 0.0)
 
-    def roads_of(self, vehicle: Vehicle) -> "Route":
+    def roads_of(self, vehicle: Vehicle) -> Route:
         """With the legs of its profile. Its speed factor is still to be applied."""
         return self.profiles.get(vehicle.profile, self)
 
-    def as_given(self) -> "Route":
+    def as_given(self) -> Route:
         """With the times before any correction, which are those that sequencers learn from."""
         factor = self.time_factor or 1.0
         return self if factor == 1 else replace(self, seconds=self.times / factor, time_factor=1.0)
@@ -198,7 +198,7 @@ class Route:
         back = self.terminals[str(end)].back[row] if end else legs(nodes, depot)
         return out, np.where(self.stop_rules.is_final | (not vehicle.returns), 0.0, back)
 
-    def between_own_ends(self) -> "Route":
+    def between_own_ends(self) -> Route:
         """A copy with its vehicle's own legs, in which node 0 stands for its start and for its end."""
         vehicle, roads, speed = self.vehicle, self.roads_of(self.vehicle), self.vehicle.speed_factor
         if not vehicle.has_own_ends and roads is self and speed == 1:
@@ -219,7 +219,7 @@ class Route:
         """The stops that the tour leaves by a leg for which no way was given."""
         return tour[:0] if self.gaps is None else tour[self.gaps[tour, np.roll(tour, -1)]]
 
-    def select(self, nodes: Ints) -> "Route":
+    def select(self, nodes: Ints) -> Route:
         """A copy over these stops, in this order."""
         own = self.seconds
         return replace(

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from drivelike.problem.route import Route
 from drivelike.problem.schedule import fits, schedule
 from drivelike.problem.vehicles import Costs, Vehicle
 
-Routing: TypeAlias = tuple[Ints, ...]
+type Routing = tuple[Ints, ...]
 """Each vehicle's stops in order, with a 0 for each reload. A vehicle that stays at the depot has none."""
 ABOARD, AT_DEPOT = -1, 1
 
@@ -71,7 +70,7 @@ class FleetProblem:
         apart = (~is_bound).sum() + able[:, is_bound].any(axis=1).sum()
         return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
 
-    def select(self, vehicles: Ints, nodes: Ints) -> "FleetProblem":
+    def select(self, vehicles: Ints, nodes: Ints) -> FleetProblem:
         """Over some vehicles, none of which has left, and the depot with some stops that they may take."""
         own, numbers = tuple(self.vehicles[k] for k in vehicles), enumerate(nodes.tolist())
         names = [vehicle.name for vehicle in own]
@@ -138,7 +137,7 @@ class FleetProblem:
         if self.suggested is None or start is None:
             return self.suggested or start
         others = (own[~np.isin(own, np.concatenate(self.suggested))] for own in start)
-        return tuple(map(np.append, self.suggested, others))
+        return tuple(map(np.append, self.suggested, others, strict=True))
 
     def missing(self, routing: Routing) -> Ints:
         """The stops that are on none of these routes."""

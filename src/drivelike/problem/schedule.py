@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from drivelike.problem.day import ROUNDING
 from drivelike.problem.route import Route
 from drivelike.problem.vehicles import Break, Vehicle
 
-Rule: TypeAlias = Literal["stops", "hours", "km", "driving", "trips", "shipment", "break"]
+type Rule = Literal["stops", "hours", "km", "driving", "trips", "shipment", "break"]
 
 
 class Rest(NamedTuple):
@@ -75,7 +75,7 @@ def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedu
     limits: dict[Rule, bool] = {
         "stops": int(np.count_nonzero(tour)) > vehicle.max_stops,
         "hours": round(timing.back - timing.departure - 3600 * vehicle.max_hours, 3) > 0,
-        "km": vehicle.max_km < inf and not fits(route.leg_km(tour, vehicle).sum(), vehicle.max_km),
+        "km": vehicle.max_km < inf and not fits(float(route.leg_km(tour, vehicle).sum()), vehicle.max_km),
         "driving": round(timing.drive_seconds - 3600 * vehicle.max_drive_hours, 3) > 0,
         "trips": int(np.count_nonzero(tour == 0)) > vehicle.trips,
         "shipment": not _keeps_shipments(route, tour),

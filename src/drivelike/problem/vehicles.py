@@ -26,7 +26,7 @@ class Depot(NamedTuple):
     """What plans and tables of travel times call it."""
 
     @classmethod
-    def at(cls, place: Iterable[float], name: str, stop_id: str) -> "Depot":
+    def at(cls, place: Iterable[float], name: str, stop_id: str) -> Depot:
         lat, lng = map(float, place)
         return cls(lat, lng, name, stop_id)
 
@@ -129,7 +129,7 @@ class Vehicle:
         try:
             seconds, window = given
             windows = [(opens, closes) for opens, closes in np.array(window, ndmin=2).tolist()]
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             example = "[Break(1800, (43200, 46800))]"
             raise InputError(f"vehicle {self.name}: breaks are a list, such as {example}") from None
         return Break(seconds, tuple(merged(windows)) if windows[1:] else windows[0])
@@ -154,7 +154,7 @@ class Vehicle:
         """Vehicles of one kind take as long over any leg, and cost as much."""
         return self.profile, self.speed_factor, self.costs
 
-    def within(self, hours: Window) -> "Vehicle":
+    def within(self, hours: Window) -> Vehicle:
         """With its shift inside the depot's hours, at each end that lies there."""
         start = self.start if self.start_place else float(np.maximum(self.start, hours[0]))
         end = self.end if self.end_place or not self.returns else min(self.end, hours[1])

@@ -30,13 +30,13 @@ _FILE_NAME = "report.html"
 
 
 def write_report(
-    plans: "Plans | Data",
+    plans: Plans | Data,
     out: str | PathLike[str] | None = None,
     settings: Settings | None = None,
     *,
-    driven: "Data | None" = None,
+    driven: Data | None = None,
     model: Model | None = None,
-    distances: "Data | None" = None,
+    distances: Data | None = None,
     tiles: Tiles | None = None,
 ) -> Path:
     """Write a page with a table and maps of planned routes. It holds the customers' locations.
@@ -89,10 +89,10 @@ def write_report(
 
 def _on_table(
     title: str,
-    plans: "Plans | Data",
-    driven: "Data | None",
+    plans: Plans | Data,
+    driven: Data | None,
     model: Snapshot | None,
-    distances: "Data | None",
+    distances: Data | None,
     settings: Settings,
 ) -> tuple[Report, Travel | None]:
     from drivelike.io.tables.columns import PLAN  # A data folder needs no pandas, which these import.

@@ -1,10 +1,13 @@
 """In which order a driver takes a route's stops."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from drivelike.model.snapshot import Snapshot
-from drivelike.sequencing.base import Sequencer
 from drivelike.settings import MethodName, Settings
+
+if TYPE_CHECKING:  # They import Numba, which a process that only trains has no use for.
+    from drivelike.model.snapshot import Snapshot
+    from drivelike.sequencing.base import Sequencer
 
 
 def sequencer_named(name: MethodName) -> type[Sequencer]:

@@ -1,18 +1,16 @@
 """From a route's stops to its zones, and from an order of zones back to an order of stops."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.kernel import kernel
-from drivelike.model.zones import UNNAMED, Zoning
+from drivelike.model.zones import MAX_ZONES, UNNAMED, Zoning
 from drivelike.problem.route import Route
 from drivelike.sequencing.onward import NOT_LEFT, onward
 from drivelike.solvers.tours import TourSolver, open_tour
 
-MAX_ZONES = 400
-"""With more, the ids group too little to be worth their cubic cost, and zones are drawn instead."""
 DRAWN_ZONES = 28
 
 
@@ -59,7 +57,7 @@ class ZoneTimes:
     """Its coordinates."""
 
     @classmethod
-    def of(cls, route: Route, zoning: Zoning | None = None) -> "ZoneTimes":
+    def of(cls, route: Route, zoning: Zoning | None = None) -> ZoneTimes:
         zoning = zoning or zoning_of(route)
         deadlines = np.full(len(zoning.names) + 1, np.inf)
         np.minimum.at(deadlines, zoning.nodes, route.windows[:, 1])
@@ -69,6 +67,12 @@ class ZoneTimes:
             deadlines=deadlines - route.vehicle.start,
             depot=route.coordinates[0].copy(),
         )
+
+    def compact(self) -> ZoneTimes:
+        """In half the memory, for a whole history."""
+        least, mean, reach = np.array((self.least, self.mean, self.reach), np.float32)
+        zoning = replace(self.zoning, zone_of=self.zoning.zone_of.astype(np.int16))
+        return replace(self, zoning=zoning, least=least, mean=mean, reach=reach)
 
 
 @kernel
@@ -113,7 +117,7 @@ def order_stops_strictly(
     solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints, driven: Ints = NOT_LEFT
 ) -> Tour:
     """The round trip from the depot that finishes each zone before the next."""
-    prohibitive = len(costs) * (costs.max() + 1)
+    prohibitive = len(costs) * (float(costs.max()) + 1)
     strict = costs + out_of_turn(zoning, zone_order, 0.0, prohibitive)
     return onward(solver, strict, driven, zone_by_zone(zoning, zone_order))
 

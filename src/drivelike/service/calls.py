@@ -1,7 +1,6 @@
 """The calls that other programs make. Bodies are read in the workers, so a large one holds up no other."""
 
 from http import HTTPStatus
-from typing import TypeVar
 
 from litestar import Response, get, post
 from msgspec import Struct
@@ -19,8 +18,6 @@ from drivelike.service.schema import (
     RoutesRequest,
 )
 from drivelike.service.workers import Workers
-
-Value = TypeVar("Value")
 
 MODEL_HEADER = "Drivelike-Model"
 
@@ -69,7 +66,7 @@ async def add_routes(workers: Workers, body: bytes) -> Response[Learned]:
 CALLS = (health, solve, plan, replan, add_routes)
 
 
-def _answer(outcome: Outcome[Value]) -> Response[Value]:
+def _answer[Value](outcome: Outcome[Value]) -> Response[Value]:
     if isinstance(value := outcome.value, Noted):
         value.notices = outcome.notices
     return Response(value, status_code=HTTPStatus.OK, headers={MODEL_HEADER: outcome.model})

@@ -40,7 +40,7 @@ class Bug(NamedTuple):
     frames: str
 
     @classmethod
-    def of(cls, error: BaseException) -> "Bug":
+    def of(cls, error: BaseException) -> Bug:
         frames = extract_tb(error.__traceback__)
         lines = (f'\n  File "{frame.filename}", line {frame.lineno}, in {frame.name}' for frame in frames)
         return cls(type(error).__name__, "".join(lines))

@@ -77,7 +77,7 @@ class Gate:
             busy = "the service is busy with other large requests, so try again shortly"
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, busy)
 
-    async def _answer(self, scope: Any, body: bytes, receive: Receive, reply: "_Reply") -> None:
+    async def _answer(self, scope: Any, body: bytes, receive: Receive, reply: _Reply) -> None:
         messages = asyncio.Queue[Message]()
         messages.put_nowait({"type": "http.request", "body": body, "more_body": False})
         answer = asyncio.ensure_future(self._app(scope, messages.get, reply))

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import structs
 
@@ -18,14 +18,12 @@ from drivelike.service.tasks import SEARCH_SHARE
 from drivelike.service.warming import warm_up
 from drivelike.settings import Settings
 
-Value = TypeVar("Value")
-
 _planner: Planner
 _version: str
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Value]):
+class Outcome[Value]:
     """What a worker sends back for a task."""
 
     value: Value
@@ -50,14 +48,14 @@ def take_up(saved: SavedModel, settings: Settings) -> None:
     gc.freeze()  # Otherwise a request now and then waits for a search of the whole model.
 
 
-def perform(task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
+def perform[Value](task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
     """Run a task on a copy of the planner, so that no travel times stay behind for the next request."""
     with collected() as notices:
         value = task(copy(_planner), *arguments)
     return Outcome(value, [notice.text for notice in notices], _version)
 
 
-def attempt(function: Callable[..., Value], *arguments: Any) -> Value | DrivelikeError | Bug:
+def attempt[Value](function: Callable[..., Value], *arguments: Any) -> Value | DrivelikeError | Bug:
     """The function's value, or its failure in a form that is safe to send back."""
     try:
         return function(*arguments)

@@ -1,19 +1,17 @@
 """The requests and answers of our own calls. A row's keys are the columns of the manual's tables."""
 
 import datetime
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-Row = TypeVar("Row")
-
-Rows: TypeAlias = Annotated[list[Row], Meta(min_length=1)]
-Name: TypeAlias = str | int
-Time: TypeAlias = Annotated[str, Meta(examples=["08:30", "2025-03-17T08:30:00"])]
-Window: TypeAlias = Annotated[str, Meta(examples=["08:00-10:00", "08:00-10:00, 18:00-20:00"])]
-Skills: TypeAlias = Annotated[str, Meta(examples=["cold, lift"])]
-Cell: TypeAlias = str | bool | int | float | None
-PlanRow: TypeAlias = Annotated[
+type Rows[Row] = Annotated[list[Row], Meta(min_length=1)]
+type Name = str | int
+type Time = Annotated[str, Meta(examples=["08:30", "2025-03-17T08:30:00"])]
+type Window = Annotated[str, Meta(examples=["08:00-10:00", "08:00-10:00, 18:00-20:00"])]
+type Skills = Annotated[str, Meta(examples=["cold, lift"])]
+type Cell = str | bool | int | float | None
+type PlanRow = Annotated[
     dict[str, Cell],
     Meta(
         description="A row of the table that the commands write, with the columns that were sent",

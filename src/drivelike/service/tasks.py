@@ -6,7 +6,7 @@ Rows become DataFrames, which go the way of any table. No text from a request st
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -36,8 +36,6 @@ from drivelike.service.schema import (
     Stop,
 )
 from drivelike.settings import ServeSettings, Settings
-
-Request = TypeVar("Request")
 
 SEARCH_SHARE = 0.75
 """Of a request's time limit. The search then ends with its best plan, well before the worker is killed."""
@@ -118,7 +116,7 @@ def _with_columns(settings: Settings, columns: dict[str, str]) -> Settings:
     return structs.replace(settings, tables=structs.replace(settings.tables, columns=columns, ignore=()))
 
 
-def decoded(body: bytes, kind: type[Request]) -> Request:
+def decoded[Request](body: bytes, kind: type[Request]) -> Request:
     try:
         return msgspec.json.decode(body.removeprefix(BOM_UTF8), type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

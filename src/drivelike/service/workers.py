@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from drivelike.errors import DrivelikeError
 from drivelike.model.storage import MANIFEST, SavedModel, read_saved
@@ -21,8 +21,6 @@ from drivelike.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 
 _USUAL_WORKERS = 4
 _LOOK_SECONDS = 0.25
@@ -36,7 +34,7 @@ class _Worker(Resident):
         super().__init__()
         self.model = model
 
-    async def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
+    async def call[Value](self, function: Callable[..., Value], *arguments: Any) -> Value:
         result = await asyncio.wrap_future(self.submit(partial(in_worker.attempt, function, *arguments)))
         if isinstance(result, Bug):
             raise result.reported()
@@ -83,7 +81,7 @@ class Workers:
             for worker in self._all:
                 worker.close()
 
-    async def run(
+    async def run[**Arguments, Value](
         self,
         task: Callable[Concatenate[Planner, Arguments], Value],
         *arguments: Arguments.args,
@@ -104,7 +102,7 @@ class Workers:
             work.add_done_callback(lambda _: timer.cancel())
             raise
 
-    async def change_model(self, task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
+    async def change_model[Value](self, task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
         """`run` for a task that rewrites the folder: one at a time. It returns once the new model serves."""
         async with self._in_queue(waits=self._changing.locked()):
             await self._changing.acquire()
@@ -134,7 +132,9 @@ class Workers:
             self._release(worker)
         return worker
 
-    async def _work(self, worker: _Worker, task: Callable[..., Value], *arguments: Any) -> Outcome[Value]:
+    async def _work[Value](
+        self, worker: _Worker, task: Callable[..., Value], *arguments: Any
+    ) -> Outcome[Value]:
         try:
             async with asyncio.timeout(self.limits.time_limit):
                 return await worker.call(in_worker.perform, task, *arguments)
@@ -143,7 +143,7 @@ class Workers:
             late = f"the request passed the limit of {self.limits.time_limit:g} seconds (serve.time_limit)"
             log.warning("A request passed its time limit.")
             raise DrivelikeError(late) from None
-        except (KilledError, asyncio.CancelledError):
+        except KilledError, asyncio.CancelledError:
             worker.close()
             raise
         finally:
@@ -238,7 +238,7 @@ class Workers:
             await asyncio.sleep(_LOOK_SECONDS)
             self._review_idle()
 
-    def _in_background(self, work: Coroutine[Any, Any, Value]) -> asyncio.Task[Value]:
+    def _in_background[Value](self, work: Coroutine[Any, Any, Value]) -> asyncio.Task[Value]:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
         return task

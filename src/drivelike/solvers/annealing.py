@@ -59,7 +59,7 @@ class State(NamedTuple):
     random: Ints
 
     @classmethod
-    def timed(cls, problem: Problem, path: Ints, seed: int = 0) -> "State":
+    def timed(cls, problem: Problem, path: Ints, seed: int = 0) -> State:
         path = path.astype(np.uint32)  # Unsigned, to spare index checks.
         clock, delay, skew, leg_skew, busy, latest, ahead = np.zeros((7, len(path)))
         place, random = np.zeros(len(path), np.int64), np.array([seed], np.uint64)

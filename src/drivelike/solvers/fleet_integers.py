@@ -56,7 +56,7 @@ class IntegerProblem:
     depot_hours: list[int]
 
     @classmethod
-    def of(cls, problem: FleetProblem) -> "IntegerProblem":
+    def of(cls, problem: FleetProblem) -> IntegerProblem:
         route, size, network = problem.route, len(problem.route.stops), Network(problem)
         kinds, kind_of = np.unique(problem.allowed, axis=1, return_inverse=True)
         # Without any load PyVRP takes twice as long, so it then gets a column that holds nothing.

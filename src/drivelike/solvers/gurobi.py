@@ -44,7 +44,7 @@ class GurobiSolver(Backend):
 
 
 @cache
-def _environment() -> "gurobipy.Env | None":
+def _environment() -> gurobipy.Env | None:
     """One for the process, since each checks out a licence."""
     try:
         import gurobipy
@@ -57,7 +57,7 @@ def _environment() -> "gurobipy.Env | None":
     return None
 
 
-def _optimum(environment: "gurobipy.Env", costs: Matrix, start: Tour | None, seed: int) -> Tour | None:
+def _optimum(environment: gurobipy.Env, costs: Matrix, start: Tour | None, seed: int) -> Tour | None:
     from gurobipy import GRB, GurobiError, LinExpr, Model
 
     tails, heads = all_arcs(len(costs))

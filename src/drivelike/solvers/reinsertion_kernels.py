@@ -215,7 +215,7 @@ def _touch(state: State, vehicle: int, touched: Bools, routes: Ints, sizes: Ints
 def _ruin(stops: Stops, fleet: Fleet, state: State, touched: Bools, routes: Ints, sizes: Ints) -> None:
     """Take strings of stops out of the routes around a random one."""
     random = np.random.random
-    used = max(np.count_nonzero(state.sizes > 2), 1)
+    used = max(int(np.count_nonzero(state.sizes > 2)), 1)
     longest = min(_LONGEST_STRING, 1 + (state.sizes - 2).sum() / used)
     strings = int(1 + random() * (4 * _REMOVED / (1 + longest) - 1))
     for stop in stops.neighbours[1 + int(random() * (len(stops.ranks) - 1))]:

@@ -43,11 +43,11 @@ class Pace:
     """What drivers take, over what the matrix or the server says."""
     stays: dict[str, float] = field(default_factory=dict, repr=False)
     """Customers' own `service_seconds`, by the `name_key` of an id or else by `door_keys`."""
-    depots: dict[str, "Pace"] = field(default_factory=dict)
+    depots: dict[str, Pace] = field(default_factory=dict)
     """For those whose routes had arrival times."""
     timings: tuple[TimedLegs, ...] = field(default=(), compare=False, repr=False)
 
-    def at(self, depot: str) -> "Pace":
+    def at(self, depot: str) -> Pace:
         return self.depots.get(depot) or replace(self, depots={}, timings=())
 
     def seconds_for(self, metres: Floats) -> Floats:
@@ -62,9 +62,9 @@ class Pace:
         if not (stays := self.stays):
             return self.service_seconds
         by_door = (stays.get(door, self.service_seconds) for door in door_keys(jobs.coordinates))
-        return np.array(list(map(stays.get, map(name_key, jobs.ids), by_door)), float)
+        return np.array(list(map(stays.get, map(name_key, jobs.ids), by_door, strict=True)), float)
 
 
 def door_keys(coordinates: Floats) -> list[str]:
     """The same within about ten metres. The space keeps them apart from any id's `name_key`."""
-    return list(map("{:.4f} {:.4f}".format, *coordinates.T.tolist()))
+    return list(map("{:.4f} {:.4f}".format, *coordinates.T.tolist(), strict=True))

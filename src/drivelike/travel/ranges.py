@@ -44,7 +44,7 @@ class ArrivalRanges:
     """None until there are enough."""
 
     @classmethod
-    def fitted(cls, errors: Sequence[Floats]) -> "ArrivalRanges":
+    def fitted(cls, errors: Sequence[Floats]) -> ArrivalRanges:
         errors = tuple(errors[-ROUTES_KEPT:])
         if len(errors) < ROUTES_NEEDED:
             return cls(errors)

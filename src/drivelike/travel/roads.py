@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from drivelike.travel.pace import Pace
 
 log = logging.getLogger(__name__)
 
-TravelKind: TypeAlias = Literal["estimates", "a matrix", "a routing server"]
+type TravelKind = Literal["estimates", "a matrix", "a routing server"]
 
 
 @dataclass(frozen=True, eq=False)

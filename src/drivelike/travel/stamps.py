@@ -44,7 +44,7 @@ class _Legs(NamedTuple):
     places: Floats
     """Of the stops that they leave."""
 
-    def select(self, which: slice | Bools) -> "_Legs":
+    def select(self, which: slice | Bools) -> _Legs:
         return _Legs._make(column[which] for column in self)
 
 

@@ -48,7 +48,7 @@ class Record:
                 raise InputError(f"{self.path} changed while it was being read; run again")
             return content
 
-    def for_another_machine(self) -> "Record":
+    def for_another_machine(self) -> Record:
         return replace(self, content=self.read())
 
     def parse(self) -> Any:
@@ -192,7 +192,7 @@ def as_mapping(value: Any) -> dict[str, Any]:
 def as_number(value: Any) -> float:
     try:
         return np.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return np.nan
 
 

@@ -81,8 +81,8 @@ class ChallengeRoute:
             windows=windows,
             service=service,
             zones=np.array([as_text(row.get("zone_id")) for row in rows], object),
-            vehicles=np.full(len(stops), self.id, object),
-            faults=reasons,
+            vehicles=np.broadcast_to(np.array(self.id, object), len(stops)),
+            **({"faults": reasons} if reasons.any() else {}),
         )
         depot, vehicle = Depot.at(coordinates[0], key.depot, stops[0]), Vehicle(self.id, start=departure)
         travel = TravelMatrix(stops, read_times(self.times, stops)) if self.times else None
@@ -119,9 +119,11 @@ class ChallengePastRoute:
         if day.depot.id not in (NO_DEPOT, sequence[0]) or sorted(driven) != list(range(len(index))):
             raise RouteError(f"route {day.key}: its sequence must hold every stop once, the depot first")
         score = as_text(fields.get("route_score")).capitalize()
-        rating = cast(Rating, score) if score in get_args(Rating) else None
+        rating = cast(Rating, score) if score in get_args(Rating.__value__) else None
         in_order = replace(day, jobs=day.jobs[np.array(driven, np.int64)], faults=())
-        return PastRoute(in_order, np.arange(len(driven)), np.full(len(driven), nan), rating)
+        return PastRoute(
+            in_order, np.arange(len(driven), dtype=np.int16), np.broadcast_to(nan, len(driven)), rating
+        )
 
 
 def _first_fault(day: Day) -> str:

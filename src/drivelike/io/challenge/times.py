@@ -1,7 +1,7 @@
 """A route's travel times, which are nearly all of the challenge's bytes."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from drivelike.arrays import UNKNOWN, Ints, Matrix
 from drivelike.io.challenge.records import Record, as_mapping, as_number
 from drivelike.kernel import in_place, inlined
 
-Text: TypeAlias = np.ndarray[Any, np.dtype[np.uint8]]
+type Text = np.ndarray[Any, np.dtype[np.uint8]]
 
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _OPEN, _CLOSE, _POINT, _ZERO, _NINE = b'"\\:,{}.09'
 _SPACE, _TAB, _NEWLINE, _RETURN = b" \t\n\r"

@@ -75,7 +75,7 @@ class Board:
         np.maximum.at(locks, rows["job"].to_numpy(), rows["lock"].to_numpy())
         self.day = replace(self.day, jobs=Jobs.joined((self.day.jobs, replace(jobs, vehicles=locks))))
         columns = rows.index, rows["job"] + first, rows["stop"], rows["reason"]
-        self.lines += map(Line, *(own.tolist() for own in columns))
+        self.lines += map(Line, *(own.tolist() for own in columns), strict=True)
 
     def jobs_named(self, stop: str) -> list[int]:
         """The jobs with this id. `C17@Van 2` tells apart the stops that share an id."""

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from drivelike.errors import InputError
 from drivelike.io.tables import headers
@@ -13,7 +13,7 @@ from drivelike.io.tables.table import Table, as_text
 
 log = logging.getLogger(__name__)
 
-Purpose: TypeAlias = Literal["orders", "stops", "history"]
+type Purpose = Literal["orders", "stops", "history"]
 """What the run's table of stops holds."""
 
 _REMARKS = vocabulary(

@@ -92,7 +92,8 @@ def list_days(
 
     Its stops then ask all that they first did, and are the visits that its sequence shows.
     """
-    faults, settings, is_replan = Faults(), reading.settings, apart is not None
+    faults: Faults = {}
+    settings, is_replan = reading.settings, apart is not None
     are_orders, roster = columns is ORDERS, reading.roster
     # A mere number of vehicles brings no times of its own, unlike a table of them or the model's.
     rows = read_rows(table, faults, alone=roster.at_every_depot or not (are_orders or roster.by_date))

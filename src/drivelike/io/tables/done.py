@@ -79,7 +79,7 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
 
 def _visit_rows(table: Table, reading: Reading) -> pd.DataFrame:
     """The rows of the visits that were made, and those of the depot."""
-    faults = Faults()
+    faults: Faults = {}
     rows = read_rows(table, faults, alone=False)
     if bad := [fault for row, fault in sorted(faults.items()) if isnan(rows["arrival"][row])]:
         raise InputError(f"{table.name}, {bad[0]}")

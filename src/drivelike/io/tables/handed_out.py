@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate
 from math import isnan, nan
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -33,8 +33,6 @@ from drivelike.problem.jobs import Jobs
 from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.problem.progress import Course, with_reloads
 from drivelike.problem.vehicles import Depot, Vehicle
-
-Read = TypeVar("Read")
 
 _READ = ("route", "trip", "job", "sequence", "arrival")
 _STATED = ("vehicle_rules", "planned_with", "without", "still_aboard", "route_km")
@@ -96,14 +94,14 @@ class HandedOut:
         cells = table.frame[header].astype(object).mask(is_loose, WITHOUT_A_ROUTE)
         return replace(table, frame=table.frame.assign(**{header: cells}))
 
-    def _read(self, column: str, parse: Callable[[str], Read], row: int) -> Read:
+    def _read[Read](self, column: str, parse: Callable[[str], Read], row: int) -> Read:
         try:
             return parse(self._column[column][row])
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             problem = "is not as drivelike wrote it; restore it, or clear the column"
             raise self._stated.error(row, column, problem) from None
 
-    def _read_first(self, column: str, parse: Callable[[str], Read], rows: Ints) -> Read:
+    def _read_first[Read](self, column: str, parse: Callable[[str], Read], rows: Ints) -> Read:
         """From the first of these rows that has it filled in."""
         return self._read(column, parse, rows[np.argmax(self._column[column][rows] != "")])
 
@@ -111,7 +109,7 @@ class HandedOut:
         """One for each depot's place and date. Stops without a route wait at a depot of their name."""
         in_turn = np.lexsort((self._column["sequence"], self._column["route"]))
         firsts = np.searchsorted(self._column["route"][in_turn], np.arange(len(self.listing.days)))
-        routes = list(map(self._route, self.listing.days, np.split(in_turn, firsts)[1:]))
+        routes = list(map(self._route, self.listing.days, np.split(in_turn, firsts)[1:], strict=True))
         depots: dict[tuple[str, datetime.date | None, str], list[_Route]] = {}
         for route in sorted(routes, key=lambda own: (not own.shifts, own.rows.min())):
             key = *route.day.key[:2], str(route.day.depot.place.round(4))

@@ -47,7 +47,7 @@ class Header(NamedTuple):
     """The first different ones that say anything."""
 
     @classmethod
-    def of(cls, table: Table, text: str) -> "Header":
+    def of(cls, table: Table, text: str) -> Header:
         cells = map(as_text, factorized(table.frame[text])[1][:_SAMPLE])
         words = (re.sub(r"(?<=\w[^su])s$", "", word) for word in words_in(text))
         return cls(text, frozenset(words), [cell for cell in cells if cell.lower() not in NOTHING])

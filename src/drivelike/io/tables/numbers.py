@@ -133,7 +133,7 @@ def _number(text: str, mark: str) -> float:
 def _degrees(table: Table, column: str, hemispheres: str, faults: Faults | None) -> Floats:
     try:  # Nearly every value differs, so parsing each distinct text would save nothing.
         degrees = table.frame[table.headers[column]].to_numpy().astype(float)
-    except (KeyError, ValueError, TypeError):
+    except KeyError, ValueError, TypeError:
         degrees = table.parsed(column, partial(_angle, hemispheres=hemispheres))
     table.reject(np.isinf(degrees), column, "is not a coordinate; give degrees, such as 52.3702", faults)
     return np.where(np.isinf(degrees), np.nan, degrees)

@@ -41,7 +41,9 @@ class PlanTable:
         columns = {
             "plan": np.repeat(np.arange(len(sizes)), sizes),
             "day": np.repeat(day_of_plan, sizes),
-            "trip": np.repeat(list(map(self._given_trip, self.plans, day_of_plan.tolist())), sizes),
+            "trip": np.repeat(
+                list(map(self._given_trip, self.plans, day_of_plan.tolist(), strict=True)), sizes
+            ),
             "job": joined(lambda plan: plan.jobs).astype(np.int64),
             "break_at": joined(lambda plan: _rests(plan)[0]),
             "break_minutes": joined(lambda plan: _rests(plan)[1]),
@@ -194,7 +196,7 @@ class PlanTable:
         """What a re-plan did, and what the next one needs to know."""
         lines, terms = (
             self.lines,
-            [*map(self._terms, self.plans, self.visits.groupby("plan")["day"].first()), ""],
+            [*map(self._terms, self.plans, self.visits.groupby("plan")["day"].first(), strict=True), ""],
         )
         changes = {(k, own.job): str(own) for k, day in enumerate(self.days) for own in day.changes}
         marks = np.append(
@@ -207,7 +209,9 @@ class PlanTable:
         times = [*(clock(day.clock.local(own.now)) for day, own in pairs), ""]
         return {
             "done": ["yes" * (own == 1) for own in lines["done"].tolist()],
-            "change": list(map(changes.get, zip(lines["day"], lines["job"], strict=True), earlier)),
+            "change": list(
+                map(changes.get, zip(lines["day"], lines["job"], strict=True), earlier, strict=True)
+            ),
             "as_of": [times[day] for day in lines["day"].tolist()],
             "without": [without[day] for day in lines["day"].tolist()],
             "still_aboard": [loads[plan] for plan in lines["plan"].tolist()],

@@ -11,7 +11,7 @@ from itertools import islice
 from operator import length_hint
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
 
-TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | Table
+type TableSource = str | PathLike[str] | pd.DataFrame | Table
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
@@ -282,11 +282,11 @@ def _is_short(rows: bytes) -> bool:
     return b'"' not in rows and all(rows.find(b"\n", start, start + half) >= 0 for start in starts)
 
 
-def _may_nest(cells: "pd.Series[Any]") -> bool:
+def _may_nest(cells: pd.Series[Any]) -> bool:
     return pd.api.types.infer_dtype(cells).startswith(("mixed", "unknown"))
 
 
-def _without_lists(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+def _without_lists(cells: pd.Series[Any]) -> pd.Series[Any]:
     """Parquet files and DataFrames can nest values. No other table can, so they become text."""
     if not _may_nest(cells):
         return cells

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf, isnan, nan
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from drivelike.problem.vehicles import NO_DEPOT, Depot, Reload, Vehicle
 
 log = logging.getLogger(__name__)
 
-_Row: TypeAlias = Any
+type _Row = Any
 """One of `read_rows`, with its cells as attributes. Its `Index` is its position."""
 
 _SECOND_DEPOT = "is a second depot; to end there, give it the type 'end'"

@@ -129,7 +129,7 @@ def as_date(days: float) -> datetime.date | None:
 def _day_number(day: str, month: str, year: str | None = None) -> float:
     try:
         date = datetime.date(int(year) + 2000 * (int(year) < 100) if year else NO_YEAR, int(month), int(day))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return inf
     return (date - EPOCH).days if not year or 1970 <= date.year < 2200 else inf
 

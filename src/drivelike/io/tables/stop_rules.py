@@ -28,7 +28,7 @@ _PRIORITIES = {"low": -1, "high": 1, "yes": 1, "y": 1, "true": 1, "x": 1, "urgen
 _PRIORITIES |= dict.fromkeys((*NOTHING, "normal", "medium", "standard", "no", "n", "false"), 0)
 
 
-def skills_in(table: Table) -> "pd.Series[str]":
+def skills_in(table: Table) -> pd.Series[str]:
     """Each row's, in order and joined by commas."""
 
     def listed(text: str) -> str:
@@ -96,7 +96,7 @@ def _priorities(table: Table, faults: Faults) -> Floats:
     return worded
 
 
-def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> "pd.Series[str]":
+def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> pd.Series[str]:
     """The names that join a pickup to a dropoff on one day. Any other is just a reference."""
     if not rows["pickup"].any() or "shipment" not in table:
         return as_series(np.full(len(rows), "", object))

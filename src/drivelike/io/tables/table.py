@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -20,7 +20,7 @@ from drivelike.settings import TableSettings
 
 log = logging.getLogger(__name__)
 
-Faults: TypeAlias = dict[int, str]
+type Faults = dict[int, str]
 """What is wrong with some rows, by their position in the table."""
 
 NOTHING = frozenset(
@@ -69,7 +69,7 @@ class Table:
         unused = self.unused
         return [unused[place] for place in sorted(ignored_places(unused, self.settings))]
 
-    def without(self, columns: Collection[str]) -> "Table":
+    def without(self, columns: Collection[str]) -> Table:
         if self.headers.keys().isdisjoint(columns):
             return self
         return replace(self, headers={name: own for name, own in self.headers.items() if name not in columns})
@@ -147,7 +147,7 @@ def ignored_places(headers: Sequence[str], settings: TableSettings) -> set[int]:
     return {place for own in found for place in own.get("ignored", ())}
 
 
-def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
+def factorized(cells: pd.Series[Any]) -> tuple[Ints, list[Any]]:
     """Which of the different cells each one is. Missing ones come last, as None."""
     codes, distinct = pd.factorize(cells.array if cells.dtype != object else cells.to_numpy())
     if not (missing := codes < 0).any():
@@ -155,7 +155,7 @@ def factorized(cells: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
     return np.where(missing, len(distinct), codes), [*distinct.tolist(), None]
 
 
-def as_series(texts: Texts) -> "pd.Series[str]":
+def as_series(texts: Texts) -> pd.Series[str]:
     """Saves pandas converting each text to a string type of its own."""
     return pd.Series(texts, dtype=object)
 

@@ -26,7 +26,7 @@ class Basis(NamedTuple):
         return _text({name: own for name, own in self._asdict().items() if own != self._field_defaults[name]})
 
     @classmethod
-    def read(cls, text: str) -> "Basis":
+    def read(cls, text: str) -> Basis:
         """Raises `ValueError` or `TypeError` if the text is not ours."""
         given: dict[str, Any] = {name: own if name == "times" else float(own) for name, own in _terms(text)}
         return cls(**given)
@@ -63,7 +63,7 @@ class VehicleTerms(NamedTuple):
         )
 
     @classmethod
-    def read(cls, text: str, name: str) -> "VehicleTerms":
+    def read(cls, text: str, name: str) -> VehicleTerms:
         """Raises `ValueError` if the text is not ours."""
         given = dict(_terms(text))
 

@@ -62,7 +62,7 @@ def _text(frame: pd.DataFrame, delimiter: str, decimal: str) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def _csv_cells(cells: "pd.Series[Any]", delimiter: str, decimal: str) -> list[str]:
+def _csv_cells(cells: pd.Series[Any], delimiter: str, decimal: str) -> list[str]:
     needs_quotes = re.compile(f'["\r\n{delimiter}]').search
 
     def written(cell: object) -> str:
@@ -119,7 +119,7 @@ def _workbook(frame: pd.DataFrame, path: Path) -> bytes:
     return file.getvalue()
 
 
-def _of_one_type(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+def _of_one_type(cells: pd.Series[Any]) -> pd.Series[Any]:
     """Parquet cannot hold a spreadsheet's mix of numbers and words in one column."""
     if not pd.api.types.is_string_dtype(cells.dtype):
         return cells

@@ -227,7 +227,9 @@ def _suggested(request: Request, ids: Sequence[str]) -> list[list[str]]:
     """The tasks in each vehicle's `steps`. Its breaks are placed anew."""
     left, routes = dict(zip(map(str, request.visits), ids, strict=True)), []
     for vehicle in request.problem.vehicles:
-        tasks = [f"{own.type} {own.id}" for own in vehicle.steps if own.type in get_args(schema.TaskType)]
+        tasks = [
+            f"{own.type} {own.id}" for own in vehicle.steps if own.type in get_args(schema.TaskType.__value__)
+        ]
         try:
             routes.append(list(map(left.pop, tasks)))
         except KeyError as error:

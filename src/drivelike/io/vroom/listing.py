@@ -21,7 +21,7 @@ def listing_of(posed: Posed, name: str) -> Listing:
     visits, jobs = posed.request.visits, posed.day.jobs
     ids = np.array([own.task.description or str(own) for own in visits], object)
     rules: dict[str, Any] = {
-        "window": list(map(_windows_text, map(alternatives, jobs.windows, jobs.closures))),
+        "window": list(map(_windows_text, map(alternatives, jobs.windows, jobs.closures, strict=True))),
         "service_time": jobs.service + jobs.setups,
         "shipment": jobs.shipments,
         "skills": [", ".join(sorted(own)) for own in jobs.skills],

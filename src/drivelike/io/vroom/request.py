@@ -103,7 +103,7 @@ class Request:
         for name in dict.fromkeys(own.profile for own in problem.vehicles):
             if given := problem.matrices.get(name) or (name in CAR_PROFILES and problem.matrices.get("car")):
                 keys = (f"matrices.{name}.{kind}" for kind in Profile._fields)
-                found[name] = Profile(*map(_square, keys, msgspec.structs.astuple(given)))  # type: ignore[arg-type]
+                found[name] = Profile(*map(_square, keys, msgspec.structs.astuple(given), strict=True))  # type: ignore[arg-type]
             elif problem.matrices:
                 raise InputError(f"'matrices' lacks the profile {name!r}")
             elif (durations := _square("matrix", problem.matrix)) is not None:

@@ -1,23 +1,23 @@
 """VROOM's problem and answer, key by key. Times are seconds, and distances are metres."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
 LAST_SECOND = 2**32 - 1
 
-Id: TypeAlias = Annotated[int, Meta(ge=0)]
-Whole: TypeAlias = Annotated[int, Meta(ge=0, le=LAST_SECOND)]
-Amounts: TypeAlias = tuple[Annotated[int, Meta(ge=0, le=2**63 - 1)], ...]
-Priority: TypeAlias = Annotated[int, Meta(ge=0, le=100)]
-Location: TypeAlias = Annotated[tuple[float, float], Meta(description="Longitude and latitude")]
-TimeWindow: TypeAlias = Annotated[
+type Id = Annotated[int, Meta(ge=0)]
+type Whole = Annotated[int, Meta(ge=0, le=LAST_SECOND)]
+type Amounts = tuple[Annotated[int, Meta(ge=0, le=2**63 - 1)], ...]
+type Priority = Annotated[int, Meta(ge=0, le=100)]
+type Location = Annotated[tuple[float, float], Meta(description="Longitude and latitude")]
+type TimeWindow = Annotated[
     tuple[Whole, Whole], Meta(description="The earliest and the latest start, from zero or as Unix stamps")
 ]
-TimeWindows: TypeAlias = Annotated[tuple[TimeWindow, ...], Meta(min_length=1, max_length=100)]
-Square: TypeAlias = list[list[Whole]]
-TaskType: TypeAlias = Literal["job", "pickup", "delivery"]
-StepType: TypeAlias = Literal["start", "job", "pickup", "delivery", "break", "end"]
+type TimeWindows = Annotated[tuple[TimeWindow, ...], Meta(min_length=1, max_length=100)]
+type Square = list[list[Whole]]
+type TaskType = Literal["job", "pickup", "delivery"]
+type StepType = Literal["start", "job", "pickup", "delivery", "break", "end"]
 
 ANY_TIME = (0, LAST_SECOND)
 

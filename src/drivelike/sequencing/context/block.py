@@ -4,13 +4,14 @@ The network sees each pair beside its reverse, so no feature needs a transposed 
 hand to about ±3. A saved network finds its inputs by name, so a feature that changes must take a new name.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from drivelike.arrays import Floats, Matrix, Tour, positions
+from drivelike.arrays import Bools, Floats, Matrix, Tour, positions
+from drivelike.settings import FeatureGroup
 
 _LARGEST = 8.0
 """Keeps a freak input from swamping the network."""
@@ -24,10 +25,10 @@ class Block:
     """Each has an entry for every ordered pair of nodes."""
     nodes: Mapping[str, np.ndarray[Any, Any]] = field(default_factory=dict)
 
-    def __add__(self, other: "Block") -> "Block":
+    def __add__(self, other: Block) -> Block:
         return Block({**self.pairs, **other.pairs}, {**self.nodes, **other.nodes})
 
-    def named(self, prefix: str) -> "Block":
+    def named(self, prefix: str) -> Block:
         pairs, nodes = (each(prefix, side, side.values()) for side in (self.pairs, self.nodes))
         return Block(pairs, nodes)
 
@@ -41,6 +42,21 @@ class Block:
         pairs = np.array([self.pairs[name] for name in pair_names], np.float32).clip(-_LARGEST, _LARGEST)
         nodes = np.array([self.nodes[name] for name in node_names], np.float32).clip(-_LARGEST, _LARGEST)
         return np.ascontiguousarray(pairs.transpose(1, 2, 0)), nodes.T
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A training route's, in driven order. Those of pairs are at half precision, to keep them small."""
+
+    pairs: Floats
+    nodes: Floats
+    pair_names: tuple[str, ...]
+    node_names: tuple[str, ...]
+
+    def belonging_to(self, groups: Sequence[FeatureGroup]) -> tuple[Bools, Bools]:
+        sides = self.pair_names, self.node_names
+        pairs, nodes = (np.array([name.partition(".")[0] in groups for name in own]) for own in sides)
+        return pairs, nodes
 
 
 def each(prefix: str, names: Iterable[str], values: Iterable[Any]) -> dict[str, Any]:

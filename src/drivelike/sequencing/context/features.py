@@ -4,45 +4,28 @@ A new route has no history from its own day. If a training route had, the networ
 history that will not be there, so its features leave that day out.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from zlib import crc32
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats
+from drivelike.arrays import Bools
 from drivelike.model.snapshot import DepotWeights
 from drivelike.model.sparse import Counts
-from drivelike.model.zones import IdScheme, ZonedRoute, ZonedRoutes, Zoning, split_id
+from drivelike.model.zones import IdScheme, ZonedRoute, ZonedRoutes, Zoning, day_of, latest_day, split_id
 from drivelike.problem.day import RouteKey
 from drivelike.problem.route import Route
-from drivelike.sequencing.context.block import Block, nearness
+from drivelike.sequencing.context.block import Block, Features, nearness
 from drivelike.sequencing.context.ids import count_patterns, id_features, pattern_features
 from drivelike.sequencing.context.precedents import Precedents
 from drivelike.sequencing.context.travel import travel_features
 from drivelike.sequencing.zones import DrivenZones, ZoneTimes
 from drivelike.settings import FeatureGroup
 
-_MADE_UP_DAYS = 24
 _FEW_STOPS, _COHESION, _ALIKE_SHARE = 20, 0.2, 0.7
 _UNKNOWN_SHARE = 0.2
 """Of a route's places. With more, zones drawn from travel times serve as well as history's."""
-
-
-@dataclass(frozen=True, eq=False)
-class Features:
-    """A training route's, in driven order. Those of pairs are at half precision, to keep them small."""
-
-    pairs: Floats
-    nodes: Floats
-    pair_names: tuple[str, ...]
-    node_names: tuple[str, ...]
-
-    def belonging_to(self, groups: Sequence[FeatureGroup]) -> tuple[Bools, Bools]:
-        sides = self.pair_names, self.node_names
-        pairs, nodes = (np.array([name.partition(".")[0] in groups for name in own]) for own in sides)
-        return pairs, nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,26 +110,23 @@ def _theta_features(weights: DepotWeights, zoning: Zoning) -> Block:
     return Block({"moved": moved[0], "rank_moved": moved[1]})
 
 
-def day_of(past: ZonedRoute) -> int:
-    """Routes without a date are dealt into made-up days."""
-    key = past.key
-    return key.date.toordinal() if key.date else -1 - crc32(f"{key.depot} {key.id}".encode()) % _MADE_UP_DAYS
-
-
-@dataclass(frozen=True, eq=False)
 class OtherDays:
-    """Describes one day's training routes from all the others."""
+    """Describes training routes from all days but their own."""
 
-    memory: Memory
-    today: int
-    """The day as of which the memory's id patterns were counted."""
+    def __init__(self, memory: Memory, history: ZonedRoutes) -> None:
+        self._whole, self._today = memory, latest_day(history)
+        self._days: dict[int, list[ZonedRoute]] = defaultdict(list)
+        for past in history:
+            self._days[day_of(past)].append(past)
+        self._latest: tuple[int, Memory] | None = None
 
     def features(self, routes: Sequence[tuple[ZonedRoute, DrivenZones]]) -> list[Features]:
-        own, whole, day = [past for past, _ in routes], self.memory, day_of(routes[0][0])
-        id_counts = whole.id_counts - count_patterns(own, whole.scheme, self.today)
-        memory = replace(whole, id_counts=id_counts)
-        depots = {past.key.depot for past in own}
-        hidden = {depot: np.array([day_of(past) == day for past in whole.history[depot]]) for depot in depots}
+        """Of some routes of one day."""
+        memory = self._without(day := day_of(routes[0][0]))
+        depots = {past.key.depot for past, _ in routes}
+        hidden = {
+            depot: np.array([day_of(past) == day for past in memory.history[depot]]) for depot in depots
+        }
         described = []
         for past, driven in routes:
             block, order = memory.features(past.key, driven.times, hidden[past.key.depot]), driven.order
@@ -154,3 +134,9 @@ class OtherDays:
             pairs = pairs[order][:, order].astype(np.float16, order="C")
             described.append(Features(pairs, nodes[order], tuple(block.pairs), tuple(block.nodes)))
         return described
+
+    def _without(self, day: int) -> Memory:
+        if not self._latest or self._latest[0] != day:
+            own = count_patterns(self._days[day], self._whole.scheme, self._today)
+            self._latest = day, replace(self._whole, id_counts=self._whole.id_counts - own)
+        return self._latest[1]

@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 
 import numpy as np
 
 from drivelike.arrays import positions
 from drivelike.model.snapshot import ContextModel, Snapshot
-from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, latest_day
+from drivelike.model.zones import ZonedRoute, ZonedRoutes, by_depot, day_of, latest_day
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import DrivenRoute
 from drivelike.sequencing.base import TrainingExample
-from drivelike.sequencing.context.features import Features, Memory, OtherDays, day_of
+from drivelike.sequencing.context.block import Features
+from drivelike.sequencing.context.features import Memory, OtherDays
 from drivelike.sequencing.context.ids import count_patterns, learn_scheme
 from drivelike.sequencing.context.neighbour_network import fit_neighbour_network, sampled_neighbours
 from drivelike.sequencing.context.neighbours import Neighbours, has_neighbourhoods
@@ -34,6 +35,8 @@ from drivelike.sequencing.context.zone_order import zone_costs
 from drivelike.sequencing.zones import DrivenZones, ZoneTimes
 from drivelike.solvers.compiled import CompiledSolver
 
+_DESCRIBED_AT_ONCE = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Example(TrainingExample):
@@ -44,11 +47,11 @@ class Example(TrainingExample):
     """Of a route without zones."""
 
     @classmethod
-    def of(cls, driven: DrivenRoute) -> "Example":
+    def of(cls, driven: DrivenRoute) -> Example:
         times = ZoneTimes.of(driven.route)
         order = np.append(0, times.zoning.order_in(driven.tour) + 1)
         neighbours = sampled_neighbours(driven) if has_neighbourhoods(driven.route) else None
-        return cls(ZonedRoute.of(driven, times.zoning), DrivenZones(times, order), neighbours)
+        return cls(ZonedRoute.of(driven, times.zoning), DrivenZones(times.compact(), order), neighbours)
 
 
 def fit_networks(model: Snapshot, examples: Sequence[Example], pool: Pool) -> Snapshot:
@@ -87,10 +90,9 @@ def _with_zone_networks(
     routes = list(chain(*days.values()))
     trainer = Trainer.of([past for past, _ in routes], model.settings.context)
     rngs = np.random.default_rng(model.settings.seed).spawn(trainer.networks(rounds))
-    describe = OtherDays(
-        Memory(context.scheme, context.id_counts, by_depot(model.zoned)), latest_day(model.zoned)
-    )
-    with pool.keeping(describe.features, list(days.values()), "Describing days") as kept:
+    describe = OtherDays(Memory(context.scheme, context.id_counts, by_depot(model.zoned)), model.zoned)
+    parts = [part for day in days.values() for part in batched(day, _DESCRIBED_AT_ONCE, strict=False)]
+    with pool.keeping(describe.features, parts, "Describing routes") as kept:
         trained = kept.map(trainer.train, rngs, "Training networks")
         networks, (_, (pairs, nodes), losses) = tuple(own.parameters for own in trained), trained[0]
         context = replace(context, networks=networks, pair_features=pairs, node_features=nodes, losses=losses)

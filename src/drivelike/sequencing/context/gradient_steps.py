@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
+from threading import Lock
 
 import numpy as np
 from platformdirs import user_cache_dir
@@ -12,7 +13,7 @@ from platformdirs import user_cache_dir
 from drivelike.arrays import Floats
 from drivelike.sequencing.context.network import Array, Batch, Parameters, predict
 
-# One thread: these products are too small to share, and sums then round the same for any number of jobs.
+# One thread for each network: these products are too small to share.
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 os.environ.setdefault("JAX_CPU_ENABLE_ASYNC_DISPATCH", "false")
 os.environ.setdefault("PJRT_NPROC", "1")
@@ -31,6 +32,8 @@ warnings.filterwarnings("ignore", "Error writing persistent compilation cache") 
 WEIGHT_DECAY = 0.05
 _USUAL_LEGS = 22
 _OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(1.0, b2=0.98, weight_decay=WEIGHT_DECAY))
+_compiling = Lock()
+"""Networks that train side by side would each compile every shape, in twice the time and memory."""
 
 
 class Descent:
@@ -39,6 +42,7 @@ class Descent:
     def __init__(self, start: Parameters) -> None:
         self._vector, self._unravel = ravel_pytree(start)
         self._state, self._average = _OPTIMIZER.init(self._vector), self._vector
+        self._shapes: set[tuple[int, ...]] = set()
 
     @property
     def parameters(self) -> Parameters:
@@ -48,7 +52,7 @@ class Descent:
         """Returns the mean loss."""
         losses, total, half = [], np.zeros_like(self._vector), len(rates) // 2
         for step, (batch, rate) in enumerate(zip(batches, rates.tolist(), strict=True)):
-            self._vector, self._state, loss = _step(self._unravel, self._vector, self._state, batch, rate)
+            self._vector, self._state, loss = self._step(self._vector, batch, rate)
             losses.append(float(loss))
             total += (step >= half) * np.asarray(self._vector)
         self._average = jnp.asarray(total / (len(rates) - half))
@@ -56,8 +60,13 @@ class Descent:
 
     def loss_on(self, batches: Iterable[Batch]) -> float:
         """With the mean weights of the latest steps, which show where a falling rate would lead."""
-        steps = (_step(self._unravel, self._average, self._state, batch, 0.0) for batch in batches)
+        steps = (self._step(self._average, batch, 0.0) for batch in batches)
         return float(np.mean([float(loss) for *_, loss in steps]))
+
+    def _step(self, vector: Array, batch: Batch, rate: float) -> tuple[Array, Array, Array]:
+        with nullcontext() if batch.pairs.shape in self._shapes else _compiling:
+            self._shapes.add(batch.pairs.shape)
+            return _step(self._unravel, vector, self._state, batch, rate)
 
 
 @partial(jax.jit, static_argnums=0)

@@ -106,7 +106,7 @@ class Context(Sequencer):
         else:
             costs = perceived_costs(route)
             tour = order_stops_strictly(self._within_zones, costs, zoning, order[1:] - 1, driven)
-            penalty = OUT_OF_TURN_COST * costs.max()
+            penalty = OUT_OF_TURN_COST * float(costs.max())
             costs += out_of_turn(zoning, order[1:] - 1, penalty / 2, penalty)
         return Proposal(tour, confidence(prediction, order, zoning.shares, model.lessons), costs=costs)
 

@@ -36,7 +36,7 @@ class Closeness(NamedTuple):
     """Of each leg, in nats."""
 
     @classmethod
-    def of(cls, route: Route, network: StopNetwork, rounds: RoundsByDepot) -> "Closeness":
+    def of(cls, route: Route, network: StopNetwork, rounds: RoundsByDepot) -> Closeness:
         perceived = perceived_costs(route)
         pairs = Neighbours.of(route, perceived)
         matches = rounds.matches(route) or Rounds((), {}).matches(route.coordinates[1:], route.key.day, "")

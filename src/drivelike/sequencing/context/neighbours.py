@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
     """From the route's own travel times and shape."""
 
     @classmethod
-    def of(cls, route: Route, perceived: Matrix) -> "Neighbours":
+    def of(cls, route: Route, perceived: Matrix) -> Neighbours:
         times, places, costs = route.times[1:, 1:], route.coordinates[1:], perceived[1:, 1:]
         both_ways = costs + costs.T
         np.fill_diagonal(both_ways, -1.0)

@@ -4,14 +4,14 @@ Written once against the array API: it trains under JAX and plans under NumPy.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from drivelike.arrays import Bools, Floats
 
-Array: TypeAlias = Any
-Parameters: TypeAlias = dict[str, Floats]
+type Array = Any
+type Parameters = dict[str, Floats]
 
 PATHS = 16
 HEADS = 2

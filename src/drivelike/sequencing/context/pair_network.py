@@ -31,7 +31,7 @@ class PairExamples(NamedTuple):
     """How many pairs each stands for, likewise."""
 
     @classmethod
-    def of(cls, features: Floats, targets: Floats, weights: Floats) -> "PairExamples":
+    def of(cls, features: Floats, targets: Floats, weights: Floats) -> PairExamples:
         """Each argument has a column for each pair."""
         units = np.rint(features.T / _UNIT).astype(np.int16, order="C")
         return cls(units, *(own.T.astype(np.float32, order="C") for own in (targets, weights)))
@@ -71,7 +71,7 @@ def _trained(examples: Sequence[PairExamples], width: int, rng: np.random.Genera
 
 def _untrained(inputs: int, width: int, rng: np.random.Generator) -> tuple[Floats, Parameters]:
     """All weights end to end, and views of those by name."""
-    start = Parameters()
+    start: Parameters = {}
     for name, shape in {"first": (inputs, width), "second": (width, width), "heads": (width, 3)}.items():
         start |= {name: rng.standard_normal(shape) / np.sqrt(shape[0]), f"{name}_bias": np.zeros(shape[1])}
     vector = np.concatenate([*start.values()], axis=None, dtype=np.float32)

@@ -1,11 +1,11 @@
 """Features from the past routes that covered the same ground, matched by place and by id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from drivelike.arrays import Bools, Floats, Ints
+from drivelike.arrays import UNKNOWN, Bools, Floats, Ints
 from drivelike.geography import distances, to_metres
 from drivelike.kernel import kernel
 from drivelike.model.zones import SAME_ZONE_METRES, UNNAMED, ZonedRoutes, Zoning, faded
@@ -24,6 +24,7 @@ class _Stops(NamedTuple):
     """The drop-offs of routes, end to end."""
 
     points: Floats
+    """In metres from an origin near them, so that single precision is enough."""
     zones: Ints
     """Numbered within each route."""
     names: Ints
@@ -44,7 +45,9 @@ class PlaceIndex:
     def overlap(self, coordinates: Floats) -> Ints:
         """How many cells each route shares with these places."""
         cells = _cells(coordinates)
-        spans = map(slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"))
+        spans = map(
+            slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"), strict=True
+        )
         routes = np.concatenate([self._route_in_cell[span] for span in spans])
         return np.bincount(routes, minlength=self._count)
 
@@ -56,7 +59,7 @@ class Precedents:
         self._zonings = [past.zoning for past in history]
         names = sorted({name for zoning in self._zonings for name in zoning.names} - {UNNAMED})
         self.names = {name: number for number, name in enumerate(names)}
-        self._stops = _join(self._zonings, self.names)
+        self._ids = list(map(self._numbered, self._zonings))
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
         self._index = PlaceIndex([zoning.coordinates for zoning in self._zonings])
@@ -64,7 +67,11 @@ class Precedents:
     def features(self, zoning: Zoning, day: float, hidden: Bools | None = None) -> tuple[Block, Block]:
         """By place, and by id. `day` is an ordinal or NaN; `hidden` marks past routes to do without."""
         routes, weights, days_apart = self._consult(zoning.coordinates, day, hidden)
-        matches, covered = _match(_join([zoning], self.names), self._stops, routes)
+        origin = to_metres(zoning.coordinates[0])
+        consulted = _joined(
+            [self._zonings[own] for own in routes], [self._ids[own] for own in routes], origin
+        )
+        matches, covered = _match(_joined([zoning], [self._numbered(zoning)], origin), consulted)
         by_place, by_id = matches[:, :, 0] @ zoning.shares
         closest = (weights * by_place * (0.3 + covered)) ** 4
         closest *= by_place * covered / (closest.max(initial=0.0) + 1e-12)
@@ -99,17 +106,18 @@ class Precedents:
         best = np.argsort(-overlap[routes] * weights, kind="stable")[:CONSULTED]
         return routes[best], weights[best], days_apart[best]
 
+    def _numbered(self, zoning: Zoning) -> Ints:
+        return np.array([self.names.get(name, UNKNOWN) for name in zoning.names], np.int32)
 
-def _join(zonings: Sequence[Zoning], numbers: Mapping[str, int]) -> _Stops:
-    none = np.empty(0, np.int32)
-    names = (
-        np.array([numbers.get(name, -1) for name in own.names], np.int32)[own.zone_of] for own in zonings
-    )
-    points = to_metres(np.vstack([np.empty((0, 2)), *(own.coordinates for own in zonings)]))
-    zones = [own.zone_of for own in zonings]
-    starts = np.cumsum([0, *map(len, zones)])
+
+def _joined(zonings: Sequence[Zoning], ids: Sequence[Ints], origin: Floats) -> _Stops:
+    none, zones = np.empty(0, np.int32), [own.zone_of for own in zonings]
+    points = to_metres(np.concatenate([np.empty((0, 2)), *(own.coordinates for own in zonings)])) - origin
     return _Stops(
-        points, np.concatenate([none, *zones], dtype=np.int32), np.concatenate([none, *names]), starts
+        points.astype(np.float32),
+        np.concatenate([none, *zones], dtype=np.int32),
+        np.concatenate([none, *map(np.ndarray.take, ids, zones, strict=True)]),
+        np.cumsum([0, *map(len, zones)]),
     )
 
 
@@ -124,17 +132,17 @@ def _means(views: Floats) -> Floats:
 
 
 @kernel
-def _match(ours: _Stops, past: _Stops, routes: Ints) -> tuple[Floats, Floats]:
-    """Where each of our nodes falls in each of these past routes, and how much of that route is near ours.
+def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
+    """Where each of our nodes falls in each past route, and how much of that route is near ours.
 
     The first result is indexed by (by place or by id, route, quantity, node). The quantities are how
     well the node matches, how far through the route it comes, and the turn of its zone there.
     """
-    nodes, sizes = ours.zones.max() + 2, np.bincount(ours.zones)
-    matches, covered = np.zeros((2, len(routes), 3, nodes)), np.zeros(len(routes))
+    nodes, routes, sizes = ours.zones.max() + 2, len(past.starts) - 1, np.bincount(ours.zones)
+    matches, covered = np.zeros((2, routes, 3, nodes)), np.zeros(routes)
     axes = ours.points.T.copy()
-    for row, route in enumerate(routes):
-        own = slice(past.starts[route], past.starts[route + 1])
+    for row in range(routes):
+        own = slice(past.starts[row], past.starts[row + 1])
         zones = past.zones[own]
         squares, nearest, namesakes, covered[row] = _compare(
             axes, ours.names, past.points[own], past.names[own]
@@ -167,7 +175,7 @@ def _compare(axes: Floats, names: Ints, points: Floats, past_names: Ints) -> tup
     """
     x, y, z, count = axes[0], axes[1], axes[2], len(names)
     least, nearest, namesakes, covered = (
-        np.full(count, np.inf),
+        np.full(count, np.inf, np.float32),
         np.zeros(count, np.int64),
         np.full(count, -1),
         0,

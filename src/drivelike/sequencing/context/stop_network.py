@@ -31,7 +31,7 @@ class ZoneView(NamedTuple):
     order: Tour
 
     @classmethod
-    def of(cls, prediction: Prediction, order: Tour, nodes: Ints) -> "ZoneView":
+    def of(cls, prediction: Prediction, order: Tour, nodes: Ints) -> ZoneView:
         others = 1 - np.eye(len(order))
         chances = np.exp((prediction.successor + prediction.predecessor) / 2) * others
         features = {
@@ -43,7 +43,7 @@ class ZoneView(NamedTuple):
         planned = offsets_in("plan", order, np.bincount(nodes) / len(nodes))
         return cls({**features, **planned.pairs}, nodes, order)
 
-    def of_stops(self, stops: Ints) -> "ZoneView":
+    def of_stops(self, stops: Ints) -> ZoneView:
         return self._replace(nodes=self.nodes[stops])
 
     def between_stops(self) -> dict[str, Matrix]:

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean, median
-from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
 
 from drivelike.arrays import Floats, Ints, Tour
 from drivelike.model.snapshot import Snapshot, StopNetwork
-from drivelike.model.zones import ZonedRoute, ZonedRoutes, Zoning, by_depot
+from drivelike.model.zones import ZonedRoute, ZonedRoutes, Zoning, by_depot, day_of
 from drivelike.parallel.pool import Pool
 from drivelike.problem.route import Route
 from drivelike.sequencing.context.block import nearness
-from drivelike.sequencing.context.features import day_of
 from drivelike.sequencing.context.pair_network import PairExamples, fit_pair_network
 from drivelike.sequencing.context.rounds import MAX_STOPS, SHORT_ROUTE, Matches, RoundsByDepot, pair_features
 from drivelike.sequencing.context.stop_costs import perceived_costs
@@ -36,8 +34,8 @@ _HELD_OUT = 5
 _SURE_ORDER = 0.95
 """With this share of pairs of stops in the driver's order, zones have nothing to add."""
 
-Viewed: TypeAlias = tuple[ZonedRoute, ZoneView | None]
-Measure: TypeAlias = Callable[[Route, ZoneView | None, Ints, Tour], float]
+type Viewed = tuple[ZonedRoute, ZoneView | None]
+type Measure = Callable[[Route, ZoneView | None, Ints, Tour], float]
 """Of a plan, given the turn in which each node was driven."""
 
 

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, positions
-from drivelike.model.zones import ZonedRoutes
-from drivelike.sequencing.context.features import Features, day_of
+from drivelike.model.zones import MAX_ZONES, ZonedRoutes, day_of
+from drivelike.sequencing.context.block import Features
 from drivelike.sequencing.context.network import Batch, Parameters, initial_parameters
-from drivelike.sequencing.zones import MAX_ZONES
 from drivelike.settings import ContextSettings, FeatureGroup
 
 if TYPE_CHECKING:
@@ -23,6 +22,8 @@ ROUTES_PER_BATCH = 8
 PAIRS_PER_BATCH = 8 * 50**2
 COMPILE_PAIRS = 150_000
 """A compilation takes as long as the usual training on this many pairs."""
+MOST_SHAPES = 4
+"""Compiling each leaves 50 MB behind."""
 
 FEATURE_DROPOUT = 0.1
 HISTORY_DROPOUT = 0.1
@@ -65,14 +66,14 @@ class Batches:
         shares: Sequence[Floats],
         weights: Floats,
         without: Sequence[FeatureGroup],
-    ) -> "Batches":
+    ) -> Batches:
         sizes = np.take(SIZES, np.searchsorted(SIZES, [len(own) for own in shares]))
         groups = _split_by_size(np.argsort(sizes, kind="stable"), sizes)
         shapes = [(int(sizes[group[-1]]), group) for group in groups]
         unused, of_history = features[0].belonging_to(without), features[0].belonging_to(_HISTORY)[0]
         return cls(features, shares, 3 * (weights.max() - weights), shapes, unused, of_history)
 
-    def among(self, chosen: Bools) -> "Batches":
+    def among(self, chosen: Bools) -> Batches:
         return replace(self, shapes=[(size, members[chosen[members]]) for size, members in self.shapes])
 
     @property
@@ -109,14 +110,14 @@ def _batch_size(nodes: int) -> int:
     return max(1, min(ROUTES_PER_BATCH, PAIRS_PER_BATCH // nodes**2))
 
 
-def _split_by_size(ascending: Ints, sizes: Ints) -> list[Ints]:
+def _split_by_size(ascending: Ints, sizes: Ints, most: int = MOST_SHAPES) -> list[Ints]:
     """Split where the padding saved is worth another compilation."""
     squares = sizes[ascending] ** 2
     saved = (squares[-1] - squares) * np.arange(1, len(squares) + 1)
-    if saved.max() < COMPILE_PAIRS:
+    if most == 1 or saved.max() < COMPILE_PAIRS:
         return [ascending]
     smaller, larger = np.split(ascending, [saved.argmax() + 1])
-    return _split_by_size(smaller, sizes) + _split_by_size(larger, sizes)
+    return _split_by_size(smaller, sizes, most // 2) + _split_by_size(larger, sizes, most // 2)
 
 
 class Trained(NamedTuple):
@@ -137,7 +138,7 @@ class Trainer:
     settings: ContextSettings
 
     @classmethod
-    def of(cls, routes: ZonedRoutes, settings: ContextSettings) -> "Trainer":
+    def of(cls, routes: ZonedRoutes, settings: ContextSettings) -> Trainer:
         shares, weights = [past.zoning.shares for past in routes], np.array([past.weight for past in routes])
         is_held_out = _held_out(np.array(list(map(day_of, routes)))) & (_pairs(shares) >= PAIRS_TO_HOLD_OUT)
         return cls(shares, weights, is_held_out, settings)
@@ -163,7 +164,7 @@ class Trainer:
             losses.append(descent.take_steps(drawn, rates))
         return Trained(descent.parameters, (features[0].pair_names, features[0].node_names), tuple(losses))
 
-    def _while_gaining(self, descent: "Descent", batches: Batches, rng: np.random.Generator) -> list[float]:
+    def _while_gaining(self, descent: Descent, batches: Batches, rng: np.random.Generator) -> list[float]:
         """Epochs at the full rate, without the held-out days. Returns their losses."""
         seen, unseen = batches.among(~self.is_held_out), batches.among(self.is_held_out)
         losses, best = list[float](), inf
