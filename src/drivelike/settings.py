@@ -75,7 +75,7 @@ class ContextSettings(Group, frozen=True):
     """The size and training of the networks of the method 'context'."""
 
     networks: Count | None = None
-    """Averaged. By default four on a short history, two on a long one, one on regular rounds."""
+    """Averaged. By default from four on a short history to one on a long one."""
     epochs: Count = 12
     """At most: training stops sooner once held-out days gain no more."""
     width: Annotated[int, Meta(ge=4, le=512)] = 32

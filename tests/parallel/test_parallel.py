@@ -1,6 +1,7 @@
 import os
 import signal
 import tempfile
+import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -112,3 +113,23 @@ def test_an_error_in_a_task_or_in_reading_an_item_arrives_as_itself():
 def test_a_killed_worker_gives_a_clear_error():
     with pytest.raises(DrivelikeError, match="fewer --jobs"):
         mapped(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(4))
+
+
+def test_this_process_takes_a_share_of_a_long_map_and_none_of_a_short_one():
+    def work(_):
+        time.sleep(0.05)
+        return os.getpid()
+
+    long, short = (set(mapped(work, range(count))) for count in (40, 4))
+    assert len(long) == 2
+    assert os.getpid() in long - short
+
+
+def test_tasks_on_kept_results_run_side_by_side_in_one_worker():
+    def work(letters, _):
+        time.sleep(0.2)
+        return os.getpid(), threading.get_ident()
+
+    with Pool(Settings(jobs=2)) as pool, pool.keeping(list, ["a"], "Testing") as kept:
+        processes, threads = map(set, zip(*kept.map(work, range(4), "Testing"), strict=True))
+    assert (len(processes - {os.getpid()}), len(threads)) == (1, 2)

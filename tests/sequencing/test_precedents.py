@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from drivelike.geography import distances, to_metres
+from drivelike.model.sparse import Counts
 from drivelike.model.zones import Zoning
 from drivelike.sequencing.base import Shortest
 from drivelike.sequencing.context.precedents import NEAR_METRES, Precedents
@@ -58,3 +59,11 @@ def test_a_recent_day_outweighs_an_old_one():
     later = replace(PAST, key=PAST.key._replace(date=PAST.key.date.replace(month=4)), zoning=backwards)
     by_place, _ = Precedents([PAST, later]).features(zoning, later.key.date.toordinal() + 1)
     assert by_place.pairs["overlap.later"][1, -1] < -0.2  # The first zone is no longer taken before the last.
+
+
+def test_counts_are_found_by_their_keys():
+    rng = np.random.default_rng(0)
+    for size in (1, 2, 7, 100):
+        counts = Counts.of(rng.integers(-60, 60, size), rng.random((size, 2)))
+        rows, wanted = dict(zip(counts.keys, counts.totals.tolist(), strict=True)), np.arange(-70, 70)
+        assert counts.at(wanted).tolist() == [rows.get(key, [0, 0]) for key in wanted]

@@ -3,8 +3,11 @@ from itertools import chain, permutations, product
 import numpy as np
 import pytest
 
+from drivelike.geography import metres_between
 from drivelike.model.zones import Zoning
+from drivelike.sequencing.context.stop_costs import perceived_costs
 from drivelike.sequencing.zones import (
+    ZoneTimes,
     order_stops,
     order_stops_strictly,
     penalised_times,
@@ -57,3 +60,21 @@ def test_a_soft_order_keeps_to_dear_borders_and_crosses_cheap_ones():
     )
     assert zoning.zone_of[dear[1:] - 1].tolist() == sorted(zoning.zone_of)
     assert tour_cost(route.times, free) < 0.8 * tour_cost(route.times, dear)
+
+
+def test_the_times_between_zones_agree_with_a_slow_count():
+    times = ZoneTimes.of(route := scattered(30, zones=4))
+    members = [times.zoning.nodes == zone for zone in range(len(times.least))]
+    for (tail, ours), (head, theirs) in product(enumerate(members), repeat=2):
+        legs = route.times[ours][:, theirs]
+        found = [own[tail, head] for own in (times.least, times.mean, times.reach)]
+        assert found == pytest.approx([legs.min(), legs.mean(), legs.min(axis=1).mean()])
+
+
+def test_perceived_costs_follow_their_formula():
+    times = (route := scattered(30)).times
+    expected = 0.55 * times + 0.09 * times.T + 0.36 * np.minimum(times, times.T)
+    expected += 1.3 * np.sqrt(metres_between(route.coordinates) + 60)
+    for rows in (times[1:, 1:], times[1:, 1:].T):
+        expected[1:, 1:] += 0.27 * (rows[:, None] - rows).std(axis=2)
+    assert perceived_costs(route) == pytest.approx(expected, abs=0.05)

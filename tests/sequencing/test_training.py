@@ -39,5 +39,5 @@ def test_a_short_history_holds_nothing_out():
 
 def test_long_histories_and_regular_rounds_get_fewer_networks():
     long = replace(TRAINER, shares=[np.ones(25)] * 5000)
-    assert [TRAINER.networks(False), long.networks(False), TRAINER.networks(True)] == [4, 2, 1]
+    assert [TRAINER.networks(False), long.networks(False), TRAINER.networks(True)] == [4, 1, 1]
     assert replace(long, settings=ContextSettings(networks=3)).networks(True) == 3

@@ -1,6 +1,6 @@
 """Checking that a day makes sense, and posing it as a problem for the solvers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from math import ceil, inf, isnan
@@ -9,6 +9,7 @@ from typing import get_args
 
 import numpy as np
 
+from drivelike.arrays import Bools, Texts
 from drivelike.errors import FleetError, InputError, TooLargeError
 from drivelike.problem.day import Day, check_size
 from drivelike.problem.history import name_key
@@ -37,7 +38,7 @@ def check_day(day: Day) -> None:
     is_backwards = ~(jobs.windows[:, 0] <= jobs.windows[:, 1]) & (jobs.faults == "")
     loads = np.hstack((jobs.demands, jobs.collected))
     problems = {
-        "is locked to a vehicle that the day lacks": ~np.isin(jobs.vehicles, ["", *names])
+        "is locked to a vehicle that the day lacks": _outside(jobs.vehicles, ["", *names])
         & (jobs.faults == ""),
         "needs a demand of 0 or more": ~((loads >= 0) & (loads < inf)).all(axis=1),
         "collects, so it cannot be a pickup or of a shipment": jobs.collected.any(axis=1)
@@ -45,7 +46,7 @@ def check_day(day: Day) -> None:
         "needs a setup time of 0 or more": ~((jobs.setups >= 0) & (jobs.setups < inf)),
         "has a window that ends before it starts": is_backwards & (not day.is_route),
         "needs a service time of 0 or more": (jobs.service < 0) | np.isinf(jobs.service),
-        "is pinned neither 'first' nor 'last'": ~np.isin(jobs.pins, get_args(Pin.__value__)),
+        "is pinned neither 'first' nor 'last'": _outside(jobs.pins, get_args(Pin.__value__)),
         "needs a number as its priority": ~np.isfinite(jobs.priorities),
     }
     for problem, bad in problems.items():
@@ -86,6 +87,11 @@ def check_day(day: Day) -> None:
             f"{day.key}: its vehicles have {kinds:,} different profiles, speed factors and costs, and the "
             f"limit for {len(jobs):,} stops is {most:,}"
         )
+
+
+def _outside(texts: Texts, allowed: Iterable[str]) -> Bools | bool:
+    strays = set(texts).difference(allowed)
+    return bool(strays) and np.isin(texts, list(strays))
 
 
 def _check_kind(vehicle: Vehicle, day: Day, where: str) -> None:

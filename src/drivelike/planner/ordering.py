@@ -43,7 +43,7 @@ def order(
     tour = pins.around(_around_gaps(free, proposal.tour))
     if feasible is not None and len(route.gaps_in(tour)) > len(route.gaps_in(feasible)):
         tour = feasible
-    if repair and feasible is None and schedule(route, tour).overtime:
+    if repair and feasible is None and route.vehicle.end < inf and schedule(route, tour).overtime:
         feasible = pins.around(CompiledSolver().solve(free.times).tour)
         if schedule(route, feasible).overtime:  # No order would do, so the shift moves nothing.
             route, feasible = replace(route, vehicle=replace(route.vehicle, end=inf)), None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, chain, pairwise
 from math import inf, nan
 from numbers import Real
@@ -188,9 +188,7 @@ class Jobs:
     @classmethod
     def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> Jobs:
         """Columns that are not given are blank, and take no memory."""
-        missing = {name: blank for name, blank in cls.BLANKS.items() if name not in given}
-        blanks = {name: np.broadcast_to(blank, (len(ids), *blank.shape)) for name, blank in missing.items()}
-        return cls(np.asarray(ids, object), measures=tuple(measures), **given, **blanks)
+        return cls(np.asarray(ids, object), measures=tuple(measures), **_blank_columns(len(ids)) | given)
 
     @classmethod
     def joined(cls, parts: Sequence[Jobs]) -> Jobs:
@@ -267,3 +265,8 @@ class Jobs:
             visits[label] += 1
             labels[job] = label if visits[label] == 1 else f"{label} (visit {visits[label]})"
         return labels
+
+
+@lru_cache(maxsize=512)
+def _blank_columns(jobs: int) -> dict[str, Any]:
+    return {name: np.broadcast_to(blank, (jobs, *blank.shape)) for name, blank in Jobs.BLANKS.items()}

@@ -8,7 +8,8 @@ from drivelike.arrays import Floats, Ints, Matrix, Tour, positions
 from drivelike.kernel import kernel
 from drivelike.model.zones import MAX_ZONES, UNNAMED, Zoning
 from drivelike.problem.route import Route
-from drivelike.sequencing.onward import NOT_LEFT, onward
+from drivelike.sequencing.onward import NOT_LEFT, continued
+from drivelike.solvers.groups import path_through
 from drivelike.solvers.tours import TourSolver, open_tour
 
 DRAWN_ZONES = 28
@@ -104,7 +105,7 @@ def penalised_times(times: Matrix, zoning: Zoning, zone_order: Ints, penalty: fl
     """Equation 4-11 of van Beek (2022). The depot's own travel times are left out."""
     costs = times.copy()
     costs[0] = costs[:, 0] = 0.0
-    return costs + out_of_turn(zoning, zone_order, penalty / 2, penalty)
+    return costs + out_of_turn(zoning, zone_order, penalty)
 
 
 def order_stops(solver: TourSolver, times: Matrix, zoning: Zoning, zone_order: Ints, penalty: float) -> Tour:
@@ -117,9 +118,9 @@ def order_stops_strictly(
     solver: TourSolver, costs: Matrix, zoning: Zoning, zone_order: Ints, driven: Ints = NOT_LEFT
 ) -> Tour:
     """The round trip from the depot that finishes each zone before the next."""
-    prohibitive = len(costs) * (float(costs.max()) + 1)
-    strict = costs + out_of_turn(zoning, zone_order, 0.0, prohibitive)
-    return onward(solver, strict, driven, zone_by_zone(zoning, zone_order))
+    ahead = continued(zone_by_zone(zoning, zone_order), driven)[len(driven) :]
+    zones = np.split(ahead, 1 + np.flatnonzero(np.diff(zoning.nodes[ahead]))) if len(ahead) else []
+    return np.append(driven, path_through(solver, costs, int(driven[-1]), zones))
 
 
 def with_borders(costs: Matrix, zoning: Zoning, zone_costs: Matrix) -> Matrix:
@@ -138,8 +139,8 @@ def _turns(zoning: Zoning, zone_order: Ints) -> Ints:
     return np.concatenate(([0], 1 + positions(zone_order)[zoning.zone_of]))
 
 
-def out_of_turn(zoning: Zoning, zone_order: Ints, to_next: float, to_others: float) -> Matrix:
-    """Each leg's penalty for leaving its zone: for the next one in this order, or for any other."""
+def out_of_turn(zoning: Zoning, zone_order: Ints, penalty: float) -> Matrix:
+    """Nothing for a leg within a zone, half the penalty for one into the next zone, and all for any other."""
     turns, each = _turns(zoning, zone_order), np.arange(len(zone_order) + 1)
-    between_zones = np.take([0.0, to_next, to_others], (each - each[:, None]) % len(each), mode="clip")
+    between_zones = np.minimum((each - each[:, None]) % len(each), 2) / 2 * penalty
     return between_zones.take(turns, axis=1).take(turns, axis=0)

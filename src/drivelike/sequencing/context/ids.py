@@ -13,6 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from drivelike.arrays import Bools, Floats, Ints, Matrix
+from drivelike.kernel import inlined, kernel
 from drivelike.model.sparse import Counts
 from drivelike.model.zones import LEVELS, IdPattern, IdScheme, ParsedIds, ZonedRoutes, faded, split_id
 from drivelike.sequencing.context.block import Block, each, nearness, offsets_in
@@ -26,8 +27,8 @@ _LEAST_EVIDENCE = 8
 _VIEWS = ("anywhere", "parity", "depot", "area")
 _OUTCOMES = 4
 """Met on one route; adjacent; earlier or later; log of the zones between."""
-_PRIOR = np.array([0.04, 0.0, 1.7])
-_PRIOR_WEIGHT = np.array([3.0, 10.0, 3.0])
+_PRIOR = np.array([0.04, 0.0, 1.7]).reshape(-1, 1, 1)
+_PRIOR_WEIGHT = np.array([3.0, 10.0, 3.0]).reshape(-1, 1, 1)
 _ROUTES_AT_ONCE = 100
 
 
@@ -88,16 +89,22 @@ def id_features(ids: ParsedIds, times: ZoneTimes) -> Block:
 
 def _between_groups(group: Bools, times: ZoneTimes, shares: Floats) -> dict[str, Matrix]:
     """How near the two zones' groups are, and whether this pair is where they come nearest."""
-    leader = group.argmax(axis=1)
-    least = np.full(group.shape, np.inf)
-    np.minimum.at(least, (leader[:, None], leader), times.least)
-    least = log_seconds(least[leader][:, leader])
+    least = log_seconds(_least_between(times.least.astype(np.float64), group.argmax(axis=1)))
     weights = group * (shares + 1e-9)
     weights /= weights.sum(axis=1, keepdims=True)
     apart = ~group
     apart[0] = apart[:, 0] = False
     over_least, mean = log_seconds(times.least) - least, log_seconds(weights @ times.mean @ weights.T)
     return each("groups", ("least", "over_least", "mean"), apart * [least, over_least, mean])
+
+
+@kernel
+def _least_between(seconds: Matrix, groups: Ints) -> Matrix:
+    """For each two nodes, the least between any two of their groups."""
+    least = np.full(seconds.shape, np.inf)
+    for (tail, head), own in np.ndenumerate(seconds):
+        least[groups[tail], groups[head]] = min(least[groups[tail], groups[head]], own)
+    return least[groups][:, groups]
 
 
 def count_patterns(history: ZonedRoutes, scheme: IdScheme, today: int) -> Counts:
@@ -119,12 +126,13 @@ def count_patterns(history: ZonedRoutes, scheme: IdScheme, today: int) -> Counts
 
 
 def pattern_features(ids: ParsedIds, depot: str, counts: Counts, times: ZoneTimes) -> Block:
-    *views, of_parents = counts.at(_keys(ids, depot)) * ids.comparable[..., None]
-    estimate, pairs = _PRIOR, {"parents.earlier": 2 * of_parents[..., 2] / (of_parents[..., 0] + 30)}
+    # With the outcomes along the first axis, so that each is a whole matrix.
+    *views, of_parents = counts.at(_keys(ids, depot)).transpose(0, 3, 1, 2).copy() * ids.comparable
+    estimate, pairs = _PRIOR, {"parents.earlier": 2 * of_parents[2] / (of_parents[0] + 30)}
     for view, totals in enumerate(views):
         # Each view is finer than the last, which serves as its prior.
-        estimate = (totals[..., 1:] + _PRIOR_WEIGHT * estimate) / (totals[..., :1] + _PRIOR_WEIGHT)
-        adjacent, earlier, gap = estimate.transpose(2, 0, 1)
+        estimate = (totals[1:] + _PRIOR_WEIGHT * estimate) / (totals[0] + _PRIOR_WEIGHT)
+        adjacent, earlier, gap = estimate
         if view:
             estimates = np.log(adjacent + 0.002) / 2 + 2, 2 * earlier, gap - 1.5
             pairs |= each(_VIEWS[view], ("adjacent", "earlier", "gap"), estimates)
@@ -140,16 +148,28 @@ def pattern_features(ids: ParsedIds, depot: str, counts: Counts, times: ZoneTime
 
 def _keys(ids: ParsedIds, depot: str) -> Ints:
     """Each pair under four ever finer views, and under one of the zones' parents alone."""
-    zone, parent, area, region = ids.ranks.astype(np.int64).T
-    place = crc32(depot.encode())
-    step = _mix(ids.shapes[:, None], (area - area[:, None]).clip(-2, 2), region != region[:, None])
-    parents = _mix(step, parent[:, None], parent)
-    zones, areas = _mix(parents, zone[:, None], zone), area[:, None]
-    views = zones, _mix(zones, areas % 2), _mix(zones, areas % 2, place), _mix(zones, place, areas)
-    return np.stack((*views, _mix(parents, place, areas)))
+    return _hashed(ids.shapes, ids.ranks.astype(np.int64), crc32(depot.encode()))
 
 
-def _mix(key: Ints, *parts: np.ndarray | int) -> Ints:
+@kernel
+def _hashed(shapes: Ints, ranks: Ints, depot: int) -> Ints:
+    keys = np.empty((5, len(ranks), len(ranks)), np.int64)
+    for tail, (zone, parent, area, region) in enumerate(ranks):
+        for head, (next_zone, next_parent, next_area, next_region) in enumerate(ranks):
+            step = _mix(shapes[tail], (min(max(next_area - area, -2), 2), int(next_region != region)))
+            parents = _mix(step, (parent, next_parent))
+            zones = _mix(parents, (zone, next_zone))
+            keys[0, tail, head], keys[1, tail, head] = zones, _mix(zones, (area % 2,))
+            keys[2, tail, head], keys[3, tail, head] = (
+                _mix(zones, (area % 2, depot)),
+                _mix(zones, (depot, area)),
+            )
+            keys[4, tail, head] = _mix(parents, (depot, area))
+    return keys
+
+
+@inlined
+def _mix(key: int, parts: tuple[int, ...]) -> int:
     """A 64-bit hash; it may overflow."""
     for part in parts:
         key = (key + 3) * 6364136223846793005 + part

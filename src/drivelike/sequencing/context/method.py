@@ -43,8 +43,8 @@ from drivelike.solvers import tour_solver
 log = logging.getLogger(__name__)
 
 OUTGROWN = 3
-STOPS_EFFORT = 0.4
-"""With the zones in a fixed order, a longer search comes no nearer to the driver."""
+STOPS_EFFORT = 0.2
+"""For the stops of a large zone, whose order an exact search then improves."""
 ONWARD_SHARE = 0.3
 """What a leg's gap and time, and the way home, still count once a driver has left the expected order."""
 OUT_OF_TURN_COST = 4.0
@@ -106,8 +106,7 @@ class Context(Sequencer):
         else:
             costs = perceived_costs(route)
             tour = order_stops_strictly(self._within_zones, costs, zoning, order[1:] - 1, driven)
-            penalty = OUT_OF_TURN_COST * float(costs.max())
-            costs += out_of_turn(zoning, order[1:] - 1, penalty / 2, penalty)
+            costs += out_of_turn(zoning, order[1:] - 1, OUT_OF_TURN_COST * float(costs.max()))
         return Proposal(tour, confidence(prediction, order, zoning.shares, model.lessons), costs=costs)
 
     def _zones_onward(self, prediction: Prediction, times: ZoneTimes, visited: Ints) -> Tour:

@@ -110,7 +110,7 @@ def _block(weights: Parameters, hidden: Array, mask: Array) -> Array:
     rows = pooled(hidden, scores[:HEADS], weights["row"])
     columns = pooled(_reversed(hidden), scores[HEADS:].mT, weights["column"])
     legs = xp.maximum(_planes(hidden, weights["legs"]), 0.0) * mask
-    paths = xp.log1p(legs[:PATHS] @ legs[PATHS:]).transpose(1, 2, 0)
+    paths = xp.log(1 + legs[:PATHS] @ legs[PATHS:]).transpose(1, 2, 0)
     mixed = (
         _dense(hidden, weights["pair"])
         + _reversed(_dense(hidden, weights["reverse"]))

@@ -149,7 +149,7 @@ def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
         )
         votes = np.zeros((2, nodes, zones.max() + 1))
         for stop, zone in enumerate(ours.zones):
-            by_place = nearest[stop], 1 / (1 + squares[stop] / NEAR_METRES**2) ** 2
+            by_place = np.int64(nearest[stop]), 1 / (1 + squares[stop] / NEAR_METRES**2) ** 2
             by_id = max(namesakes[stop], 0), 1.0 * (namesakes[stop] >= 0)
             for way, (other, strength) in enumerate((by_place, by_id)):
                 matches[way, row, 0, zone + 1] += strength
@@ -160,7 +160,8 @@ def _match(ours: _Stops, past: _Stops) -> tuple[Floats, Floats]:
             # The depot matches always. As the end of a leg, its turn comes after every zone's.
             strengths[0], turns[0] = 1.0, votes.shape[2]
             for node in range(1, nodes):
-                progress[node] /= max(strengths[node], 1e-300)
+                # Rounded, so that two zones beside one past stop tie on every machine.
+                progress[node] = round(progress[node] / max(strengths[node], 1e-300), 9)
                 strengths[node] /= sizes[node - 1]
                 turns[node] = votes[way, node].argmax()
     return matches, covered
@@ -176,26 +177,23 @@ def _compare(axes: Floats, names: Ints, points: Floats, past_names: Ints) -> tup
     x, y, z, count = axes[0], axes[1], axes[2], len(names)
     least, nearest, namesakes, covered = (
         np.full(count, np.inf, np.float32),
-        np.zeros(count, np.int64),
-        np.full(count, -1),
+        np.zeros(count, np.int32),
+        np.full(count, -1, np.int32),
         0,
     )
-    for other in range(len(points)):
-        past_x, past_y, past_z, name, near = (
-            points[other, 0],
-            points[other, 1],
-            points[other, 2],
-            past_names[other],
-            0,
-        )
+    same_zone, beside = np.float32(SAME_ZONE_METRES**2), np.float32((2 * NEAR_METRES) ** 2)
+    for row in range(len(points)):
+        past_x, past_y, past_z = points[row]
+        other, name, near = np.int32(row), past_names[row], False
         for stop in range(count):
-            square = (past_x - x[stop]) ** 2 + (past_y - y[stop]) ** 2 + (past_z - z[stop]) ** 2
-            is_namesake = (names[stop] == name) & (name >= 0) & (square < SAME_ZONE_METRES**2)
+            dx, dy, dz = past_x - x[stop], past_y - y[stop], past_z - z[stop]
+            square = dx * dx + dy * dy + dz * dz
+            is_namesake = (names[stop] == name) & (name >= 0) & (square < same_zone)
             namesakes[stop] = other if is_namesake else namesakes[stop]
             nearest[stop] = other if square < least[stop] else nearest[stop]
             least[stop] = min(square, least[stop])
-            near += square < (2 * NEAR_METRES) ** 2
-        covered += near > 0
+            near |= square < beside
+        covered += near
     return least, nearest, namesakes, covered / len(points)
 
 

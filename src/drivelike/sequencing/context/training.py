@@ -37,11 +37,11 @@ LEAST_STEPS = 100
 PAIRS_TO_HOLD_OUT = 400_000
 """With fewer pairs of zones, every epoch is cheap, and the held-out loss is too noisy to stop by."""
 HELD_OUT_ROUTES = 160
-LEAST_GAIN = 0.005
+LEAST_GAIN = 0.01
 """The share by which an epoch must lower the held-out loss for another to follow."""
 FALLING_SHARE = 0.4
 """Epochs at a falling rate, for each at the full rate."""
-FEWEST_NETWORKS, MOST_NETWORKS, ENSEMBLE_PAIRS = 2, 4, 1_000_000
+MOST_NETWORKS, ENSEMBLE_PAIRS = 4, 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,7 @@ class Trainer:
 
     def networks(self, are_rounds: bool) -> int:
         """Their mean gains less on a longer history. On regular rounds, zones decide little."""
-        by_size = min(max(ENSEMBLE_PAIRS // _pairs(self.shares), FEWEST_NETWORKS), MOST_NETWORKS)
+        by_size = min(max(ENSEMBLE_PAIRS // _pairs(self.shares), 1), MOST_NETWORKS)
         return self.settings.networks or (1 if are_rounds else by_size)
 
     def train(self, features: Sequence[Features], rng: np.random.Generator) -> Trained:
