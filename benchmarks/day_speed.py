@@ -164,11 +164,24 @@ def growth(beside):
     for title, stops in {"6 vans of 100 stops": 100, "30 vans of 10 stops": 10}.items():
         vans = int(title.split()[0])
         cases[title] = [planned(built(Firm(vans=own, stops_per_van=stops))) for own in (vans, 10 * vans)]
+    learned = [_after(days) for days in (100, 1000)]
+    for title, *sizes in zip(("`build`", "`fleet plan`", "`update`"), *learned, strict=True):
+        cases[f"{title}, with 100 days of regular rounds"] = sizes
     rows = [
         (title, *(f"{own.cpu_seconds:.1f} s, {own.peak_bytes / GB:.2f} GB" for own in sizes))
         for title, sizes in cases.items()
     ]
-    print_table(("CPU and peak memory", "As it is", "Ten times the stops or vans"), rows)
+    print_table(("CPU and peak memory", "As it is", "Ten times the stops, vans or days"), rows)
+
+
+def _after(days):
+    """Of a build from so many days, and then of the next day's plan and update."""
+    folder = FOLDER / f"rounds-{days}"
+    measure(sys.executable, SHARED / "tools" / "make_rounds.py", folder, "--days", days + 1, "--test-days", 1)
+    (folder / "orders.csv").replace(folder / "stops.csv")
+    model = "--model", folder / "model"
+    build = measure(*DRIVELIKE, "build", folder / "history.csv", *model)
+    return build, planned(folder), measure(*DRIVELIKE, "update", folder / "driven.csv", *model)
 
 
 def _route(stops, window_share):

@@ -7,7 +7,7 @@ from drivelike.geography import distances, to_metres
 from drivelike.model.sparse import Counts
 from drivelike.model.zones import Zoning
 from drivelike.sequencing.base import Shortest
-from drivelike.sequencing.context.precedents import NEAR_METRES, Precedents
+from drivelike.sequencing.context.precedents import CELL_DEGREES, NEAR_METRES, PlaceIndex, Precedents
 from drivelike.sequencing.zones import zoning_of
 from tests.sample_routes import CITY
 
@@ -67,3 +67,10 @@ def test_counts_are_found_by_their_keys():
         counts = Counts.of(rng.integers(-60, 60, size), rng.random((size, 2)))
         rows, wanted = dict(zip(counts.keys, counts.totals.tolist(), strict=True)), np.arange(-70, 70)
         assert counts.at(wanted).tolist() == [rows.get(key, [0, 0]) for key in wanted]
+
+
+def test_the_index_counts_the_cells_that_routes_share():
+    routes = list(np.random.default_rng(0).normal((-33, -70), 0.01, (6, 30, 2)))
+    cells = [set(map(tuple, np.floor(own / CELL_DEGREES))) for own in routes]
+    assert PlaceIndex(routes).overlap(routes[2]).tolist() == [len(own & cells[2]) for own in cells]
+    assert not len(PlaceIndex([]).overlap(routes[2]))

@@ -65,6 +65,8 @@ class Assigner(ABC):
     leaves_order_open = False
     """Whether a sequencer may order each route again. The published methods' orders are their own."""
     keeps_regular_rounds = True
+    most_days: int | None = None
+    """The latest days of a depot that it goes by. The published methods go by all."""
 
     def __init__(self, model: Snapshot, settings: Settings) -> None:
         self._history, self._depots = model.history, dict[str, PastDays]()
@@ -94,7 +96,8 @@ class Assigner(ABC):
     def today(self, day: CleanedDay, travel: Travel | None) -> Today:
         depot = day.route.key.depot
         if depot not in self._depots:
-            self._depots[depot] = PastDays.of(past for past in self._history if past.key.depot == depot)
+            routes = (past for past in self._history if past.key.depot == depot)
+            self._depots[depot] = PastDays.of(routes, self.most_days)
         return Today(day, self._depots[depot], self._areas.get(depot, AreaHabits()), travel, self._nearby_km)
 
     @staticmethod
@@ -122,6 +125,7 @@ class Precedent(Assigner):
 
     default_beta = PRECEDENT_BETA
     leaves_order_open = True
+    most_days = 370  # So that last year's season still counts, and further years cost no time.
 
     def arc_costs(self, today: Today, days: WeightedDays) -> Matrix:
         if self.beta and not days.knows_any:  # With nothing to be like, the least driving.

@@ -1,6 +1,7 @@
 """A depot's past days, over numbered addresses."""
 
 import datetime
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, repeat
@@ -68,10 +69,10 @@ class PastDays:
     """Oldest first."""
 
     @classmethod
-    def of(cls, history: Iterable[PastRoute]) -> PastDays:
+    def of(cls, history: Iterable[PastRoute], most_days: int | None = None) -> PastDays:
         addresses, days = Addresses(), []
-        for date, group in groupby(history, lambda past: past.key.date):
-            routes = list(group)
+        by_date = ((date, list(routes)) for date, routes in groupby(history, lambda past: past.key.date))
+        for date, routes in deque(by_date, most_days):
             stops = [addresses.add(past.day.places)[1 + past.visits] for past in routes]
             days.append(PastDay(date, daisy_chain(stops), tuple(past.vehicle for past in routes)))
         return cls(addresses, tuple(days))

@@ -36,15 +36,17 @@ class PlaceIndex:
     """Routes by the cells of a grid in which they stop."""
 
     def __init__(self, routes: Sequence[Floats]) -> None:
-        cells = list(map(_cells, routes))
-        joined = np.concatenate([np.empty(0, np.int64), *cells])
-        by_cell = np.argsort(joined, kind="stable")
-        self._cells, self._count = joined[by_cell], len(cells)
-        self._route_in_cell = np.repeat(np.arange(len(cells)), [len(own) for own in cells])[by_cell]
+        self._count = len(routes)
+        cells = _cells(np.concatenate([np.empty((0, 2)), *routes]))
+        # A cell and a route as one number, since plain numbers sort fastest.
+        visits = np.sort(cells * self._count + np.arange(self._count).repeat(list(map(len, routes))))
+        self._cells, self._route_in_cell = np.divmod(
+            visits[np.diff(visits, prepend=visits[:1] - 1) > 0], self._count
+        )
 
     def overlap(self, coordinates: Floats) -> Ints:
         """How many cells each route shares with these places."""
-        cells = _cells(coordinates)
+        cells = np.unique(_cells(coordinates))
         spans = map(
             slice, self._cells.searchsorted(cells), self._cells.searchsorted(cells, "right"), strict=True
         )
@@ -123,7 +125,7 @@ def _joined(zonings: Sequence[Zoning], ids: Sequence[Ints], origin: Floats) -> _
 
 def _cells(coordinates: Floats) -> Ints:
     row, column = np.floor(coordinates / CELL_DEGREES).astype(np.int64).T
-    return np.unique(row * 2**20 + column)
+    return row * 2**20 + column
 
 
 def _means(views: Floats) -> Floats:

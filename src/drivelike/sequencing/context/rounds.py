@@ -71,8 +71,8 @@ class Rounds:
     """One depot's history, indexed by place."""
 
     def __init__(self, history: Sequence[ZonedRoute], drivers: Mapping[RouteKey, str]) -> None:
-        self._index = PlaceIndex([past.zoning.coordinates for past in history])
-        self._points = [to_metres(past.zoning.coordinates) for past in history]
+        self._places = [past.zoning.coordinates for past in history]
+        self._index = PlaceIndex(self._places)
         self._weights = np.array([past.weight for past in history])
         self._days = np.array([past.key.day for past in history], float)
         self._names = [drivers[past.key] for past in history]
@@ -88,9 +88,11 @@ class Rounds:
         best = np.argsort(-overlap[routes] * faded(age) * (1 + is_own), kind="stable")[:CONSULTED]
         routes, age, is_own = routes[best], age[best], is_own[best]
 
-        past = [self._points[route] for route in routes]
+        past = [self._places[route] for route in routes]
         lengths = np.array(list(map(len, past)), np.int64)
-        turns, squares = _nearest(to_metres(coordinates), np.concatenate([np.empty((0, 3)), *past]), lengths)
+        turns, squares = _nearest(
+            to_metres(coordinates), to_metres(np.concatenate([np.empty((0, 2)), *past])), lengths
+        )
         strengths = 1 / (1 + (squares / RADII[:, None, None] ** 2) ** 2)
         shared = strengths[:, :, 1:].mean(axis=(0, 2))
         weights, seen = self._weights[routes] * faded(age) * shared, strengths[0, :, 1:] > 0.5

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean, median
+from typing import NamedTuple, cast
 from zlib import crc32
 
 import numpy as np
@@ -35,8 +36,31 @@ _SURE_ORDER = 0.95
 """With this share of pairs of stops in the driver's order, zones have nothing to add."""
 
 type Viewed = tuple[ZonedRoute, ZoneView | None]
-type Measure = Callable[[Route, ZoneView | None, Ints, Tour], float]
-"""Of a plan, given the turn in which each node was driven."""
+
+
+class _Trial(NamedTuple):
+    """A held-out route, planned by the habits between its stops."""
+
+    route: Route
+    view: ZoneView | None
+    turns: Ints
+    """When each node was driven."""
+    tour: Tour
+
+    def share_in_order(self) -> float:
+        planned = self.turns[self.tour[1:]]
+        return float((planned[:, None] < planned)[np.triu_indices(len(planned), 1)].mean())
+
+    def gain_over_zones(self) -> float:
+        """How much less the plan deviates from the driven order than one that keeps to the zones."""
+        route, view = self.route, cast(ZoneView, self.view)
+        zoning = Zoning(("",) * (len(view.order) - 1), view.nodes[1:] - 1, route.coordinates[1:])
+        by_zones = order_stops_strictly(CompiledSolver(), perceived_costs(route), zoning, view.order[1:] - 1)
+        skipped = [abs(np.diff(self.turns[own[1:]])).sum() for own in (by_zones, self.tour)]
+        return (skipped[0] - skipped[1]) / len(self.turns) ** 2
+
+
+type Measure = Callable[[_Trial], float]
 
 
 class OtherDayRounds:
@@ -77,14 +101,16 @@ def fit_stop_network(
     other_days: OtherDayRounds, viewed: Sequence[tuple[ZonedRoute, ZoneView]], pool: Pool
 ) -> StopNetwork | None:
     """From these routes, each described by the other days. None if zones serve this history better."""
-    network, gains = _fit_and_check(other_days, viewed, _gain_over_zones, pool)
+    network, gains = _fit_and_check(other_days, viewed, _Trial.gain_over_zones, pool)
     # The networks for zones have seen these routes, so a tie speaks for the stops.
     return network if len(gains) and gains.mean() + gains.std() / np.sqrt(len(gains)) >= 0 else None
 
 
 def fit_without_zones(other_days: OtherDayRounds, routes: ZonedRoutes, pool: Pool) -> StopNetwork | None:
     """Likewise, but one that does without the networks for zones. None unless it has no need of them."""
-    network, shares = _fit_and_check(other_days, [(past, None) for past in routes], _share_in_order, pool)
+    network, shares = _fit_and_check(
+        other_days, [(past, None) for past in routes], _Trial.share_in_order, pool
+    )
     return network if len(shares) and shares.mean() >= _SURE_ORDER else None
 
 
@@ -101,20 +127,6 @@ def _fit_and_check(
     habits, roads = StopHabits(network, other_days.rounds), Roads(model.settings, model.pace)
     check = partial(describe.measured, measure, habits, roads)
     return network, np.concatenate(list(pool.map(check, viewed[::_HELD_OUT], "Checking stops", batch=64)))
-
-
-def _gain_over_zones(route: Route, view: ZoneView | None, turns: Ints, tour: Tour) -> float:
-    """How much less the tour deviates from the driven order than one that keeps to the zones."""
-    assert view
-    zoning = Zoning(("",) * (len(view.order) - 1), view.nodes[1:] - 1, route.coordinates[1:])
-    by_zones = order_stops_strictly(CompiledSolver(), perceived_costs(route), zoning, view.order[1:] - 1)
-    skipped = [abs(np.diff(turns[own[1:]])).sum() for own in (by_zones, tour)]
-    return (skipped[0] - skipped[1]) / len(turns) ** 2
-
-
-def _share_in_order(route: Route, view: ZoneView | None, turns: Ints, tour: Tour) -> float:
-    planned = turns[tour[1:]]
-    return float((planned[:, None] < planned)[np.triu_indices(len(planned), 1)].mean())
 
 
 class _OtherDays:
@@ -158,4 +170,5 @@ class _OtherDays:
         if len(turns) < 4 or day.set_aside or not matches.show_habits:
             return []
         view = view and view.of_stops(turns)
-        return [measure(route, view, turns, habits.propose(route, matches, view, CompiledSolver()).tour)]
+        tour = habits.propose(route, matches, view, CompiledSolver()).tour
+        return [measure(_Trial(route, view, turns, tour))]
