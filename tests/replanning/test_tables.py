@@ -389,9 +389,26 @@ def test_a_plan_under_way_is_no_history(model, planner, plan):
         drivelike.update(model, replan(planner, plan, done=visits("East", E1="08:10")).table)
 
 
-def test_a_plan_with_reworded_headers_does_not_lose_its_rules_in_silence(planner, plan):
-    with pytest.raises(InputError, match=r"headers have been changed|could be the demand column"):
-        replan(planner, plan.rename(columns=lambda header: header.replace("_", " ")))
+@pytest.mark.parametrize("respell", [str.upper, str.title, lambda header: header.replace("_", " ")])
+def test_a_plan_with_respelled_headers_is_changed_as_the_clean_one_is(planner, plan, respell, tmp_path):
+    under_way = replan(planner, plan, done=visits("East", E1="08:20"), now="08:30").table
+    under_way.to_csv(tmp_path / "clean.csv", index=False)
+    under_way.rename(columns=respell).to_csv(tmp_path / "respelled.csv", index=False)
+    clean, respelled = (
+        replan(planner, tmp_path / name, add=orders("N6"), cancel="W4").table
+        for name in ("clean.csv", "respelled.csv")
+    )
+    pd.testing.assert_frame_equal(respelled.rename(columns=str.lower), clean)
+
+
+def test_an_order_s_own_column_does_not_become_the_plan_s_by_a_change_of_case(planner):
+    plan = fleet.plan(planner, orders("N1", "E1", "W1", Done="yes"), VANS)
+    assert "done" not in replan(planner, plan.rename(columns=str.upper), cancel="N1").table
+
+
+def test_a_plan_with_headers_run_together_does_not_lose_its_rules_in_silence(planner, plan):
+    with pytest.raises(InputError, match=r"headers have been changed|could be the demand column|not a plan"):
+        replan(planner, plan.rename(columns=lambda header: header.replace("_", "")))
 
 
 def test_a_visit_that_is_given_again_without_a_stamp_keeps_its_own(planner, plan):

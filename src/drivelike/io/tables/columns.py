@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, filterfalse
@@ -158,7 +158,8 @@ OCCASIONAL = (
 """A plan has these only if they say something, or if an input's column would otherwise pass for one."""
 _FIGURES = "route_hours|back|eta_from|eta_to|reason|break_at|break_minutes|(load|aboard)(_\\w+)?"
 _STATE = "vehicle_rules|planned_with|without|still_aboard|change|done|as_of"
-_ADDED = re.compile(rf"(plan_)*({_FIGURES}|{_STATE})|(input_)+(load|demand|arrival)")
+_SET_APART = re.compile("(input_)+(load|demand|arrival)")
+_ADDED = re.compile(rf"(plan_)*({_FIGURES}|{_STATE})|{_SET_APART.pattern}")
 _GAINED = re.compile(
     rf"(plan_)*(?P<name>{_FIGURES}|{_STATE}|wait_minutes|lateness_minutes|km|route_km|confidence|flag|note"
     "|vehicle|driver|depot)"
@@ -227,12 +228,16 @@ def is_from_plan(header: str, headers: Sequence[str]) -> bool:
     is_users = header.startswith("load") and (f"plan_{header}" in headers or header[5:] in LOAD_UNITS)
     if is_users or not _ADDED.fullmatch(header):
         return False
-    return "route_km" in headers or set(FLEET_LAYOUT) <= set(headers)
+    return "route_km" in headers or has_fleet_layout(headers)
+
+
+def has_fleet_layout(headers: Iterable[str]) -> bool:
+    return set(FLEET_LAYOUT).issubset(headers)
 
 
 def plan_headers(headers: Sequence[str]) -> dict[str, str]:
     """The header of each column that we gave a plan. Some gave way to an input's, as `plan_km` to `km`."""
-    is_fleet = set(FLEET_LAYOUT) <= set(headers)
+    is_fleet = has_fleet_layout(headers)
     layout = FLEET_LAYOUT if is_fleet else ROUTE_LAYOUT
     if not set(layout) <= set(headers):
         return {name: name for name in layout if name in headers}
@@ -247,6 +252,28 @@ def plan_headers(headers: Sequence[str]) -> dict[str, str]:
         name for name in ("vehicle", "depot") if name in gained and headers.index(gained[name]) < first
     }
     return {name: own for name, own in gained.items() if name not in theirs} | {name: name for name in layout}
+
+
+def with_plan_spellings(headers: list[str]) -> list[str]:
+    """Give a plan's own columns their names again, if their case or spacing has been changed.
+
+    An input's `Done` is not our `done`, so beyond the layout only the columns from `wait_minutes` on count.
+    """
+    if not any(plain(header).endswith("routekm") for header in headers):
+        return headers
+    names = ["_".join(words_in(header)) for header in headers]
+    layout = next((own for own in (FLEET_LAYOUT, ROUTE_LAYOUT) if set(own) <= set(names)), None)
+    gained = {found["name"]: names.index(own) for own in names if (found := _GAINED.fullmatch(own))}
+    if not layout or "route_km" not in gained:
+        return headers
+    if {*layout, names[gained["route_km"]]} <= set(headers):
+        return headers
+    first = min(gained.get("wait_minutes", 0), gained["route_km"])
+    ours = {*layout, *filter(_GAINED.fullmatch, names[first:]), *filter(_SET_APART.fullmatch, names)}
+    restored = list(headers)
+    for name in ours.difference(headers):
+        restored[names.index(name)] = name
+    return restored
 
 
 def named_for(columns: Sequence[Column], named: Mapping[str, str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ import pandas as pd
 from drivelike.arrays import UNKNOWN, Bools, Floats
 from drivelike.errors import InputError
 from drivelike.geography import SAME_PLACE_METRES, metres_apart
-from drivelike.io.tables.columns import FLEET_LAYOUT, HISTORY, ORDERS, PLAN, STOPS, Column, plain
+from drivelike.io.tables.columns import HISTORY, ORDERS, PLAN, STOPS, Column, has_fleet_layout, plain
 from drivelike.io.tables.constraints import Purpose, check_units, check_unread
 from drivelike.io.tables.depots import Depots, break_rows, depot_rows, heed_types
 from drivelike.io.tables.headers import unread, vocabulary, with_recognised
@@ -199,7 +199,7 @@ def _as_one_route(table: Table) -> Table:
 
 
 def is_fleet_plan(table: Table) -> bool:
-    return set(FLEET_LAYOUT) <= set(table.frame.columns)
+    return has_fleet_layout(table.frame.columns)
 
 
 def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:

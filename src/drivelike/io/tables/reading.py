@@ -27,6 +27,7 @@ from drivelike.io.tables.columns import (
     match,
     named_for,
     plain,
+    with_plan_spellings,
 )
 from drivelike.io.tables.table import Table, as_text, factorized, ignored_places
 from drivelike.io.tables.workbooks import MAX_COLUMNS, WORKBOOKS, cell_name, read_sheets
@@ -226,7 +227,7 @@ class _Reader:
         if max(map(len, headers)) > _MAX_READ_CELL:
             limit = f"over the limit of {_MAX_READ_CELL:,} characters; check its quotes"
             raise InputError(f"{self.name} has a header {limit}")
-        found = self._match(headers)
+        found = self._match(with_plan_spellings(headers))
         if missing := [own.name for own in self.columns if own.required and own.name not in found]:
             raise missing_column(self.name, headers, missing)
         for column, places in found.items():
@@ -246,7 +247,7 @@ class _Reader:
         delimiter: str | None = None,
         is_short: bool = False,
     ) -> Table:
-        found, labels = self._find(headers), _unique(headers)
+        found, labels = self._find(headers), _unique(with_plan_spellings(headers))
         body = body.set_axis(labels, axis="columns").reset_index(drop=True)
         filled = _filled(body, headers)
         if empty := [label for label, given in zip(labels, headers, strict=True) if not given]:
