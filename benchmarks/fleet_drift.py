@@ -4,14 +4,13 @@ Draws docs/images/fleet-drift.png, and prints the arc difference by week.
 """
 
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 from common import print_table
 from fleet_data import carriable, load, replay
 from matplotlib.figure import Figure
 
-from drivelike.settings import FleetSettings, MarkovSettings, Settings, Weighting
+from drivelike.settings import FleetSettings, MarkovSettings, Settings, Weighting, literal_values
 
 CHART = Path(__file__).resolve().parents[1] / "docs" / "images" / "fleet-drift.png"
 FIRST_SMALL_DAY = 128
@@ -20,7 +19,7 @@ ITERATIONS = 300
 
 
 def contenders():
-    for weighting in get_args(Weighting.__value__):
+    for weighting in literal_values(Weighting):
         markov = MarkovSettings(alpha=0.1, beta=1, weighting=weighting, by_weekday=True)
         yield weighting, Settings(fleet=FleetSettings(method="markov", iterations=ITERATIONS), markov=markov)
     yield "default", Settings(fleet=FleetSettings(iterations=ITERATIONS))

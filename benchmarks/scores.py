@@ -7,14 +7,13 @@ python benchmarks/scores.py methods ablation
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import get_args
 
 import numpy as np
 from common import print_table, winner_scores
 from runs import Outcome, Run, outcomes
 
 from drivelike.evaluation.intervals import paired_ratio
-from drivelike.settings import ContextSettings, FeatureGroup, Settings
+from drivelike.settings import ContextSettings, FeatureGroup, Settings, literal_values
 
 Results = Callable[[Sequence[Run]], dict[str, list[Outcome]]]
 
@@ -57,7 +56,7 @@ def methods(results: Results) -> None:
 
 
 def ablation(results: Results) -> None:
-    learned = [group for group in get_args(FeatureGroup.__value__) if group != "theta"]
+    learned = [group for group in literal_values(FeatureGroup) if group != "theta"]
     groups = [(), *zip(learned), ("history_by_id", "history_by_place")]
     runs = [
         Run(

@@ -1,10 +1,16 @@
-from typing import get_args
-
 import pytest
 
-from drivelike.cli.arguments import _METHODS, _SOLVERS
+from drivelike.cli.arguments import _FLEET_METHODS, _METHODS, _SOLVERS
 from drivelike.errors import InputError
-from drivelike.settings import InverseSettings, MethodName, Settings, SolverName, read_settings
+from drivelike.settings import (
+    FleetMethod,
+    InverseSettings,
+    MethodName,
+    Settings,
+    SolverName,
+    literal_values,
+    read_settings,
+)
 
 
 def test_the_defaults_of_inverse_are_the_thesis_s():
@@ -14,7 +20,9 @@ def test_the_defaults_of_inverse_are_the_thesis_s():
 
 
 def test_the_command_line_offers_every_choice():
-    assert (get_args(MethodName.__value__), get_args(SolverName.__value__)) == (_METHODS, _SOLVERS)
+    assert literal_values(MethodName) == _METHODS
+    assert literal_values(FleetMethod) == _FLEET_METHODS
+    assert literal_values(SolverName) == _SOLVERS
 
 
 def test_settings_made_in_python_check_themselves():

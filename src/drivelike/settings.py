@@ -5,7 +5,7 @@ import re
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeAliasType, get_args
 
 import msgspec
 from msgspec import Meta
@@ -25,14 +25,8 @@ type Share = Annotated[float, Meta(ge=0, le=1)]
 
 type MethodName = Literal["context", "inverse", "markov", "shortest"]
 type SolverName = Literal["numba", "gurobi", "cp-sat", "ortools"]
-
-
 type FleetMethod = Literal["precedent", "markov", "inverse", "distance"]
-
-
 type FeatureGroup = Literal["travel", "ids", "id_patterns", "history_by_id", "history_by_place", "theta"]
-
-
 type Weighting = Literal[
     "uniform",
     "time",
@@ -52,6 +46,11 @@ type Place = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(
 
 
 _THESIS_STEPS = {"projected": 0.01, "exponentiated": 0.3}
+
+
+def literal_values(literal: TypeAliasType) -> tuple[Any, ...]:
+    """The values that a `type` alias of a `Literal` allows."""
+    return get_args(literal.__value__)
 
 
 class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -37,7 +37,7 @@ def test_a_plan_says_when_each_van_is_back_and_how_long_it_waits(planner):
     assert route.stops == ("depot", "a", "b")
     assert (route.arrivals.tolist(), route.schedule.waits.tolist()) == ([0, 600, 960], [0, 0, 2640])
     assert (route.back, route.hours, route.km) == (9.25 * HOUR, 1.25, 18)
-    assert route.totals == "back at 09:15, 1.2 hours and 18.0 km with the way home"
+    assert route.totals == "back at 09:15, 1.25 hours and 18.0 km with the way home"
 
 
 def test_locks_pins_and_every_measure_are_kept(planner):

@@ -10,7 +10,7 @@ from drivelike.io.tables.columns import PLAN
 from drivelike.io.tables.days import Reading, read_days
 from drivelike.io.tables.itineraries import itineraries
 from drivelike.io.tables.stated import stated_itineraries
-from drivelike.problem.itinerary import time_and_day
+from drivelike.problem.wording import time_and_day
 from drivelike.report.writing import write_report
 from tests.report.plans import ADDRESS, QUICK, applied, model, orders, shared_out, table, under_way
 

@@ -2,12 +2,11 @@
 
 import pickle
 from itertools import permutations
-from typing import get_args
 
 import numpy as np
 import pytest
 
-from drivelike.settings import SolverName
+from drivelike.settings import SolverName, literal_values
 from drivelike.solvers import tour_solver
 from drivelike.solvers.tours import Symmetrised, free_tour, open_tour, tour_cost
 
@@ -15,7 +14,7 @@ EXACT = ("gurobi", "cp-sat")
 LARGEST_SEED = 2**31 - 1
 
 
-@pytest.fixture(params=get_args(SolverName.__value__))
+@pytest.fixture(params=literal_values(SolverName))
 def name(request):
     if request.param != "numba":
         pytest.importorskip("ortools")

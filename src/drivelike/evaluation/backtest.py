@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -22,7 +22,7 @@ from drivelike.parallel.pool import Pool
 from drivelike.problem.history import History, PastRoute, PastRoutes
 from drivelike.sequencing import sequencer_of
 from drivelike.sequencing.base import Sequencer
-from drivelike.settings import MethodName, Settings
+from drivelike.settings import MethodName, Settings, literal_values
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,7 +95,7 @@ def backtest(
     Raises:
         InputError: If the history cannot be read or has too few dates, or a method breaks its contract.
     """
-    settings, built_in = settings or Settings(), get_args(MethodName.__value__)
+    settings, built_in = settings or Settings(), literal_values(MethodName)
     entrants = entrants_of(methods or dict.fromkeys((settings.method, *built_in)), built_in)
     entrants[SHORTEST] = SHORTEST
     opened = open_history(history, settings, matrix)

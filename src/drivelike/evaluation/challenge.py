@@ -10,7 +10,7 @@ from drivelike.errors import InputError
 from drivelike.evaluation.metrics import route_score
 from drivelike.io.challenge.layout import DataFolder
 from drivelike.io.challenge.records import MAX_MATRIX_BYTES, Record, as_number, index_records
-from drivelike.io.challenge.results import Scores, read_sequences, read_summary, read_values, write_scores
+from drivelike.io.challenge.results import Scores, read_proposals, read_sequences, read_values, write_scores
 from drivelike.io.challenge.times import read_times
 from drivelike.io.files import exclusive
 from drivelike.problem.day import RouteKey, check_size
@@ -21,10 +21,7 @@ log = logging.getLogger(__name__)
 def score_folder(data: DataFolder) -> Scores:
     """Score the folder's proposals, and write the scores into it."""
     actuals = read_sequences(data.score_input("actual_sequences"), "actual")
-    if not data.proposals.exists():
-        raise InputError(f"{data.proposals} is missing; run apply first")
-    read_summary(data)  # Refuses proposals for an earlier batch.
-    proposals = read_sequences(data.proposals, "proposed")
+    proposals, _ = read_proposals(data)
     if not proposals.keys() & actuals.keys():
         log.warning("%s holds none of the routes to score. Is it from an earlier batch?", data.proposals)
     matrices = index_records(data.apply_input("travel_times"), MAX_MATRIX_BYTES)

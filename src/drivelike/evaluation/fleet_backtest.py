@@ -8,7 +8,7 @@ from math import inf, isnan, nan
 from os import PathLike
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple, Self, get_args
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ from drivelike.problem.history import History, PastRoute, as_one_day, by_day
 from drivelike.problem.plan import DayPlan
 from drivelike.problem.schedule import fits
 from drivelike.sequencing.base import Shortest
-from drivelike.settings import FleetMethod, Settings
+from drivelike.settings import FleetMethod, Settings, literal_values
 from drivelike.travel.roads import Roads
 
 
@@ -106,7 +106,7 @@ def backtest(
     if days < 1:
         raise InputError(f"cannot test {days} days; choose 1 or more")
     tried: Sequence[float | None] = betas or (settings.fleet.beta,)
-    named = entrants_of(methods or (settings.fleet.method, DISTANCE), get_args(FleetMethod.__value__))
+    named = entrants_of(methods or (settings.fleet.method, DISTANCE), literal_values(FleetMethod))
     asked = [
         _Entrant(name, beta, None if isinstance(method, str) else method)
         for name, method in named.items()

@@ -11,7 +11,8 @@ import msgspec
 
 from drivelike.io.scripts import script_source
 from drivelike.io.tables.itineraries import itineraries
-from drivelike.problem.itinerary import Itinerary, tenths, time_and_day, time_of_day
+from drivelike.problem.itinerary import Itinerary
+from drivelike.problem.wording import tenths, time_and_day, time_of_day
 
 __all__ = ["EXPORTS", "itineraries"]
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import pairwise
 from math import ceil, inf, isnan
 from numbers import Real
-from typing import get_args
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from drivelike.problem.jobs import Pin
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.routing import FleetProblem, Routing, first_visits
 from drivelike.problem.vehicles import Costs, Vehicle
-from drivelike.settings import FleetSettings
+from drivelike.settings import FleetSettings, literal_values
 
 _MOST_LEGS = 5 * 10**7
 """Over all kinds of vehicle, each of which takes matrices of its own."""
@@ -46,7 +45,7 @@ def check_day(day: Day) -> None:
         "needs a setup time of 0 or more": ~((jobs.setups >= 0) & (jobs.setups < inf)),
         "has a window that ends before it starts": is_backwards & (not day.is_route),
         "needs a service time of 0 or more": (jobs.service < 0) | np.isinf(jobs.service),
-        "is pinned neither 'first' nor 'last'": _outside(jobs.pins, get_args(Pin.__value__)),
+        "is pinned neither 'first' nor 'last'": _outside(jobs.pins, literal_values(Pin)),
         "needs a number as its priority": ~np.isfinite(jobs.priorities),
     }
     for problem, bad in problems.items():

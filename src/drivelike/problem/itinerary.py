@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite, isnan, nan
+from math import isnan, nan
 from typing import NamedTuple
 
-from drivelike.problem.day import DAY, Day, RouteKey
-from drivelike.problem.jobs import alternatives
+from drivelike.problem.day import RouteKey
 from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.problem.vehicles import Depot
+from drivelike.problem.wording import time_of_day, totals_in_words
 
-Place = tuple[float, float]
+type Place = tuple[float, float]
 """Latitude and longitude."""
 
 
@@ -119,10 +119,7 @@ class Itinerary:
     @property
     def totals(self) -> str:
         """When it is back, its hours and its kilometres, in words."""
-        totals = f"{self.hours:.2f} hours and {tenths(self.km)} km{' with the way home' * bool(self.home)}"
-        if isnan(self.back):
-            return totals
-        return f"{'back' if self.home else 'done'} at {time_and_day(self.back)}, {totals}"
+        return totals_in_words(self.back, self.hours, self.km, returns=bool(self.home))
 
     @property
     def way(self) -> list[tuple[Call, Place]]:
@@ -139,40 +136,3 @@ def total_load(loads: Iterable[Sequence[float]]) -> tuple[float, ...]:
 
 def place_at(lat: float, lng: float) -> Place | None:
     return None if isnan(lat) else (lat, lng)
-
-
-def time_of_day(seconds: float) -> str:
-    """To the minute, as a clock shows it; or blank."""
-    if not isfinite(seconds):
-        return ""
-    hour, minute = divmod(round(seconds) % DAY // 60, 60)
-    return f"{hour:02}:{minute:02}"
-
-
-def time_and_day(seconds: float) -> str:
-    days = round(seconds) // DAY if isfinite(seconds) else 0
-    return time_of_day(seconds) + f" (+{days} day{'s' * (days > 1)})" * (days > 0)
-
-
-def time_span(opens: float, closes: float) -> str:
-    start, end = time_of_day(opens), time_of_day(closes)
-    return f"{start}–{end}" if start and end else f"from {start}" if start else f"by {end}" if end else ""
-
-
-def range_in_words(earliest: float, latest: float) -> str:
-    """One of a day or more promises nothing, and would read as a short one."""
-    return time_span(earliest, latest) if latest - earliest < DAY else ""
-
-
-def windows_in_words(day: Day, job: int) -> str:
-    windows = alternatives(day.jobs.windows[job], day.jobs.closures[job])
-    return " or ".join(time_span(*map(day.clock.local, own)) for own in windows)
-
-
-def rest_in_words(start: float, minutes: float) -> str:
-    return "" if isnan(start) else f"{minutes:g} minutes from {time_of_day(start)}"
-
-
-def tenths(km: float) -> str:
-    """A half is rounded up, as in a spreadsheet and on the pages."""
-    return f"{km + 1e-6:.1f}"

@@ -9,9 +9,10 @@ import numpy as np
 
 from drivelike.arrays import UNKNOWN, Floats, Ints
 from drivelike.problem.clock import NO_CHANGE, ClockChange
-from drivelike.problem.day import DAY, RouteKey
+from drivelike.problem.day import RouteKey
 from drivelike.problem.schedule import Schedule
 from drivelike.problem.vehicles import Depot, Vehicle
+from drivelike.problem.wording import totals_in_words
 
 type ChangeKind = Literal["added", "cancelled", "changed", "moved", "reordered", "skipped", "unassigned"]
 
@@ -78,12 +79,8 @@ class Plan:
     @property
     def totals(self) -> str:
         """When it is back, its hours and its kilometres, in words."""
-        totals = f"{self.hours:.1f} hours and {self.km:.1f} km{' with the way home' * bool(self.destination)}"
-        if isnan(self.back):
-            return totals
-        days, seconds = divmod(round(self.clock.local(self.back)), DAY)
-        (hour, minute), later = divmod(seconds // 60, 60), f" (+{days} day{'s' * (days > 1)})" * (days > 0)
-        return f"{'back' if self.destination else 'done'} at {hour:02}:{minute:02}{later}, {totals}"
+        back = self.clock.local(self.back)
+        return totals_in_words(back, self.hours, self.km, returns=bool(self.destination))
 
     @property
     def arrivals(self) -> Floats:

@@ -8,17 +8,18 @@ import numpy as np
 from msgspec import structs
 
 from drivelike.arrays import Ints, Tour
-from drivelike.errors import InputError, RouteError
+from drivelike.errors import RouteError
 from drivelike.evaluation.metrics import outcome
 from drivelike.io.challenge.layout import DataFolder
-from drivelike.io.challenge.results import read_sequences, read_summary
+from drivelike.io.challenge.results import read_proposals, read_sequences
 from drivelike.io.challenge.routes import read_new_routes
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import Day, RouteKey, Source
-from drivelike.problem.itinerary import Call, Itinerary, place_at, time_of_day, windows_in_words
+from drivelike.problem.itinerary import Call, Itinerary, place_at
 from drivelike.problem.route import CleanedDay
 from drivelike.problem.schedule import Schedule, schedule
 from drivelike.problem.vehicles import NO_DEPOT
+from drivelike.problem.wording import time_of_day, windows_in_words
 from drivelike.report.content import Row
 from drivelike.report.rows import row_of
 from drivelike.sequencing.zones import zoning_of
@@ -31,9 +32,7 @@ FOLDER_TIMES = "Times are in UTC, by the data folder's own travel times. Kilomet
 def folder_rows(data: DataFolder, settings: Settings) -> list[Row]:
     """A row for each new route. Figures are worked out afresh: `scores.json` may be of other proposals."""
     routes = read_new_routes(data)
-    if not data.proposals.exists():
-        raise InputError(f"{data.proposals} is missing; run apply first")
-    summary, proposals = read_summary(data), read_sequences(data.proposals, "proposed")
+    proposals, summary = read_proposals(data)
     confidence = {route_id: own.confidence for route_id, own in summary.routes.items()} if summary else {}
     answers = data.score_input("actual_sequences")
     actuals = read_sequences(answers, "actual") if answers.exists() else {}

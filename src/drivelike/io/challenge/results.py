@@ -60,13 +60,32 @@ def _summarise(day: DayPlan) -> RouteSummary:
     if not day.routes:
         return RouteSummary(0.0, None, (), (), {}, (day.failure,), False)
     plan = day.routes[0]
-    driving, back, km = round(plan.drive_seconds, 1), round(3600 * plan.hours, 1), round(plan.km, 3)
-    confidence = None if plan.confidence is None else round(plan.confidence, 4)
-    findings = plan.late_stops, plan.unmeetable, plan.flags, plan.faults
-    return RouteSummary(driving, confidence, *findings, plan.hurried, back, km)
+    return RouteSummary(
+        drive_seconds=round(plan.drive_seconds, 1),
+        confidence=None if plan.confidence is None else round(plan.confidence, 4),
+        late_stops=plan.late_stops,
+        unmeetable_windows=plan.unmeetable,
+        flagged_stops=plan.flags,
+        faults=plan.faults,
+        hurried=plan.hurried,
+        back_after_seconds=round(3600 * plan.hours, 1),
+        km=round(plan.km, 3),
+    )
 
 
-def read_summary(data: DataFolder) -> Summary | None:
+def read_proposals(data: DataFolder) -> tuple[dict[str, list[str] | None], Summary | None]:
+    """The folder's proposed sequences, and their summary if we made them.
+
+    Raises:
+        InputError: If there are none, or they are for an earlier batch of routes.
+    """
+    if not data.proposals.exists():
+        raise InputError(f"{data.proposals} is missing; run apply first")
+    summary = _read_summary(data)
+    return read_sequences(data.proposals, "proposed"), summary
+
+
+def _read_summary(data: DataFolder) -> Summary | None:
     """None if the proposals are not ours. Raises if they are ours, and for another batch."""
     if not (data.summary.is_file() and data.proposals.is_file()):
         return None

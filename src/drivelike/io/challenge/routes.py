@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from math import nan
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 import numpy as np
 
@@ -33,6 +33,7 @@ from drivelike.problem.jobs import Jobs
 from drivelike.problem.legs import usable_legs
 from drivelike.problem.route import Rating
 from drivelike.problem.vehicles import NO_DEPOT, Depot, Vehicle
+from drivelike.settings import literal_values
 from drivelike.travel.matrix import TravelMatrix
 
 _SERVICE, _START, _END = "planned_service_time_seconds", "start_time_utc", "end_time_utc"
@@ -119,7 +120,7 @@ class ChallengePastRoute:
         if day.depot.id not in (NO_DEPOT, sequence[0]) or sorted(driven) != list(range(len(index))):
             raise RouteError(f"route {day.key}: its sequence must hold every stop once, the depot first")
         score = as_text(fields.get("route_score")).capitalize()
-        rating = cast(Rating, score) if score in get_args(Rating.__value__) else None
+        rating = cast(Rating, score) if score in literal_values(Rating) else None
         in_order = replace(day, jobs=day.jobs[np.array(driven, np.int64)], faults=())
         return PastRoute(
             in_order, np.arange(len(driven), dtype=np.int16), np.broadcast_to(nan, len(driven)), rating

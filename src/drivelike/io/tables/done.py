@@ -28,7 +28,7 @@ from drivelike.io.tables.table import Faults, Table, as_series
 from drivelike.io.tables.times import first_given
 from drivelike.problem.day import DAY
 from drivelike.problem.history import name_key
-from drivelike.problem.itinerary import time_of_day
+from drivelike.problem.wording import time_of_day
 from drivelike.travel.pace import door_keys
 
 log = logging.getLogger(__name__)

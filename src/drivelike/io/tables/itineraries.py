@@ -14,19 +14,10 @@ from drivelike.io.tables.days import Listing
 from drivelike.io.tables.plans import PlanTable
 from drivelike.io.tables.table import as_text
 from drivelike.problem.day import RouteKey
-from drivelike.problem.itinerary import (
-    Call,
-    Itinerary,
-    place_at,
-    range_in_words,
-    rest_in_words,
-    time_of_day,
-    time_span,
-    total_load,
-    windows_in_words,
-)
+from drivelike.problem.itinerary import Call, Itinerary, place_at, total_load
 from drivelike.problem.plan import WITHOUT_A_ROUTE, Plan
 from drivelike.problem.vehicles import Depot, Vehicle
+from drivelike.problem.wording import range_in_words, rest_in_words, time_of_day, time_span, windows_in_words
 
 _SHOWN_THOUGH_READ = ("shipment", "skills", "priority")
 

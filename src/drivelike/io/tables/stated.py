@@ -24,9 +24,10 @@ from drivelike.io.tables.terms import Basis, VehicleTerms
 from drivelike.io.tables.timestamps import timestamps
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.history import PastRoute
-from drivelike.problem.itinerary import Call, Itinerary, time_of_day
+from drivelike.problem.itinerary import Call, Itinerary
 from drivelike.problem.plan import WITHOUT_A_ROUTE
 from drivelike.problem.vehicles import NO_DEPOT, Depot, Vehicle
+from drivelike.problem.wording import time_of_day
 from drivelike.settings import Settings
 
 _TIMES = ("arrival", "eta_from", "eta_to", "back", "break_at", "as_of")

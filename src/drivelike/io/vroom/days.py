@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import floor, inf, isnan, nan
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from drivelike.problem.history import name_key, same_place
 from drivelike.problem.jobs import Job, Window, merged
 from drivelike.problem.legs import MAX_LEG_SECONDS, NO_TIME
 from drivelike.problem.vehicles import ANYWHERE, Break, Costs, Depot, Vehicle
+from drivelike.settings import literal_values
 from drivelike.travel.matrix import TravelMatrix
 
 _FAR_FROM_ZERO, _FIRST_STAMP = 10**6, 10**8
@@ -228,7 +229,7 @@ def _suggested(request: Request, ids: Sequence[str]) -> list[list[str]]:
     left, routes = dict(zip(map(str, request.visits), ids, strict=True)), []
     for vehicle in request.problem.vehicles:
         tasks = [
-            f"{own.type} {own.id}" for own in vehicle.steps if own.type in get_args(schema.TaskType.__value__)
+            f"{own.type} {own.id}" for own in vehicle.steps if own.type in literal_values(schema.TaskType)
         ]
         try:
             routes.append(list(map(left.pop, tasks)))
