@@ -107,7 +107,7 @@ def _windows_of(job: Job) -> list[Window]:
 
 
 def _taken(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
-    """A blank column still takes no memory."""
+    """Some rows of a column. One that repeats a single value still takes no memory."""
     return column[: len(rows)] if not column.strides[0] and len(rows) <= len(column) else column.take(rows, 0)
 
 
@@ -206,20 +206,24 @@ class Jobs:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """So that blank columns take no memory in another process either."""
-        columns = {name: getattr(self, name) for name in self.BLANKS}
-        given = {name: own for name, own in columns.items() if own.base is not self.BLANKS[name]}
-        return partial(Jobs.from_columns, **given), (self.ids, self.measures)
+        return partial(Jobs.from_columns, **self._given_columns()), (self.ids, self.measures)
+
+    def _given_columns(self) -> dict[str, NDArray[Any]]:
+        """Those that `from_columns` did not fill in as blank."""
+        columns = vars(self)
+        return {name: columns[name] for name, blank in self.BLANKS.items() if columns[name].base is not blank}
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, which: slice | Ints | Bools) -> Jobs:
+        given = self._given_columns()
         if isinstance(which, slice):
-            columns = {name: getattr(self, name)[which] for name in self.BLANKS}
-            return Jobs(self.ids[which], measures=self.measures, **columns)
-        rows = np.arange(len(self))[which]
-        columns = {name: _taken(getattr(self, name), rows) for name in self.BLANKS}
-        return Jobs(self.ids.take(rows), measures=self.measures, **columns)
+            ids, columns = self.ids[which], {name: own[which] for name, own in given.items()}
+        else:
+            rows = np.arange(len(self))[which]
+            ids, columns = self.ids.take(rows), {name: _taken(own, rows) for name, own in given.items()}
+        return Jobs(ids, measures=self.measures, **_blank_columns(len(ids)) | columns)
 
     @property
     def has_rules(self) -> bool:

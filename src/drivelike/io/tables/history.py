@@ -58,6 +58,7 @@ def _refuse_under_way(listing: Listing) -> None:
 
 
 def past_routes(listing: Listing) -> list[PastRoute]:
+    """The listing's days as driven routes, a trip each."""
     table, rows = listing.table, listing.rows
     if "sequence" not in table and "arrival" not in table:
         raise InputError(
@@ -89,12 +90,13 @@ def _past_route(day: Day, jobs: Ints, turns: Floats, rating: Rating | None) -> P
     """`jobs` and `turns` are those of its rows, which are in the order of their jobs."""
     if not len(jobs):
         raise RouteError("it has no drop-offs")
-    turns[:, 1], has_revisits = over_midnight(turns[:, 1]), len(jobs) > len(day.jobs)
+    turns[:, 1] = over_midnight(turns[:, 1])
+    has_revisits = len(jobs) > len(day.jobs)
     by_job = np.fmin.reduceat(turns, np.flatnonzero(np.diff(jobs, prepend=-1))) if has_revisits else turns
     sequence, arrivals, planned = by_job.T
-    numbered = is_numbered(sequence, arrivals)
+    numbered = is_numbered(np.count_nonzero(~np.isnan(sequence)), np.count_nonzero(~np.isnan(arrivals)))
     rank, row_ranks = (sequence, turns[:, 0]) if numbered else (arrivals, turns[:, 1])
-    visits = order = _driven_order(day, rank, numbered)
+    visits = order = _driven_order(day, rank, bool(numbered))
     proposal = None
     if not np.isnan(planned[order]).any():
         # Ties go by id, and never by the driven order, which would flatter the plan.
@@ -111,12 +113,14 @@ def _past_route(day: Day, jobs: Ints, turns: Floats, rating: Rating | None) -> P
 
 
 def _driven_order(day: Day, rank: Floats, numbered: bool) -> Ints:
-    order, places = np.argsort(rank, kind="stable")[: np.count_nonzero(~np.isnan(rank))], day.jobs.coordinates
+    """The jobs that have a rank, by it. The rank is the sequence if `numbered`, or else the arrival."""
+    order = rank.argsort(kind="stable")[: np.count_nonzero(~np.isnan(rank))]
     if not len(order):
         raise RouteError("none of its stops has a sequence or an arrival")
-    tied = np.flatnonzero(rank[order[1:]] == rank[order[:-1]])
-    if not len(tied):
+    ranks = rank[order]
+    if not len(tied := np.flatnonzero(ranks[1:] == ranks[:-1])):
         return order
+    places = day.jobs.coordinates
     clashes = tied[metres_apart(places[order[tied]], places[order[tied + 1]]) > SAME_PLACE_METRES]
     if numbered and len(clashes):
         stops = " and ".join(day.jobs.ids[order[clashes[0] : clashes[0] + 2]])
@@ -134,6 +138,7 @@ def _driven_order(day: Day, rank: Floats, numbered: bool) -> Ints:
 
 
 def _trips(past: PastRoute) -> list[PastRoute]:
+    """A route that passes the depot, as a route for each of its trips."""
     vehicle, trips = past.vehicle, []
     if not vehicle.reloads:
         return [past]

@@ -1,5 +1,6 @@
 """The depot, the vehicle and the trips of each route in a table whose stops have their vehicles."""
 
+import datetime
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -32,6 +33,8 @@ type _Row = Any
 """One of `read_rows`, with its cells as attributes. Its `Index` is its position."""
 
 _SECOND_DEPOT = "is a second depot; to end there, give it the type 'end'"
+_SHIFT_ENDS = ("shift_start", "shift_end")
+_UNLISTED = Vehicle("", {}, nan)
 
 
 def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster, faults: Faults) -> list[Day]:
@@ -42,8 +45,8 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     routes = Groups(rows["route"].to_numpy()[placed])
     numbers = rows["route"].to_numpy(copy=True)
     numbers[placed] = routes.of_row
-    rows["route"], ends = numbers, ("shift_start", "shift_end")
-    shifts = {end: routes.reduce(np.fmax, rows[end].to_numpy()[placed]) for end in ends}
+    rows["route"] = numbers
+    shifts = {end: routes.reduce(np.fmax, rows[end].to_numpy()[placed]) for end in _SHIFT_ENDS}
     drivers = routes.reduce(np.maximum, names_in(table, "driver")[placed]) if "driver" in table else ""
     heads = _some(rows, placed[routes.first_rows], "route id vehicle depot day", driver=drivers, **shifts)
     capacities = routes.reduce(np.fmax, read_capacities(table, faults)[placed])
@@ -53,26 +56,34 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     earliest, latest = (routes.reduce(how, departures[placed]) for how in (np.fmin, np.fmax))
     shared = np.where(earliest == latest, earliest, nan).tolist()
     ids, is_stop = rows["stop"].to_numpy(), ~rows["is_depot"].to_numpy()
+    given = (routes.reduce(np.add, np.isfinite(own[placed]).astype(int)) for own in (sequence, arrivals))
+    are_numbered = np.asarray(is_numbered(*given)).tolist()
     trips, turns = np.ones(len(rows), np.int64), sequence.copy()
-    usual_start, second_depots, days = default_departure(table), list[int](), []
-    headers, no_jobs = table.amount_headers("capacity"), Jobs.of(())
+    usual_start, headers, no_jobs = default_departure(table), table.amount_headers("capacity"), Jobs.of(())
+    days: list[Day] = []
+    second_depots: list[int] = []
 
     for head, own, capacity in zip(heads, routes.split(placed), capacities, strict=True):
-        depot = _depot(calls_of[head.route], depots, head.depot, places[own])
-        calls = [call for call in calls_of[head.route] if same_place(depot, Depot(call.lat, call.lng))]
-        second_depots += [call.Index for call in calls_of[head.route] if call not in calls]
-        if not is_numbered(sequence[own], arrivals[own]):
+        depot_calls, date = calls_of[head.route], as_date(head.day)
+        depot = _depot(depot_calls, depots, head.depot, places, own)
+        calls = [call for call in depot_calls if same_place(depot, Depot(call.lat, call.lng))]
+        second_depots += [call.Index for call in depot_calls if call not in calls]
+        if not are_numbered[head.route]:
             turns[own] = over_midnight(arrivals[own])
-        reloads, trips[own] = _trips(calls, own, turns[own], is_stop[own], ids[own])
-        calls = [call for call in calls if trips[call.Index] == 1] or calls
-        # A depot's only row, or its only time, may be the one for the return.
-        outward = [call for call in calls[:1] if not turns[call.Index] > np.fmin.reduce(turns[own])]
-        stated = (call.departure for call in calls[:1])
-        departure = first_given(*stated, shared[head.route], *(call.arrival for call in outward))
-        vehicle = _on_duty(_vehicle(table, roster, head, headers, capacity), departure, usual_start, calls)
+        first_turn = np.fmin.reduce(turns[own])
+        reloads: list[_Row] = []
+        if len(calls) > 1 or (calls and turns[calls[0].Index] > first_turn):
+            reloads, trips[own] = _trips(calls, own, turns[own], is_stop[own], ids[own])
+            calls = [call for call in calls if trips[call.Index] == 1] or calls
+        departure = shared[head.route]
+        if calls:  # A depot's only row, or its only time, may be the one for the return.
+            is_return = turns[calls[0].Index] > first_turn
+            departure = first_given(calls[0].departure, departure, nan if is_return else calls[0].arrival)
+        vehicle = _vehicle(table, roster, head, date, headers, capacity)
+        vehicle = _on_duty(vehicle, departure, usual_start, calls)
         if reloads or vehicle.reloads:
             vehicle = replace(vehicle, reloads=tuple(_reload(call, vehicle.start) for call in reloads))
-        day = Day(depot, no_jobs, [vehicle], as_date(head.day))
+        day = Day(depot, no_jobs, [vehicle], date)
         days.append(day.with_fault("it has no depot") if depot.id == NO_DEPOT else day)
 
     rows["trip"] = trips
@@ -116,16 +127,20 @@ def _depot_calls(table: Table, rows: pd.DataFrame) -> dict[int, list[_Row]]:
     return by_route
 
 
-def _depot(calls: Sequence[_Row], depots: Depots, name: str, stops: Floats) -> Depot:
+def _depot(calls: Sequence[_Row], depots: Depots, name: str, places: Floats, rows: Ints) -> Depot:
+    """Where the route with these rows starts. `places` are those of all the table's rows."""
     if calls and not isnan(calls[0].lat):
         return Depot(calls[0].lat, calls[0].lng, name, calls[0].stop or DEPOT_ID)
-    depot = depots.named(name, stops)._replace(name=name)
+    depot = depots.named(name, places[rows])._replace(name=name)
     return depot._replace(id=calls[0].stop or DEPOT_ID) if calls else depot
 
 
-def is_numbered(sequence: Floats, arrivals: Floats) -> bool:
-    """Whether the sequence gives a route its order. It does, unless stamps are far more complete."""
-    return bool(np.count_nonzero(~np.isnan(sequence)) >= np.count_nonzero(~np.isnan(arrivals)) / 2)
+def is_numbered(sequences: Ints | np.intp, arrivals: Ints | np.intp) -> Bools | np.bool_:
+    """Whether a route with so many sequence numbers and arrivals goes by the former.
+
+    It does, unless stamps are far more complete.
+    """
+    return 2 * sequences >= arrivals
 
 
 def _trips(
@@ -137,9 +152,7 @@ def _trips(
     it to other stops.
     """
     by_rows = np.isnan(turns).all()
-    if len(calls) < 1 + by_rows or (by_rows and is_stop[0]):
-        return [], 1
-    if not by_rows and len(calls) == 1 and not (turns < turns[rows == calls[0].Index]).any():
+    if by_rows and is_stop[0]:
         return [], 1
     turns, call_at = rows.astype(float) if by_rows else turns, {call.Index: call for call in calls}
     is_call = np.isin(rows, list(call_at))
@@ -155,10 +168,15 @@ def _trips(
 
 
 def _vehicle(
-    table: Table, roster: Roster, route: _Row, headers: dict[str, str], capacities: Floats
+    table: Table,
+    roster: Roster,
+    route: _Row,
+    date: datetime.date | None,
+    headers: dict[str, str],
+    capacities: Floats,
 ) -> Vehicle:
-    """As the route's rows have it, or else the roster."""
-    name, date = route.vehicle or route.id, as_date(route.day)
+    """A route's vehicle as its rows have it, or else as the roster does."""
+    name = route.vehicle or route.id
     listed = roster.named(name, date) or roster.named(route.id, date)
     given = given_capacity(headers, capacities)
     if not (listed or given) and roster.headers and roster.capacity is None:
@@ -166,7 +184,7 @@ def _vehicle(
             f"vehicle {name!r} has a route{f' on {date}' if date else ''}, but is not among the vehicles; "
             "add it, or give --capacity for those that are not listed"
         )
-    listed = listed or Vehicle(name, {}, nan)
+    listed = listed or _UNLISTED
     capacity = held_against(given, headers, table) if given else roster.capacity_for(listed, table)
     shift = first_given(route.shift_start, listed.start), first_given(route.shift_end, listed.end)
     may_leave_later = listed.may_leave_later and not isnan(shift[0])

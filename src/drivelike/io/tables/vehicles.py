@@ -60,6 +60,8 @@ class Roster:
 
     def named(self, name: str, date: datetime.date | None) -> Vehicle | None:
         """For a route that is already its own. The pause in a split shift is then a break."""
+        if not self.by_date:
+            return None
         key = name_key(name)
         listed = self.by_date.get(date, {}).get(key) or self.by_date.get(None, {}).get(key)
         if not listed:
