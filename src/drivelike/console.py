@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 
 class Forgiving:
-    """A stream that is closed, full or no longer read takes text all the same."""
+    """Wraps a stream so that writing succeeds even if it is closed, full or no longer read."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream or open(os.devnull, "w")  # noqa: PTH123, SIM115

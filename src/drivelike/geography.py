@@ -16,7 +16,7 @@ _FEW_PAIRS = 250_000  # Comparing them all is quicker than importing a k-d tree.
 
 
 def on_earth(coordinates: Floats) -> Bools:
-    """False for blank or impossible coordinates, and for (0, 0), which geocoders give when they fail."""
+    """Which coordinates are usable: not blank, impossible, or the (0, 0) of a geocoder that failed."""
     latitude, longitude = coordinates.T
     located: Bools = (abs(latitude) <= 90) & (abs(longitude) <= 180) & ((latitude != 0) | (longitude != 0))
     return located
@@ -41,9 +41,13 @@ def distances(origins: Floats, targets: Floats) -> Floats:
 
 
 def metres_between(coordinates: Floats, converted: Callable[[Floats], Floats] = np.asarray) -> Matrix:
-    """Or what they are `converted` to. It goes by tiles, so a large day takes the memory of one matrix."""
+    """The metres between each two places, or what those are `converted` to.
+
+    It goes by tiles, so a large day takes the memory of one matrix.
+    """
     points = to_metres(coordinates)
-    matrix, spans = np.empty((len(points),) * 2), (slice(k, k + _TILE) for k in range(0, len(points), _TILE))
+    matrix = np.empty((len(points),) * 2)
+    spans = (slice(k, k + _TILE) for k in range(0, len(points), _TILE))
     for rows, columns in combinations_with_replacement(spans, 2):
         tile = converted(distances(points[rows], points[columns]))
         matrix[rows, columns], matrix[columns, rows] = tile, tile.T
@@ -51,7 +55,7 @@ def metres_between(coordinates: Floats, converted: Callable[[Floats], Floats] = 
 
 
 def metres_to_neighbour(coordinates: Floats) -> Floats:
-    """From each to the nearest other place; infinite if there is none."""
+    """The metres from each place to the nearest other one; infinite if there is none."""
     if len(coordinates) ** 2 <= 4 * _FEW_PAIRS:
         metres = metres_between(coordinates)
         return metres.min(axis=1, where=metres > 0, initial=np.inf)
@@ -60,12 +64,12 @@ def metres_to_neighbour(coordinates: Floats) -> Floats:
 
 
 def metres_apart(origins: Floats, targets: Floats) -> Floats:
-    """From each origin to its own target."""
+    """The metres from each origin to its own target."""
     return _lengths(to_metres(origins) - to_metres(targets))
 
 
 def metres_along(path: Floats) -> Floats:
-    """From each place to the next."""
+    """The metres from each place to the next."""
     points = to_metres(path)
     return _lengths(points[:-1] - points[1:])
 

@@ -161,13 +161,14 @@ class TableSettings(Group, frozen=True):
     date: datetime.date | None = None
     """For a table without dates."""
 
+    # Each of these six is asked for only when a table can be read in two ways.
     day_first: bool | None = None
     decimal: Literal[".", ","] | None = None
     duration_unit: DurationUnit | None = None
     time_unit: TimeUnit | None = None
     year: Annotated[int, Meta(ge=1970, lt=2199)] | None = None
     timezone: str | None = None
-    """Each of these six is asked for only when a table can be read in two ways."""
+
     sheet: str | None = None
     encoding: str | None = None
     """Of text files; by default, as their bytes show."""
@@ -262,7 +263,7 @@ def read_settings(path: Path | str) -> Settings:
 
 
 def _nesting(toml: str) -> int:
-    """By brackets or by dotted keys, which cost the parser its stack or quadratic time."""
+    """How deep the text nests. Brackets cost the parser its stack, and dotted keys quadratic time."""
     bare = _TOML_TEXT.sub("", toml)
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", bare))
     return max(*depths, *(key.count(".") for key in re.split(r"[\n=,]", bare)), 0)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+# These repeat `settings`, so that `--help` need not import it. A test holds them together.
 _METHODS = ("context", "inverse", "markov", "shortest")
 _FLEET_METHODS = ("precedent", "markov", "inverse", "distance")
 _SOLVERS = ("numba", "gurobi", "cp-sat", "ortools")
@@ -75,12 +76,12 @@ def parser() -> ArgumentParser:
     add("--model DIR", "the model to use", required=True)
     add("--out FILE", f"the new plan: {_PLAN_FILES}", action="append", required=True)
     add("--vehicles TABLE", "vehicles to add, or with other rules than the plan states")
-    add("--capacity LOAD", "of vehicles without their own", type=float)
+    _capacity(add)
 
     add = command("costs", "write the learned cost of each leg, for a solver of your own", _tables)
     add("data STOPS", "a table of stops; without routes or --vehicles, each day's are one route")
     add("--vehicles N|TABLE", f"to share the stops out over: a number, or {_VEHICLES}", type=_number_or_path)
-    add("--capacity LOAD", "of vehicles without their own", type=float)
+    _capacity(add)
     add("--model DIR", "the model to use", required=True)
     add("--out FILE", "the matrix: .csv, .tsv, .xlsx or .parquet", required=True)
 
@@ -139,7 +140,7 @@ def _add_fleet_commands(commands: Any) -> None:
     add("data ORDERS", "a table: date, stop, lat, lon, demand")
     add("--model DIR", "from 'build' or 'fleet build'", required=True)
     add("--vehicles N|TABLE", f"a number, or {_VEHICLES} (default: the latest day's)", type=_number_or_path)
-    add("--capacity LOAD", "of vehicles without their own", type=float)
+    _capacity(add)
     add("--out FILE", f"the plan: {_PLAN_FILES}", action="append", required=True)
 
     add = command("backtest", "plan the latest days from earlier ones", _search, _solving, _vehicles, _tables)
@@ -170,9 +171,13 @@ def _solving(add: _Command) -> None:
     add("--scheduler ADDRESS", "work on this Dask cluster", ".scheduler", str)
 
 
+def _capacity(add: _Command) -> None:
+    add("--capacity LOAD", "of vehicles without their own", type=float)
+
+
 def _vehicles(add: _Command) -> None:
     add("--vehicles TABLE", _VEHICLES)
-    add("--capacity LOAD", "of vehicles without their own", type=float)
+    _capacity(add)
 
 
 def _learning(add: _Command) -> None:

@@ -17,18 +17,18 @@ from drivelike.parallel.pool import Pool
 from drivelike.settings import Settings, read_settings
 
 if TYPE_CHECKING:
+    from drivelike.io.plans import Plans
     from drivelike.report.page import Tiles
 
 _ROAD_SOURCES = ("matrix", "osrm", "valhalla")
-
-
 UNASSIGNED = 3
 """The exit code of a plan that leaves stops out."""
 
 
 def run(arguments: Namespace) -> int:
-    """Returns the exit code."""
-    settings, Pool.show_progress = _settings(arguments), True
+    """Run the command that the arguments name, and return its exit code."""
+    settings = _settings(arguments)
+    Pool.show_progress = True
     try:
         return _COMMANDS[arguments.command](arguments, settings) or 0
     finally:
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _settings(arguments: Namespace) -> Settings:
+    """The settings of `--config`, with the options laid over them."""
     settings = read_settings(arguments.config) if arguments.config else Settings()
     given: dict[str, dict[str, Any]] = defaultdict(dict)
     for path, value in vars(arguments).items():
@@ -55,7 +56,7 @@ def _settings(arguments: Namespace) -> Settings:
 
 
 def _model_folder(arguments: Namespace) -> Path:
-    """An rc-cli data folder has a place for its model. A table has none."""
+    """Where the model is kept: in `--model`, or else in its place in an rc-cli data folder."""
     if not arguments.data.exists():
         raise InputError(f"{arguments.data} does not exist; give {TABLE_OR_FOLDER}")
     if not arguments.model and not arguments.data.is_dir():
@@ -65,6 +66,10 @@ def _model_folder(arguments: Namespace) -> Path:
 
 def _vehicles(arguments: Namespace) -> dict[str, Any]:
     return {"vehicles": arguments.vehicles, "capacity": arguments.capacity}
+
+
+def _exit_code(plans: Plans) -> int:
+    return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
 
 
 def _tiles(arguments: Namespace) -> Tiles | None:
@@ -86,7 +91,8 @@ def _build(arguments: Namespace, settings: Settings) -> None:
     from drivelike.fitting.models import build_into
     from drivelike.io.sources import open_history
 
-    folder, history = _model_folder(arguments), open_history(arguments.data, settings, **_vehicles(arguments))
+    folder = _model_folder(arguments)
+    history = open_history(arguments.data, settings, **_vehicles(arguments))
     build_into(folder, replace(history, force=bool(arguments.force)), settings)
 
 
@@ -120,22 +126,30 @@ def _apply(arguments: Namespace, settings: Settings) -> None:
         plan_table(model, stops, settings, out=arguments.out, **_vehicles(arguments))
 
 
-def _plan(arguments: Namespace, settings: Settings) -> int:
+def _fleet_plan(arguments: Namespace, settings: Settings) -> int:
     from drivelike.dispatch import plan_orders
 
     plans = plan_orders(arguments.model, arguments.data, settings, out=arguments.out, **_vehicles(arguments))
-    return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
+    return _exit_code(plans)
 
 
 def _replan(arguments: Namespace, settings: Settings) -> int:
     from drivelike.replanning import replan
 
-    changes = {name: vars(arguments)[name] for name in ("add", "done", "now")}
-    changes |= {name: vars(arguments)[name] or () for name in ("cancel", "without", "move")}
     plans = replan(
-        arguments.model, arguments.data, settings, out=arguments.out, **changes, **_vehicles(arguments)
+        arguments.model,
+        arguments.data,
+        settings,
+        add=arguments.add,
+        cancel=arguments.cancel or (),
+        without=arguments.without or (),
+        move=arguments.move or (),
+        done=arguments.done,
+        now=arguments.now,
+        out=arguments.out,
+        **_vehicles(arguments),
     )
-    return UNASSIGNED if any(day.unassigned for day in plans.days) else 0
+    return _exit_code(plans)
 
 
 def _costs(arguments: Namespace, settings: Settings) -> None:
@@ -168,8 +182,10 @@ def _backtest(arguments: Namespace, settings: Settings) -> None:
     from drivelike.io.tables.writing import check_outputs, table_bytes
 
     out, chart = arguments.out, arguments.curves
-    check_outputs(filter(None, [out]), [arguments.data, settings.roads.matrix])
-    check_outputs(filter(None, [chart]), [], CHART_SUFFIXES)
+    if out:
+        check_outputs([out], [arguments.data, settings.roads.matrix])
+    if chart:
+        check_outputs([chart], [], CHART_SUFFIXES)
     result = backtest(
         arguments.data, settings, methods=arguments.methods, days=arguments.days, curves=bool(chart)
     )
@@ -178,13 +194,19 @@ def _backtest(arguments: Namespace, settings: Settings) -> None:
     publish(files | ({chart: result.curves.chart(chart.suffix)} if result.curves else {}))
 
 
-def _replay(arguments: Namespace, settings: Settings) -> None:
+def _fleet_backtest(arguments: Namespace, settings: Settings) -> None:
     from drivelike.evaluation.fleet_backtest import backtest
 
-    tried = {"days": arguments.days, "methods": arguments.methods or (), "betas": arguments.betas or ()}
-    print(
-        f"\n{backtest(arguments.data, settings=settings, out=arguments.out, **tried, **_vehicles(arguments))}"
+    result = backtest(
+        arguments.data,
+        settings=settings,
+        days=arguments.days,
+        methods=arguments.methods or (),
+        betas=arguments.betas or (),
+        out=arguments.out,
+        **_vehicles(arguments),
     )
+    print(f"\n{result}")
 
 
 def _compare(arguments: Namespace, settings: Settings) -> None:
@@ -197,11 +219,30 @@ def _compare(arguments: Namespace, settings: Settings) -> None:
 def _report(arguments: Namespace, settings: Settings) -> None:
     from drivelike.report.writing import write_report
 
-    page, tiles = (arguments.plans, arguments.out), _tiles(arguments)
-    write_report(*page, settings, driven=arguments.driven, model=arguments.model, tiles=tiles)
+    write_report(
+        arguments.plans,
+        arguments.out,
+        settings,
+        driven=arguments.driven,
+        model=arguments.model,
+        tiles=_tiles(arguments),
+    )
 
 
-_COMMANDS: dict[str, Callable[[Namespace, Settings], int | None]]
-_COMMANDS = {job.__name__[1:]: job for job in (_demo, _build, _update, _apply, _score, _compare, _report)}
-_COMMANDS |= {"forget": _forget, "backtest": _backtest, "replan": _replan, "costs": _costs, "serve": _serve}
-_COMMANDS |= {"fleet build": _build, "fleet plan": _plan, "fleet backtest": _replay}
+_COMMANDS: dict[str, Callable[[Namespace, Settings], int | None]] = {
+    "demo": _demo,
+    "build": _build,
+    "apply": _apply,
+    "fleet build": _build,
+    "fleet plan": _fleet_plan,
+    "fleet backtest": _fleet_backtest,
+    "replan": _replan,
+    "costs": _costs,
+    "serve": _serve,
+    "update": _update,
+    "forget": _forget,
+    "score": _score,
+    "backtest": _backtest,
+    "compare": _compare,
+    "report": _report,
+}

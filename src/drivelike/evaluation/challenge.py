@@ -57,7 +57,8 @@ def _score(actual: list[str], proposed: list[str], matrix: Record | None) -> flo
         return None
     check_size(RouteKey("", None, matrix.route_id), len(actual))
     stops = sorted(actual)  # The order of the challenge's own files, which decodes fastest.
-    times, index = read_times(matrix, stops), {stop: number for number, stop in enumerate(stops)}
+    times = read_times(matrix, stops)
+    index = {stop: number for number, stop in enumerate(stops)}
     np.fill_diagonal(times, np.nan_to_num(times.diagonal(), posinf=0.0, neginf=0.0))
     if not 0 <= times.min() <= times.max() < np.inf:
         return None

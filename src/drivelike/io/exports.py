@@ -10,17 +10,14 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import msgspec
 
 from drivelike.io.scripts import script_source
-from drivelike.io.tables.itineraries import itineraries
 from drivelike.problem.itinerary import Itinerary
 from drivelike.problem.wording import tenths, time_and_day, time_of_day
-
-__all__ = ["EXPORTS", "itineraries"]
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def sheets_bytes(itineraries: Iterable[Itinerary]) -> bytes:
-    """One page that needs no script, since a phone shows an attachment without any."""
+    """The drivers' sheets, as one page. It needs no script, since a phone runs none in an attachment."""
     from jinja2 import Environment
 
     jinja = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -35,32 +32,34 @@ def sheets_bytes(itineraries: Iterable[Itinerary]) -> bytes:
 
 
 def _load_in_words(load: Sequence[float], measures: Sequence[str], capacity: Sequence[float] = ()) -> str:
-    """A single measure goes without its name."""
+    """Such as `weight 40 of 900, pallets 2`. A single measure goes without its name."""
     words = []
     for number, (amount, measure) in enumerate(zip(load, measures, strict=False)):
         limit = f" of {capacity[number]:.10g}" if capacity and isfinite(capacity[number]) else ""
-        words.append(f"{measure} " * (len(measures) > 1) + f"{amount:.10g}{limit}")
+        name = f"{measure} " if len(measures) > 1 else ""
+        words.append(f"{name}{amount:.10g}{limit}")
     return ", ".join(words)
 
 
 def gpx_bytes(itineraries: Iterable[Itinerary]) -> bytes:
-    """A point needs coordinates, so flagged stops are named in their route's description."""
+    """A GPX route for each itinerary. A point needs coordinates, so flagged stops go in its description."""
     root = Element("gpx", version="1.1", creator="drivelike", xmlns="http://www.topografix.com/GPX/1/1")
     for itinerary in itineraries:
         route = SubElement(root, "rte")
         _add_text(route, "name", str(itinerary.key))
         left_out = [f"{call.stop} ({call.flag})" for call in itinerary.calls if not call.destination]
         missing = "not on this route's map: " + ", ".join(left_out) if left_out else ""
-        _add_text(route, "desc", itinerary.totals * itinerary.is_route, *itinerary.faults, missing)
+        _add_text(route, "desc", itinerary.totals if itinerary.is_route else "", *itinerary.faults, missing)
         for call, (latitude, longitude) in itinerary.way:
             east = -180 if round(longitude, 6) == 180 else longitude  # GPX stops short of 180.
             point = SubElement(route, "rtept", lat=f"{latitude:.6f}", lon=f"{east:.6f}")
             name = f"{call.sequence}. {call.stop}" if call.sequence else call.stop
-            _add_text(point, "name", name + " (done)" * call.is_done)
-            asks = "done" * call.is_done, "pickup" * call.is_pickup, call.window and f"window {call.window}"
+            _add_text(point, "name", f"{name} (done)" if call.is_done else name)
             notes = (
                 call.arrival,
-                *asks,
+                "done" if call.is_done else "",
+                "pickup" if call.is_pickup else "",
+                call.window and f"window {call.window}",
                 *call.details.values(),
                 call.flag,
                 call.rest and f"then a break of {call.rest}",

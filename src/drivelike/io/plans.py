@@ -62,7 +62,8 @@ class Plans:
             InputError: If a name has no known ending, or is that of an input.
             OutputError: If a file cannot be written.
         """
-        from drivelike.io.exports import EXPORTS, itineraries
+        from drivelike.io.exports import EXPORTS
+        from drivelike.io.tables.itineraries import itineraries
         from drivelike.io.tables.writing import TABLE_SUFFIXES, check_outputs, table_bytes
 
         paths, lines = list(map(Path, files)), self.lines
@@ -71,7 +72,8 @@ class Plans:
             exports[ANSWER_SUFFIX] = lambda _: msgspec.json.encode(self.answer)
         check_outputs(paths, self.inputs, (*TABLE_SUFFIXES, *exports))
         exported = {path: export for path in paths if (export := exports.get(path.suffix.lower()))}
-        calls, like = itineraries(lines) if lines and exported else [], lines.listing.table if lines else None
+        calls = itineraries(lines) if lines and exported else []
+        like = lines.listing.table if lines else None
         tables = {path: table_bytes(self.table, path, like) for path in paths if path not in exported}
         publish_together(tables | {path: export(calls) for path, export in exported.items()})
         log.info("Wrote %s.", ", ".join(map(str, paths)))

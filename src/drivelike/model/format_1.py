@@ -80,7 +80,8 @@ def _of_routes(model: Tree) -> Tree:
 
 def _of_fleet(model: Tree) -> Tree:
     """It kept one depot's days as daisy chains over numbered addresses, and nothing on the order of zones."""
-    ids, coordinates = np.array(model["places"]["ids"], object), model["places"]["coordinates"]
+    ids = np.array(model["places"]["ids"], object)
+    coordinates = model["places"]["coordinates"]
     keys, vehicles, addresses, visits = [], [], [], []
     for day in model["days"]:
         trips = Counter[str]()

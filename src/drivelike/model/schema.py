@@ -57,12 +57,13 @@ def to_tree(model: Snapshot) -> Tree:
 
 
 def from_tree(tree: Tree) -> Snapshot:
-    """Raises `ModelError` for a part that a later release wrote."""
+    """The model that a tree describes. Raises `ModelError` for a part that a later release wrote."""
     known = {"zones": ZONES_VERSION} | {name: version for name, (version, _) in PARTS.items()}
     for name, part in tree["parts"].items():
         if part["version"] > known.get(name, 0):
             raise ModelError(f"its part '{name}' of version {part['version']} is from a later release")
-    history, stored = _history(tree["routes"], tree["jobs"], tree["visits"]), tree["parts"]
+    history = _history(tree["routes"], tree["jobs"], tree["visits"])
+    stored = tree["parts"]
     parts = {
         name: msgspec.convert(stored[name]["value"], kind, dec_hook=lambda _, array: array)
         for name, (_, kind) in PARTS.items()
@@ -75,7 +76,8 @@ def from_tree(tree: Tree) -> Snapshot:
 
 
 def _history_tree(history: Sequence[PastRoute]) -> Tree:
-    depots, vehicles = [past.day.depot for past in history], [past.vehicle for past in history]
+    depots = [past.day.depot for past in history]
+    vehicles = [past.vehicle for past in history]
     jobs = Jobs.joined([past.day.jobs for past in history])
     routes = {
         "depot": [depot.name for depot in depots],
@@ -129,7 +131,8 @@ def _history(routes: Tree, columns: Tree, visits: Ints) -> tuple[PastRoute, ...]
 
 
 def _zones_tree(model: Snapshot) -> Tree:
-    rows, zonings = {past.key: row for row, past in enumerate(model.history)}, [p.zoning for p in model.zoned]
+    rows = {past.key: row for row, past in enumerate(model.history)}
+    zonings = [p.zoning for p in model.zoned]
     return {
         "routes": np.array([rows[past.key] for past in model.zoned], np.int64),
         "zones": np.array([len(zoning.names) for zoning in zonings], np.int64),

@@ -176,12 +176,12 @@ class Snapshot:
 
 
 def kept_settings(settings: Settings) -> Settings:
-    """What a model keeps of them: nothing about the machine, and no path or server's address."""
+    """The settings that a model keeps: nothing about the machine, and no path or server's address."""
     return Snapshot(settings, ()).governing(Settings(seed=settings.seed, solver=settings.solver))
 
 
 def with_reading(settings: Settings, remembered: Settings) -> Settings:
-    """With the remembered way to read tables, where the settings do not say."""
+    """The settings, with the remembered way to read tables where they are silent."""
     groups = {}
     for name, fields in _READING.items():
         own, theirs = getattr(settings, name), getattr(remembered, name)

@@ -18,6 +18,8 @@ def arc_keys(nodes: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class ArcCosts:
+    """The costs of some arcs between numbered nodes."""
+
     keys: Ints
     """From `arc_keys`, ascending."""
     values: Floats
@@ -43,7 +45,8 @@ class ArcCosts:
 
     def renumbered(self, kept: Bools) -> ArcCosts:
         """Between the kept nodes, which are numbered anew from 0."""
-        numbers, arcs = np.cumsum(kept, dtype=np.int64) - 1, kept[self.tails] & kept[self.heads]
+        numbers = np.cumsum(kept, dtype=np.int64) - 1
+        arcs = kept[self.tails] & kept[self.heads]
         return ArcCosts((numbers[self.tails] << _HEAD_BITS | numbers[self.heads])[arcs], self.values[arcs])
 
     def overlaid(self, newer: ArcCosts) -> ArcCosts:
@@ -70,7 +73,8 @@ class Counts:
         """Merges them, since sorting both again would take many times their memory."""
         new = other.keys[~find_sorted(self.keys, other.keys)[1]] if len(self.keys) else other.keys
         places = np.searchsorted(self.keys, new)
-        keys, totals = np.insert(self.keys, places, new), np.insert(self.totals, places, 0.0, axis=0)
+        keys = np.insert(self.keys, places, new)
+        totals = np.insert(self.totals, places, 0.0, axis=0)
         totals[np.searchsorted(keys, other.keys)] += other.totals
         return Counts(keys, totals)
 
@@ -92,7 +96,7 @@ class Counts:
 
 @kernel
 def _rows_at(ascending: Ints, rows: Floats, wanted: Ints) -> Floats:
-    """All binary searches advance in step and without branching, so their waits for memory overlap."""
+    """Look up each key's row. The binary searches advance in step, so their waits for memory overlap."""
     places, span = np.zeros(len(wanted), np.uint64), len(ascending)
     while span > 1:
         half = span // 2

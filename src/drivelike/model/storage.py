@@ -186,7 +186,7 @@ class _ArrayPool:
             codes = {text: code for code, text in enumerate(dict.fromkeys(array))}
             return {"texts": list(codes), "codes": np.fromiter(map(codes.__getitem__, array), np.int32)}
         # A large array stands alone, so that a reader who needs only others can let it go.
-        pool = array.dtype.name + f"-{len(self._arrays)}" * (array.nbytes > _LARGE_BYTES)
+        pool = f"{array.dtype.name}-{len(self._arrays)}" if array.nbytes > _LARGE_BYTES else array.dtype.name
         place = {"pool": pool, "start": self._lengths[pool], "shape": array.shape}
         self._arrays[pool].append(array.ravel())
         self._lengths[pool] += array.size

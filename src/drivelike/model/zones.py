@@ -34,7 +34,7 @@ _TOKEN = re.compile(r"\d{1,9}|[^\W\d_]+")
 
 @dataclass(frozen=True, eq=False)
 class Zoning:
-    """Covers the drop-offs only: entry k of `zone_of` is the route's stop k + 1."""
+    """The zones of a route's drop-offs. Entry k of `zone_of` is that of the route's stop k + 1."""
 
     names: tuple[str, ...]
     zone_of: Ints
@@ -106,12 +106,12 @@ type ZonedRoutes = Sequence[ZonedRoute]
 
 
 def latest_day(history: Iterable[ZonedRoute]) -> int:
-    """As an ordinal; 0 if no route has a date."""
+    """The last date, as an ordinal; 0 if no route has one."""
     return max((past.key.date.toordinal() for past in history if past.key.date), default=0)
 
 
 def day_of(past: ZonedRoute) -> int:
-    """As an ordinal. Routes without a date are dealt into made-up days."""
+    """A route's date, as an ordinal. Routes without one are dealt into made-up days."""
     key = past.key
     return key.date.toordinal() if key.date else -1 - crc32(f"{key.depot} {key.id}".encode()) % _MADE_UP_DAYS
 
@@ -209,7 +209,7 @@ class IdPattern:
 
 @dataclass(frozen=True, eq=False)
 class ParsedIds:
-    """For the depot, at 0, and then the zones. The depot and ids off every pattern relate to nothing."""
+    """Zone ids by their parts, after the depot's row. It and ids off every pattern relate to nothing."""
 
     shapes: Ints
     ranks: Floats
@@ -220,6 +220,8 @@ class ParsedIds:
 
 @dataclass(frozen=True)
 class IdScheme:
+    """How a history's zone ids nest."""
+
     patterns: dict[str, IdPattern]
     """By shape."""
 
@@ -245,7 +247,7 @@ class IdScheme:
 
 @lru_cache(maxsize=2**15)
 def split_id(name: str) -> tuple[str, tuple[str, ...]]:
-    """Its shape, such as 'A9A', and its runs of letters and of digits."""
+    """An id's shape, such as 'A9A', and its runs of letters and of digits."""
     tokens = tuple(_TOKEN.findall(name))
     return "".join("9" if token.isdecimal() else "A" for token in tokens), tokens
 

@@ -46,7 +46,7 @@ class RouteKey(NamedTuple):
         return self.date.toordinal() if self.date else np.nan
 
     def of_trip(self, trip: int) -> RouteKey:
-        """A vehicle that reloads drives several routes."""
+        """The key of one trip, since a vehicle that reloads drives several routes."""
         return self._replace(id=f"{self.id} (trip {trip})") if trip > 1 else self
 
     def chronologically(self) -> tuple[datetime.date, str, str]:
@@ -62,7 +62,7 @@ class Places(NamedTuple):
 
 
 class Legs(NamedTuple):
-    """Between each two places; NaN where there is no way. What a source lacks altogether is None."""
+    """Times and distances between places; NaN where there is no way, and None if a source has none."""
 
     seconds: Matrix | None = None
     km: Matrix | None = None
@@ -77,7 +77,7 @@ class Travel(Protocol):
     """A source of travel times or distances."""
 
     def legs(self, places: Places, key: RouteKey) -> Legs:
-        """Between the places of the route or day with this key."""
+        """The legs between the places of the route or day with this key."""
 
 
 @dataclass(eq=False)
@@ -128,10 +128,18 @@ class Day:
         use_all: bool | None = None,
         profiles: Mapping[str, Travel] | None = None,
     ) -> None:
-        self.depot, self.jobs = depot, jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
-        self.vehicles, self.date, self.travel = tuple(vehicles), date, travel
-        self.waits, self.faults, self.clock, self.hours = waits, faults, clock, hours
-        self.literal, self.use_all, self.profiles = literal, use_all, profiles or {}
+        self.depot = depot
+        self.jobs = jobs if isinstance(jobs, Jobs) else Jobs.of(jobs)
+        self.vehicles = tuple(vehicles)
+        self.date = date
+        self.travel = travel
+        self.waits = waits
+        self.faults = faults
+        self.clock = clock
+        self.hours = hours
+        self.literal = literal
+        self.use_all = use_all
+        self.profiles = profiles or {}
 
     @cached_property
     def is_route(self) -> bool:
@@ -140,7 +148,7 @@ class Day:
 
     @property
     def key(self) -> RouteKey:
-        """A whole fleet's day has no route id."""
+        """Its depot, its date and, unless it is a whole fleet's day, its route's id."""
         return self.key_of(self.vehicles[0]) if self.is_route else RouteKey(self.depot.name, self.date, "")
 
     def key_of(self, vehicle: Vehicle) -> RouteKey:
@@ -164,7 +172,7 @@ class Day:
 
 
 def check_size(key: RouteKey, stops: int, vehicles: int = 1) -> None:
-    """Readers call this before any matrix is made."""
+    """Refuse a route or a day that is over the limits. Readers call this before any matrix is made."""
     if key.id and stops > MAX_ROUTE_STOPS:
         raise InputError(f"route {key}: {stops:,} stops are over the limit of {MAX_ROUTE_STOPS:,}; split it")
     if stops > MAX_DAY_STOPS or vehicles > MAX_VEHICLES:
@@ -183,5 +191,5 @@ class Source[Loaded](Protocol):
 
 
 def usual_start(windows: Floats) -> float:
-    """For a fleet's shift that has none: 08:00, or an hour before the first window."""
+    """The start of a fleet's shift that states none: 08:00, or an hour before the first window."""
     return float(np.clip(np.min(windows[windows > 0], initial=inf) - 3600, 0, 8 * 3600))

@@ -22,26 +22,26 @@ class KnownStop(NamedTuple):
 
 
 class Directory:
-    """It is indexed when it is first needed. Of several places or depots for one id, the latest counts."""
+    """Looks up a history's stops, depots and drivers. Of several places for one id, the latest counts."""
 
     def __init__(self, history: Sequence[PastRoute]) -> None:
         self._history = history
 
     @cached_property
     def depots(self) -> list[Depot]:
-        """The latest first."""
+        """The history's depots, the latest first."""
         return list({str(past.day.depot): past.day.depot for past in reversed(self._history)}.values())
 
     def has_driver(self, name: str) -> bool:
         return name_key(name) in self._drivers
 
     def has_been_near(self, coordinates: Floats) -> bool:
-        """To any of these places."""
+        """Whether history has a stop near any of these places."""
         points = to_metres(coordinates[on_earth(coordinates)])
         return bool(np.isfinite(self._by_place[1].query(points, distance_upper_bound=_NEAR_METRES)[0]).any())
 
     def stops(self, names: Sequence[str], coordinates: Floats) -> list[KnownStop | None]:
-        """Each by its name where that is a known id, and otherwise by its place."""
+        """Find each stop by its name where that is a known id, and otherwise by its place."""
         found = [self._by_id.get(name_key(name)) for name in names]
         wanted = [own for own in np.flatnonzero(on_earth(coordinates)).tolist() if not found[own]]
         if wanted:
@@ -67,4 +67,4 @@ class Directory:
     @cached_property
     def _by_place(self) -> tuple[list[KnownStop], Any]:
         stops = [own for own in self._by_id.values() if np.isfinite(own.lat + own.lng)]
-        return stops, tree_of(to_metres(np.array([own[1:3] for own in stops]).reshape(-1, 2)))
+        return stops, tree_of(to_metres(np.array([(own.lat, own.lng) for own in stops]).reshape(-1, 2)))

@@ -60,7 +60,7 @@ class PastRoute:
         return self
 
     def select(self, kept: Bools) -> PastRoute:
-        """With these of its jobs alone."""
+        """The route with only the `kept` jobs."""
         if kept.all():
             return self
         visits = (np.cumsum(kept) - 1)[self.visits[kept[self.visits]]]
@@ -94,10 +94,12 @@ def by_day(history: Iterable[PastRoute]) -> list[list[PastRoute]]:
 
 def _file_by_place(groups: list[list[PastRoute]], past: PastRoute) -> list[PastRoute]:
     """Add a route to the group that leaves from the same place, or to a new one. Returns that group."""
-    if not (own := next((group for group in groups if same_place(group[0].day.depot, past.day.depot)), [])):
-        groups.append(own)
-    own.append(past)
-    return own
+    for group in groups:
+        if same_place(group[0].day.depot, past.day.depot):
+            group.append(past)
+            return group
+    groups.append([past])
+    return groups[-1]
 
 
 def as_one_day(routes: Sequence[PastRoute]) -> tuple[Day, Routing]:
@@ -173,11 +175,12 @@ def known_name(territories: Sequence[Territory], day: Day) -> str:
 
 @lru_cache(maxsize=2**16)
 def name_key(name: str) -> str:
-    """The same for 'Van 1', 'VAN1' and 'van 1.', but not for '1.1' and '11'."""
+    """What names are compared by: one key for 'Van 1', 'VAN1' and 'van 1.', but two for '1.1' and '11'."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
 
 
 def same_place(one: Depot, other: Depot) -> bool:
+    """Whether two depots are at one address. A place that is not known is the same as any."""
     is_plainly_so = one[:2] == other[:2] or isnan(other.lat)
     return is_plainly_so or not metres_apart(one.place, other.place) > SAME_PLACE_METRES
 
@@ -196,5 +199,5 @@ class History:
 
 
 def in_counting_order(name: str) -> tuple[int, str]:
-    """Van 9 comes before Van 10."""
+    """A key for sorting names, by which Van 9 comes before Van 10."""
     return len(name), name

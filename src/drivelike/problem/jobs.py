@@ -56,18 +56,19 @@ class Job(NamedTuple):
 
 
 def skill_set(skills: Iterable[str]) -> frozenset[str]:
-    """A single text may list several. Case and spacing do not count."""
+    """Skills in the form in which they are compared, without case or spacing. One text may list several."""
     names = re.split("[,;|]", skills) if isinstance(skills, str) else map(str, skills)
     return frozenset(" ".join(name.casefold().split()) for name in names) - {""}
 
 
 def merged(windows: Iterable[Window]) -> list[Window]:
-    """In order, with those that overlap as one."""
+    """The windows in order, with those that overlap as one."""
     found: list[Window] = []
     for opens, closes in sorted(windows):
         if found and opens <= found[-1][1]:
-            opens, closes = found[-1][0], max(closes, found.pop()[1])
-        found.append((opens, closes))
+            found[-1] = found[-1][0], max(closes, found[-1][1])
+        else:
+            found.append((opens, closes))
     return found
 
 
@@ -187,7 +188,7 @@ class Jobs:
 
     @classmethod
     def from_columns(cls, ids: Sequence[str] | Texts, measures: Iterable[str] = (), **given: Any) -> Jobs:
-        """Columns that are not given are blank, and take no memory."""
+        """Jobs from arrays, by field. Columns that are not given are blank, and take no memory."""
         return cls(np.asarray(ids, object), measures=tuple(measures), **_blank_columns(len(ids)) | given)
 
     @classmethod
@@ -197,7 +198,8 @@ class Jobs:
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         demands = np.concatenate([part.demands_in(measures) for part in parts])
         closures = np.full((len(demands), max(part.closures.shape[1] for part in parts), 2), inf)
-        collected = np.zeros((len(demands), len(measures) * any(part.collected.size for part in parts)))
+        collects = any(part.collected.size for part in parts)
+        collected = np.zeros((len(demands), len(measures) if collects else 0))
         for part, end in zip(parts, accumulate(map(len, parts)), strict=True):
             if part.collected.size:
                 collected[end - len(part) : end, list(map(measures.index, part.measures))] = part.collected
@@ -222,7 +224,8 @@ class Jobs:
             ids, columns = self.ids[which], {name: own[which] for name, own in given.items()}
         else:
             rows = np.arange(len(self))[which]
-            ids, columns = self.ids.take(rows), {name: _taken(own, rows) for name, own in given.items()}
+            ids = self.ids.take(rows)
+            columns = {name: _taken(own, rows) for name, own in given.items()}
         return Jobs(ids, measures=self.measures, **_blank_columns(len(ids)) | columns)
 
     @property
@@ -263,7 +266,8 @@ class Jobs:
         if len(set(labels)) == len(labels):
             return labels
         places = [f"({lat:.5f}, {lng:.5f})" for lat, lng in self.coordinates.tolist()]
-        addresses, visits = Counter(name for name, _ in set(zip(labels, places, strict=True))), Counter[str]()
+        addresses = Counter(name for name, _ in set(zip(labels, places, strict=True)))
+        visits = Counter[str]()
         for job in np.lexsort((self.pins, self.windows[:, 1], self.trips)).tolist():
             label = f"{labels[job]} {places[job]}".lstrip() if addresses[labels[job]] > 1 else labels[job]
             visits[label] += 1

@@ -23,7 +23,8 @@ def believed(values: Matrix, coordinates: Floats, per_km: float, long: float) ->
     `per_km` is a slow vehicle's rate as the crow flies, and only a value over `long` is doubted.
     """
     tails, heads = np.divmod(np.flatnonzero((values == 0) | (values > long)), len(values))
-    given, km = values[tails, heads], metres_apart(coordinates[tails], coordinates[heads]) / 1000
+    given = values[tails, heads]
+    km = metres_apart(coordinates[tails], coordinates[heads]) / 1000
     wrong = np.where(given == 0, km > 1, given > long + 10 * per_km * km)
     if (unplaced := np.isnan(km) & (given > 4 * long)).any():  # Only the other legs can tell.
         usual = values[(values > 0) & (values <= 4 * long)]

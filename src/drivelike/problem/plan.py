@@ -133,12 +133,11 @@ class Change(NamedTuple):
     """Its index among the day's jobs."""
 
     def __str__(self) -> str:
-        whence, whither = f" from {self.source}" * bool(self.source), f" to {self.target}" * bool(self.target)
-        return (
-            f"{self.kind} on {self.target}"
-            if self.source == self.target != ""
-            else self.kind + whence + whither
-        )
+        if self.source and self.source == self.target:
+            return f"{self.kind} on {self.target}"
+        whence = f" from {self.source}" if self.source else ""
+        whither = f" to {self.target}" if self.target else ""
+        return self.kind + whence + whither
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,7 +114,8 @@ def _trips_as_driven(planned: Ints, visits: int) -> Ints:
     begun = sorted(made, key=lambda trip: np.flatnonzero(planned[:visits] == trip).mean())
     over = [trip for trip in begun[:-1] if 2 * made[trip] >= sizes[trip]]
     busiest = sorted(made.keys() - {*over}, key=lambda trip: (-made[trip], trip))[:1]
-    turns, present = list(dict.fromkeys([*over, *busiest, *planned[planned != UNKNOWN].tolist()])), len(over)
+    turns = list(dict.fromkeys([*over, *busiest, *planned[planned != UNKNOWN].tolist()]))
+    present = len(over)
     trips = np.array([present if own == UNKNOWN else turns.index(own) for own in planned.tolist()], np.int64)
     # No visit is on a later trip than the one that follows it.
     behind = np.minimum.accumulate(trips[:visits].clip(max=present)[::-1])[::-1]
@@ -167,7 +168,7 @@ class Progress:
 
 def displaced(before: Sequence[Ints], after: Sequence[Ints]) -> dict[int, int]:
     """The fewest stops of `before` that account for all differences, each with the route that it was on."""
-    found = dict[int, int]()
+    found: dict[int, int] = {}
     for number, (old, new) in enumerate(zip(before, after, strict=True)):
         turns = {stop: turn for turn, stop in enumerate(old.tolist())}
         kept = _longest_rising([turns[stop] for stop in new.tolist() if stop in turns])

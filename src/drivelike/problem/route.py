@@ -20,6 +20,8 @@ type Rating = Literal["High", "Medium", "Low"]
 type Estimate = Callable[[Floats], Floats]
 """Seconds for metres as the crow flies."""
 
+SECONDS, KM = 0, 1
+"""The rows of a `Terminal`'s legs."""
 _LARGE = 1000
 
 
@@ -80,7 +82,7 @@ class CrowTimes:
 
 
 class Terminal(NamedTuple):
-    """The legs from a vehicle's own start or end to each node, and back. Seconds are row 0, km row 1."""
+    """The legs from a vehicle's own start or end to each node, and back, in `SECONDS` and in `KM`."""
 
     out: Floats
     back: Floats
@@ -149,16 +151,16 @@ class Route:
         return self.demands * rules.pickups[:, None] + (rules.collected if rules.collected.size else 0.0)
 
     def roads_of(self, vehicle: Vehicle) -> Route:
-        """With the legs of its profile. Its speed factor is still to be applied."""
+        """The route with the legs of this vehicle's profile. Its speed factor is still to be applied."""
         return self.profiles.get(vehicle.profile, self)
 
     def as_given(self) -> Route:
-        """With the times before any correction, which are those that sequencers learn from."""
+        """The route with the times before any correction, which are those that sequencers learn from."""
         factor = self.time_factor or 1.0
         return self if factor == 1 else replace(self, seconds=self.times / factor, time_factor=1.0)
 
     def km(self) -> Matrix:
-        """By road where that is known, and otherwise as the crow flies."""
+        """The kilometres between its stops: by road where that is known, and otherwise as the crow flies."""
         if self.road_km is None and self.is_located:
             return metres_between(self.coordinates, lambda metres: metres / 1000)
         return Legs(self.times, self.road_km).distances
@@ -171,15 +173,17 @@ class Route:
         return Legs(self.times[tails, heads], km).distances
 
     def leg_seconds(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
-        """To each stop after the tour's start, and then to its end; by default, on the route's vehicle."""
-        roads = self.roads_of(vehicle := vehicle or self.vehicle)
-        legs = roads._with_own_ends(roads.times_of(tour, np.append(tour[1:], 0)), tour, vehicle, 0)
+        """The drive to each stop after the tour's start, and to its end; by default, on its own vehicle."""
+        vehicle = vehicle or self.vehicle
+        roads = self.roads_of(vehicle)
+        legs = roads._with_own_ends(roads.times_of(tour, np.append(tour[1:], 0)), tour, vehicle, SECONDS)
         return legs / vehicle.speed_factor
 
     def leg_km(self, tour: Ints, vehicle: Vehicle | None = None) -> Floats:
-        """Likewise."""
-        heads, roads = np.append(tour[1:], 0), self.roads_of(vehicle := vehicle or self.vehicle)
-        return roads._with_own_ends(roads.km_of(tour, heads), tour, vehicle, 1)
+        """The kilometres of the legs that `leg_seconds` times."""
+        vehicle = vehicle or self.vehicle
+        roads = self.roads_of(vehicle)
+        return roads._with_own_ends(roads.km_of(tour, np.append(tour[1:], 0)), tour, vehicle, KM)
 
     def _with_own_ends(self, legs: Floats, tour: Ints, vehicle: Vehicle, row: int) -> Floats:
         if vehicle.start_place and len(tour) > 1:
@@ -191,7 +195,7 @@ class Route:
         return legs
 
     def own_legs(self, vehicle: Vehicle, row: int) -> tuple[Floats, Floats]:
-        """From its start to each node, and from each to its end: seconds for row 0, or else km."""
+        """From its start to each node, and from each to its end, in `SECONDS` or in `KM`."""
         nodes, legs = np.arange(len(self.stops)), (self.times_of, self.km_of)[row]
         start, end, depot = vehicle.start_place, vehicle.end_place, np.zeros_like(nodes)
         out = self.terminals[str(start)].out[row] if start else legs(depot, nodes)
@@ -200,7 +204,9 @@ class Route:
 
     def between_own_ends(self) -> Route:
         """A copy with its vehicle's own legs, in which node 0 stands for its start and for its end."""
-        vehicle, roads, speed = self.vehicle, self.roads_of(self.vehicle), self.vehicle.speed_factor
+        vehicle = self.vehicle
+        roads = self.roads_of(self.vehicle)
+        speed = self.vehicle.speed_factor
         if not vehicle.has_own_ends and roads is self and speed == 1:
             return self
         times, km = roads.times.copy(), roads.km().copy()
@@ -303,21 +309,22 @@ def cleaned(
     kept, given = 1 + np.flatnonzero(reachable[1:]), coordinates.copy()
     _borrow_places(coordinates, times, kept)
     labels = np.array([day.depot.id, *jobs.labels()], object)
-    labels[0] += " (depot)" * (labels[0] in labels[1:])
-    way_out = np.zeros(len(located)) if callable(times) else np.where(usable_legs(times[0]), times[0], 0)
-    ties = labels[kept].astype(str), jobs.zones[kept - 1].astype(str), (way_out * located)[kept]
-    nodes = np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
+    if labels[0] in labels[1:]:
+        labels[0] += " (depot)"
+    nodes = _sorted_by_place(kept, coordinates, labels, jobs.zones, times, located)
 
     own, vehicle = jobs[nodes[1:] - 1], day.vehicles[0]
     if isnan(vehicle.start):
         own = replace(own, windows=np.tile(ANY_TIME, (len(own), 1)), closures=own.closures[:, :0])
         vehicle = replace(vehicle, start=0.0, end=inf, breaks=())
-    pins, demands = np.concatenate(([""], own.pins)), np.vstack((np.zeros(len(jobs.measures)), own.demands))
+    pins = np.concatenate(([""], own.pins))
+    demands = np.vstack((np.zeros(len(jobs.measures)), own.demands))
     if rules := StopRules.of(own) if jobs.has_rules else None:
         pins[rules.is_final] = "last"
         demands = np.maximum(demands, demands[rules.partners])  # Either end may state a shipment's load.
     seconds: Matrix | CrowTimes
-    is_final, is_whole = np.append(False, own.pins == "end"), reachable[0] and located[nodes].all()
+    is_final = np.append(False, own.pins == "end")
+    is_whole = reachable[0] and located[nodes].all()
     if callable(times) and len(nodes) >= _LARGE and is_whole and not is_final.any():
         seconds, gaps = CrowTimes(given[nodes], times), None
     else:
@@ -350,6 +357,15 @@ def cleaned(
     return CleanedDay(day, route, nodes - 1, set_aside, faults)
 
 
+def _sorted_by_place(
+    kept: Ints, coordinates: Floats, labels: Texts, zones: Texts, times: Matrix | Estimate, located: Bools
+) -> Ints:
+    """The depot, then the `kept` nodes by place. Ties go by the time from the depot, the zone and the id."""
+    way_out = np.zeros(len(located)) if callable(times) else np.where(usable_legs(times[0]), times[0], 0)
+    ties = labels[kept].astype(str), zones[kept - 1].astype(str), (way_out * located)[kept]
+    return np.append(0, kept[np.lexsort((*ties, *coordinates[kept].T))])
+
+
 def _reachable(day: Day, times: Matrix | None, located: Bools) -> tuple[Bools, Texts]:
     """Which of the depot and the jobs can be ordered, and why not. Without `times`, places decide."""
     jobs, reasons = day.jobs, np.concatenate(([""], day.jobs.faults))
@@ -369,7 +385,8 @@ def _reachable(day: Day, times: Matrix | None, located: Bools) -> tuple[Bools, T
     if jobs.pickups.any():
         partners = 1 + jobs.partners()
         orphans = np.flatnonzero((partners > 0) & (reasons[partners] != "") & (reasons[1:] == "")) + 1
-        reasons[orphans], reachable[orphans] = "is of a shipment whose other stop cannot be planned", False
+        reasons[orphans] = "is of a shipment whose other stop cannot be planned"
+        reachable[orphans] = False
     return reachable, reasons
 
 
@@ -392,7 +409,7 @@ def _among(matrix: Matrix, nodes: Ints) -> Matrix:
 
 
 def _borrow_places(coordinates: Floats, times: Matrix | Estimate, kept: Ints) -> None:
-    """Learners need coordinates. A stop that has only travel times takes its nearest neighbour's."""
+    """Give a stop that has only travel times its nearest neighbour's coordinates, which learners need."""
     blank = np.isnan(coordinates[kept, 0])
     if len(located := kept[~blank]):
         if not callable(times):

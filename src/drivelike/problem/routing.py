@@ -10,7 +10,7 @@ import numpy as np
 
 from drivelike.arrays import Arcs, Bools, Floats, Ints, Matrix, path_arcs
 from drivelike.problem.day import ROUNDING
-from drivelike.problem.route import Route
+from drivelike.problem.route import SECONDS, Route
 from drivelike.problem.schedule import fits, schedule
 from drivelike.problem.vehicles import Costs, Vehicle
 
@@ -21,7 +21,7 @@ ABOARD, AT_DEPOT = -1, 1
 
 @dataclass(frozen=True, eq=False)
 class FleetProblem:
-    """Everything but the costs."""
+    """A day's stops, vehicles and constraints: all that a fleet's solver needs but the arc costs."""
 
     route: Route
     """Over all of the day's stops."""
@@ -53,7 +53,8 @@ class FleetProblem:
     @cached_property
     def allowed(self) -> Bools:
         """For each vehicle and node, whether its locks and skills let the one take the other."""
-        names, skills = np.array([own.name for own in self.vehicles]), self.route.stop_rules.skills
+        names = np.array([own.name for own in self.vehicles])
+        skills = self.route.stop_rules.skills
         allowed = np.ones((len(names), len(skills)), np.bool_)
         allowed[:, list(self.locks)] = names[:, None] == names[list(self.locks.values())]
         for needed in set(skills) - {frozenset()}:
@@ -63,7 +64,7 @@ class FleetProblem:
 
     @cached_property
     def fewest_routes(self) -> int:
-        """As many as can each be given a stop or a shipment of their own, if all are to go out."""
+        """How many vehicles must go out. With `use_all`, all that can get a stop or a shipment each."""
         rules = self.route.stop_rules
         able = self.allowed[self.can_go_out][:, (rules.partners == 0) | rules.pickups][:, 1:]
         is_bound = able.sum(axis=0) == 1
@@ -71,7 +72,7 @@ class FleetProblem:
         return int(min(able.any(axis=1).sum() if self.use_all else 1, apart))
 
     def select(self, vehicles: Ints, nodes: Ints) -> FleetProblem:
-        """Over some vehicles, none of which has left, and the depot with some stops that they may take."""
+        """The problem of some vehicles, none of which has left, over the depot and stops they may take."""
         own, numbers = tuple(self.vehicles[k] for k in vehicles), enumerate(nodes.tolist())
         names = [vehicle.name for vehicle in own]
         locks = {
@@ -109,9 +110,10 @@ class FleetProblem:
     def _could_serve(self) -> Bools:
         """For each vehicle and node, whether the one has room and time for the other and nothing else."""
         route, could = self.route, self.allowed.copy()
-        (opens, closes), loads = route.windows.T, np.maximum(route.demands, route.collected())
+        opens, closes = route.windows.T
+        loads = np.maximum(route.demands, route.collected())
         for vehicle, own in zip(self.vehicles, could, strict=True):
-            out, back = np.divide(route.roads_of(vehicle).own_legs(vehicle, 0), vehicle.speed_factor)
+            out, back = np.divide(route.roads_of(vehicle).own_legs(vehicle, SECONDS), vehicle.speed_factor)
             begins = np.maximum(vehicle.start + out, opens if route.waits else -np.inf)
             own &= (begins <= closes + 1e-3) & (begins + route.service + back <= vehicle.end + 1e-3)
             own &= (loads <= vehicle.limits(route.measures) * (1 + ROUNDING)).all(axis=1)
@@ -144,10 +146,11 @@ class FleetProblem:
         return np.setdiff1d(np.arange(1, len(self.route.stops)), np.concatenate(routing))
 
     def left_out(self, routing: Routing) -> list[float]:
-        """Their priorities, the highest first. Of two routings, that with the lesser list serves more."""
+        """The missing stops' priorities, highest first. The routing with the lesser list serves more."""
         return sorted(self.route.stop_rules.priorities[self.missing(routing)].tolist(), reverse=True)
 
     def allows(self, routing: Routing) -> bool:
+        """Whether it serves every stop once, with enough vehicles and within every rule."""
         return (
             np.count_nonzero(np.concatenate(routing)) == len(self.route.stops) - 1
             and not len(self.missing(routing))
@@ -171,7 +174,7 @@ def unchain(walk: Ints) -> Routing:
 
 
 def first_visits(routing: Routing) -> Routing:
-    """Without the visits to a stop that has had one."""
+    """The routes without any stop's second or later visit."""
     visits = np.concatenate(routing)
     first = np.isin(np.arange(len(visits)), np.unique(visits, return_index=True)[1])
     kept = np.split(first, np.cumsum([len(route) for route in routing[:-1]], dtype=np.int64))

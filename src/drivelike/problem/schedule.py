@@ -26,7 +26,7 @@ class Rest(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """The arrays follow the tour, from its start. Times are seconds on the day's clock."""
+    """A timed tour. Its arrays follow the tour from its start, in seconds on the day's clock."""
 
     departure: float
     arrivals: Floats
@@ -85,7 +85,7 @@ def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedu
 
 
 def loads_aboard(route: Route, tour: Ints) -> Floats:
-    """On leaving each stop of the tour, in each measure. A reload takes the pickups off."""
+    """The load on leaving each stop of the tour, in each measure. A reload takes the pickups off."""
     demands = from_depot = route.demands[tour]
     changes = -demands
     if rules := route.rules:
@@ -115,25 +115,28 @@ def _keeps_shipments(route: Route, tour: Ints) -> bool:
 
 
 def _leaving_at(departure: float, route: Route, tour: Ints, vehicle: Vehicle, legs: Floats) -> Schedule:
-    windows, service, reloads = route.windows[tour], route.service[tour], 1 + np.flatnonzero(tour[1:] == 0)
+    windows = route.windows[tour]
+    service = route.service[tour]
+    reloads = 1 + np.flatnonzero(tour[1:] == 0)
     windows[reloads], service[reloads] = route.depot_hours, vehicle.reload_seconds
     if route.rules:
         service[1:] -= route.rules.setups[tour[1:]] * (legs[:-1] == 0)
-    (opens, closes), rests, is_missed = windows.T, tuple[Rest, ...](), False
+    opens, closes = windows.T
+    rests: tuple[Rest, ...] = ()
+    is_missed = False
     if vehicle.breaks or (route.rules and route.rules.closures.size):
         over, departure = breaks_before(vehicle, departure)
         breaks = vehicle.breaks[over:]
-        closed = np.concatenate(
-            (np.stack((np.full(len(tour), -inf), opens), axis=-1)[:, None], route.stop_rules.closures[tour]),
-            1,
-        )
+        before_opening = np.stack((np.full(len(tour), -inf), opens), axis=-1)[:, None]
+        closed = np.concatenate((before_opening, route.stop_rules.closures[tour]), axis=1)
         best = _with_breaks(
             departure, legs, service, closes, closed if route.waits else closed[:, :0], breaks
         )
         arrivals, waits = np.array([(departure, 0.0), *best.calls]).T
         waits, rests, is_missed = waits[:-1].round(3), best.rests, best.missed > 0
     else:
-        arrivals, waits = departure + np.append(0.0, np.cumsum(legs + service)), np.zeros(len(tour))
+        arrivals = departure + np.append(0.0, np.cumsum(legs + service))
+        waits = np.zeros(len(tour))
         if route.waits:
             waited = np.maximum.accumulate(np.maximum(opens - arrivals[:-1], 0.0))
             arrivals[1:] += waited
@@ -185,7 +188,8 @@ def _with_breaks(
         *zip(service[1:].tolist(), closes[1:].tolist(), closed[1:].tolist(), strict=True),
         (0.0, inf, []),
     ]
-    ways, next_opens = {0: _Progress(0, 0.0, departure)}, [*(own.windows[0][0] for own in breaks[1:]), inf]
+    ways = {0: _Progress(0, 0.0, departure)}
+    next_opens = [*(own.windows[0][0] for own in breaks[1:]), inf]
     for step, (leg, (stay, due, closures)) in enumerate(zip(legs.tolist(), stops, strict=True)):
         onward: dict[int, _Progress] = {}
         for first, (missed, lateness, now, calls, rests) in ways.items():

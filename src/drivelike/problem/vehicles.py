@@ -135,9 +135,11 @@ class Vehicle:
         return Break(seconds, tuple(merged(windows)) if windows[1:] else windows[0])
 
     def _place(self, end: str) -> Depot | None:
-        """With an id of its own, or a table of travel times would take it for the depot."""
-        place = (given := getattr(self, f"{end}_place")) and Depot(*given)
-        return place._replace(id=f"{self.name} {end}") if place and place.id == Depot().id else place
+        """Its own start or end, with an id that a table of travel times cannot take for the depot's."""
+        if not (given := getattr(self, f"{end}_place")):
+            return None
+        place = Depot(*given)
+        return place._replace(id=f"{self.name} {end}") if place.id == Depot().id else place
 
     @property
     def has_own_ends(self) -> bool:
@@ -155,7 +157,7 @@ class Vehicle:
         return self.profile, self.speed_factor, self.costs
 
     def within(self, hours: Window) -> Vehicle:
-        """With its shift inside the depot's hours, at each end that lies there."""
+        """The vehicle with its shift inside the depot's hours, at each end that lies there."""
         start = self.start if self.start_place else float(np.maximum(self.start, hours[0]))
         end = self.end if self.end_place or not self.returns else min(self.end, hours[1])
         return replace(self, start=start, end=end)

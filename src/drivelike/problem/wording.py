@@ -7,7 +7,7 @@ from drivelike.problem.jobs import alternatives
 
 
 def time_of_day(seconds: float) -> str:
-    """To the minute, as a clock shows it; or blank."""
+    """A time to the minute, as a clock shows it; blank if it is not known."""
     if not isfinite(seconds):
         return ""
     hour, minute = divmod(round(seconds) % DAY // 60, 60)
@@ -15,8 +15,11 @@ def time_of_day(seconds: float) -> str:
 
 
 def time_and_day(seconds: float) -> str:
+    """Such as `01:30 (+1 day)`."""
     days = round(seconds) // DAY if isfinite(seconds) else 0
-    return time_of_day(seconds) + f" (+{days} day{'s' * (days > 1)})" * (days > 0)
+    if days <= 0:
+        return time_of_day(seconds)
+    return f"{time_of_day(seconds)} (+{days} {'day' if days == 1 else 'days'})"
 
 
 def time_span(opens: float, closes: float) -> str:
@@ -25,7 +28,7 @@ def time_span(opens: float, closes: float) -> str:
 
 
 def range_in_words(earliest: float, latest: float) -> str:
-    """One of a day or more promises nothing, and would read as a short one."""
+    """An arrival's range. One of a day or more is blank: it would read as a short one."""
     return time_span(earliest, latest) if latest - earliest < DAY else ""
 
 
@@ -39,7 +42,7 @@ def rest_in_words(start: float, minutes: float) -> str:
 
 
 def tenths(km: float) -> str:
-    """A half is rounded up, as in a spreadsheet and on the pages."""
+    """Kilometres to one decimal. A half is rounded up, as in a spreadsheet and on the pages."""
     return f"{km + 1e-6:.1f}"
 
 

@@ -84,10 +84,12 @@ def compared_row(itinerary: Itinerary, day: CleanedDay, tour: Tour, visits: Sequ
     route = day.route
     index = {stop: node for node, stop in enumerate(route.stops) if node}
     driven = np.array([0, *(index[stop] for stop in dict.fromkeys(visits) if stop in index)])
-    likeness, theirs = outcome(route, tour, driven if len(driven) > 1 else tour), schedule(route, driven)
+    likeness = outcome(route, tour, driven if len(driven) > 1 else tour)
+    theirs = schedule(route, driven)
     row = row_of(itinerary, _timed_calls(day, driven, theirs))
     row = structs.replace(row, seconds=round(likeness.drive_seconds))
-    skipped, extra = len(tour) - len(driven), len(set(visits).difference(day.day.jobs.labels()))
+    skipped = len(tour) - len(driven)
+    extra = len(set(visits).difference(day.day.jobs.labels()))
     if visits and (skipped or extra):
         fault = f"stops planned but not driven: {skipped}; driven but not planned, so not shown: {extra}"
         row = structs.replace(row, faults=(*row.faults, fault))
@@ -136,7 +138,8 @@ def _proposed_calls(day: CleanedDay, tour: Tour, timing: Schedule) -> list[Call]
     if any(route.zones[1:]):
         zoning = zoning_of(route)
         zones = [zoning.names[zone] for zone in zoning.zone_of.tolist()]
-    places, has_window = route.coordinates.tolist(), np.isfinite(route.windows).sum(axis=1).tolist()
+    places = route.coordinates.tolist()
+    has_window = np.isfinite(route.windows).sum(axis=1).tolist()
     return [
         call._replace(
             place=place_at(*places[node]),

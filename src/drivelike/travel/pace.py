@@ -58,7 +58,7 @@ class Pace:
         return seconds
 
     def service_at(self, jobs: Jobs) -> Floats | float:
-        """For the jobs that have no service time of their own."""
+        """The seconds at each job, for those that have no service time of their own."""
         if not (stays := self.stays):
             return self.service_seconds
         by_door = (stays.get(door, self.service_seconds) for door in door_keys(jobs.coordinates))
@@ -66,5 +66,5 @@ class Pace:
 
 
 def door_keys(coordinates: Floats) -> list[str]:
-    """The same within about ten metres. The space keeps them apart from any id's `name_key`."""
+    """A key for each place, the same within about ten metres. Its space tells it from any `name_key`."""
     return list(map("{:.4f} {:.4f}".format, *coordinates.T.tolist(), strict=True))

@@ -38,6 +38,8 @@ class Side(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ArrivalRanges:
+    """Gives planned arrivals their ranges, from the errors of earlier plans."""
+
     errors: tuple[Floats, ...]
     """For the latest routes that were planned unseen, oldest first, as `arrival_errors` gives them."""
     sides: tuple[Side, Side] | None = None
@@ -59,18 +61,20 @@ class ArrivalRanges:
             return None
         # Doubt counts only if the plans that set the ranges had any, and moves no stop past the ends.
         confidence = confidence if any(own[:, 1:3].any() for own in self.errors) else None
-        (elapsed, *doubted), (_, *spans) = _exposure(timing, confidence), _exposure(timing, 0.0)
+        elapsed, *doubted = _exposure(timing, confidence)
+        _, *spans = _exposure(timing, 0.0)
         at_stake = np.minimum(doubted, np.array(spans) / np.fmax([[own.multiple] for own in self.sides], 1.0))
         early, late = (
             np.maximum(side.seconds(elapsed, own), _LEAST_SECONDS)
             for side, own in zip(self.sides, at_stake, strict=True)
         )
-        earliest, latest = np.maximum(timing.arrivals - early, timing.departure), timing.arrivals + late
+        earliest = np.maximum(timing.arrivals - early, timing.departure)
+        latest = timing.arrivals + late
         return 60 * np.round(np.column_stack((earliest, latest)) / 60)
 
 
 def real_arrivals(driven: DrivenRoute, past: PastRoute) -> Floats:
-    """By node, from what `Roads.driven` returns. Without a departure, the first stamp sets the clock."""
+    """The stamps by node, for what `Roads.driven` returns. Without a departure, the first sets the clock."""
     stamps = np.append(nan, past.arrivals)
     if isnan(past.vehicle.start) and past.is_stamped:
         first = np.isnan(stamps).argmin()
@@ -86,7 +90,8 @@ def arrival_errors(timing: Schedule, confidence: float | None, real: Floats) -> 
 
 def _exposure(timing: Schedule, confidence: float | None) -> tuple[Floats, Floats, Floats]:
     doubt, arrivals = 0.0 if confidence is None else 1 - confidence, timing.arrivals
-    first, last = np.nanmin(arrivals[len(arrivals) > 1 :]), np.nanmax(arrivals)
+    first = np.nanmin(arrivals[1:] if len(arrivals) > 1 else arrivals)
+    last = np.nanmax(arrivals)
     return arrivals - timing.departure, doubt * (arrivals - first).clip(min=0), doubt * (last - arrivals)
 
 

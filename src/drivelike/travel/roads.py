@@ -13,7 +13,7 @@ from drivelike.geography import metres_apart, metres_between, on_earth
 from drivelike.problem.day import USUAL_KMH, Day, Legs, Places, Travel
 from drivelike.problem.history import PastRoute, PastRoutes
 from drivelike.problem.legs import NO_TIME, believed, usable_legs
-from drivelike.problem.route import CleanedDay, DrivenRoute, Route, Terminal, cleaned
+from drivelike.problem.route import KM, SECONDS, CleanedDay, DrivenRoute, Route, Terminal, cleaned
 from drivelike.problem.vehicles import ANYWHERE, Depot
 from drivelike.settings import Settings
 from drivelike.travel.matrix import PairTable, TravelMatrix
@@ -26,7 +26,7 @@ type TravelKind = Literal["estimates", "a matrix", "a routing server"]
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """A day's own times come first, then those of `travel`. The pace estimates what both lack."""
+    """Times a day: by its own travel times, or else by `travel`. The pace estimates what both lack."""
 
     settings: Settings
     pace: Pace | None = None
@@ -42,37 +42,53 @@ class Roads:
         """
         known = day if depot is None else replace(day, depot=day.depot._replace(name=depot))
         pace, size = (self.pace or Pace()).at(known.depot.name), 1 + len(day.jobs)
-        source, places, terminals = day.travel or self.travel, day.places, day.terminals
-        if terminals:
-            ids, homes = [own.id for own in terminals], [own.place for own in terminals]
-            places = Places(np.append(places.ids, ids), np.vstack((places.coordinates, *homes)))
+        source, places = day.travel or self.travel, _with_terminals(day)
         try:
             seconds, km = source.legs(places, day.key) if source else Legs()
         except RouteError as fault:
             raise RouteError(f"route {day.key}: {fault}") from fault
-        roads, is_given = self.settings.roads, day.literal and day.travel is not None
+        is_given = day.literal and day.travel is not None
         if not is_given:
             seconds = None if seconds is None else believed(seconds, places.coordinates, 180.0, long=7200.0)
             km = None if km is None else believed(km, places.coordinates, 1.0, long=200.0)
-        usual = pace.service_at(day.jobs) if roads.service_seconds is None else roads.service_seconds
-        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service)
-        service += 0.0 if day.literal else pace.parking_seconds
-        learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
-        factor = None if seconds is None else 1.0 if is_given else roads.time_factor or learned
-        if seconds is None and (km is not None or day.literal):
+        factor = None
+        if seconds is not None:
+            factor = 1.0 if is_given else self._time_factor(source, pace)
+        elif km is not None or day.literal:
             seconds = self._estimate(places.coordinates, km, pace)
+        scale = factor or 1.0
         if seconds is not None and day.literal and not is_given:
-            seconds = np.ceil((factor or 1.0) * seconds) / (factor or 1.0)
+            seconds = np.ceil(scale * seconds) / scale
         times = partial(self._by_crow, pace=pace) if seconds is None else seconds[:size, :size]
-        timed = cleaned(known, times, None if km is None else km[:size, :size], service, factor)
-        if not (terminals or day.profiles):
+        road_km = None if km is None else km[:size, :size]
+        timed = cleaned(known, times, road_km, self._service(day, pace), factor)
+        if not (day.terminals or day.profiles):
             return timed
+        legs = Legs() if seconds is None else Legs(scale * seconds, km)
+        return replace(timed, route=self._with_vehicles_legs(timed, day, places, legs, pace))
+
+    def _service(self, day: Day, pace: Pace) -> Floats:
+        """The seconds at each job: its own, or else those of the settings or of history."""
+        given = self.settings.roads.service_seconds
+        usual = pace.service_at(day.jobs) if given is None else given
+        service = np.where(np.isnan(day.jobs.service), usual, day.jobs.service)
+        return service if day.literal else service + pace.parking_seconds
+
+    def _time_factor(self, source: Travel | None, pace: Pace) -> float:
+        """What this source's times are multiplied by."""
+        learned = pace.time_factor if self.learned_with in (None, travel_kind(source)) else 1.0
+        return self.settings.roads.time_factor or learned
+
+    def _with_vehicles_legs(
+        self, timed: CleanedDay, day: Day, places: Places, legs: Legs, pace: Pace
+    ) -> Route:
+        """The route with the legs to the vehicles' own starts and ends, and those of their profiles."""
         route, nodes = timed.route, timed.jobs + 1
 
-        def ends(legs: Legs) -> dict[str, Terminal]:
+        def terminals(legs: Legs) -> dict[str, Terminal]:
             return {
                 str(place): self._terminal(place, legs, node, nodes, route.coordinates, pace)
-                for node, place in enumerate(terminals, size)
+                for node, place in enumerate(day.terminals, 1 + len(day.jobs))
             }
 
         def on_profile(name: str) -> Route:
@@ -80,18 +96,16 @@ class Roads:
             times, km = (None if own is None else own[np.ix_(nodes, nodes)] for own in legs)
             if times is None or not all(usable_legs(own).all() for own in (times, km) if own is not None):
                 raise RouteError(f"the profile {name!r} needs the seconds between each two stops")
-            return replace(route, seconds=times, road_km=km, time_factor=1.0, terminals=ends(legs))
+            return replace(route, seconds=times, road_km=km, time_factor=1.0, terminals=terminals(legs))
 
-        own, profiles = (
-            ends(Legs() if seconds is None else Legs((factor or 1.0) * seconds, km)),
-            {name: on_profile(name) for name in day.profiles},
+        return replace(
+            route, terminals=terminals(legs), profiles={name: on_profile(name) for name in day.profiles}
         )
-        return replace(timed, route=replace(route, terminals=own, profiles=profiles))
 
     def _terminal(
         self, place: Depot, legs: Legs, node: int, nodes: Ints, coordinates: Floats, pace: Pace
     ) -> Terminal:
-        """Tables of travel times seldom know a driver's home, so the legs that they lack are estimated."""
+        """The legs to and from a vehicle's own place. Tables seldom have those, so the rest are estimated."""
         if place.id == ANYWHERE.id:
             return Terminal(*np.full((2, 2, len(nodes)), [[NO_TIME], [0.0]]))
         metres = metres_apart(place.place, coordinates)
@@ -100,16 +114,15 @@ class Roads:
         for index in ((node, nodes), (nodes, node)):
             given = np.array([metres * np.nan if own is None else own[index] for own in legs])
             own = np.where(usable_legs(given), given, estimates)
-            own[1] = np.where(np.isnan(own[1]), own[0] * (USUAL_KMH / 3600), own[1])
+            own[KM] = np.where(np.isnan(own[KM]), own[SECONDS] * (USUAL_KMH / 3600), own[KM])
             ends.append(own)
         if np.isnan(ends)[..., 1:].any():
             raise RouteError(f"{place.id} has neither coordinates nor travel times to every stop")
         return Terminal(*np.nan_to_num(ends))
 
     def _by_crow(self, metres: Floats, pace: Pace) -> Floats:
-        return (
-            metres * (3.6 / speed) if (speed := self.settings.fleet.speed_kmh) else pace.seconds_for(metres)
-        )
+        speed = self.settings.fleet.speed_kmh
+        return metres * (3.6 / speed) if speed else pace.seconds_for(metres)
 
     def driven(self, past: PastRoute) -> tuple[DrivenRoute, PastRoute]:
         """A past route as arrays, and as given; both without the stops that nothing can be learned from.
@@ -138,7 +151,17 @@ class Roads:
         return pace.seconds_for(km * np.median(metres[both] / km[both]))
 
 
+def _with_terminals(day: Day) -> Places:
+    """The day's places, and then those at which its vehicles start or end."""
+    places = day.places
+    if not (terminals := day.terminals):
+        return places
+    ids = np.append(places.ids, [own.id for own in terminals])
+    return Places(ids, np.vstack((places.coordinates, *(own.place for own in terminals))))
+
+
 def _given_seconds(day: CleanedDay, visits: Ints) -> Floats:
+    """The drive to each job's first visit, as the matrix or the server has it."""
     route, walk = day.route, np.append(0, day.nodes_of(visits))
     legs = route.times[walk[:-1], walk[1:]] / (route.time_factor or 1.0)
     given = np.full(len(day.day.jobs), np.nan)
@@ -147,14 +170,14 @@ def _given_seconds(day: CleanedDay, visits: Ints) -> Floats:
 
 
 def travel_kind(travel: Travel | None, routes: PastRoutes = ()) -> TravelKind:
-    """Routes that are not in memory are the challenge's, each with a matrix of its own."""
+    """Where travel times come from. Routes that are not in memory are the challenge's, each with a matrix."""
     if travel:
         return "a matrix" if isinstance(travel, PairTable | TravelMatrix) else "a routing server"
-    return (
-        "a matrix" if any(not isinstance(own, PastRoute) or own.day.travel for own in routes) else "estimates"
-    )
+    have_matrices = any(not isinstance(own, PastRoute) or own.day.travel for own in routes)
+    return "a matrix" if have_matrices else "estimates"
 
 
 def check_travel(learned: TravelKind | None, now: TravelKind) -> None:
+    """Warn if a model that learned from estimates meets measured times, or the other way round."""
     if learned and (learned == "estimates") != (now == "estimates"):
         log.warning("The model learned from travel times by %s, and these are by %s.", learned, now)

@@ -37,11 +37,11 @@ _ADVICE = {
 
 
 class _TooBig(Exception):
-    pass
+    """The server takes fewer pairs of stops at once."""
 
 
 class _OffTheMap(Exception):
-    """Some stop is, and the server does not say which."""
+    """Some stop is off the map, and the server does not say which."""
 
 
 class _Refusal(Exception):
@@ -52,13 +52,15 @@ class _Refusal(Exception):
 
 
 def _raise_refusal(response: requests.Response, **_: object) -> None:
-    """Before routingpy sees it, which would try a 503 again and again, and then report a time-out."""
+    """Raise on an error status before routingpy sees it, which would retry a 503 until it timed out."""
     if response.status_code != 200 and not response.is_redirect:
         raise _Refusal(response)
 
 
 @dataclass
 class RoutingServer:
+    """A `Travel` that asks the server of the settings, a block of the matrix at a time."""
+
     settings: RoadSettings
     _side: int = field(init=False)
     """Of the largest block of the matrix that the server takes."""
@@ -93,7 +95,8 @@ class RoutingServer:
         try:
             times = self._table(client, places, places)
         except _OffTheMap:
-            times, mapped = np.full((len(places), len(places), 2), np.nan), self._on_the_map(client, places)
+            times = np.full((len(places), len(places), 2), np.nan)
+            mapped = self._on_the_map(client, places)
             try:
                 times[np.ix_(mapped, mapped)] = self._table(client, places[mapped], places[mapped])
             except _OffTheMap as error:
@@ -153,14 +156,15 @@ class RoutingServer:
             if attempt < _ATTEMPTS:
                 return self._block(client, origins, targets, attempt + 1)
             if isinstance(error, exceptions.Timeout):
-                waited, advice = self.settings.timeout, "raise roads.timeout or lower roads.max_pairs"
+                waited = self.settings.timeout
+                advice = "raise roads.timeout or lower roads.max_pairs"
                 raise RoutingError(f"{self} gave no answer in {waited:g} s; {advice}") from error
             raise RoutingError(f"cannot reach {self}; check the address, and that it is running") from error
         except (exceptions.JSONParseError, KeyError, TypeError, ValueError, AttributeError) as error:
             raise RoutingError(f"{self} answered with no travel times; is it that kind of server?") from error
 
     def _ask(self, client: Any, origins: Floats, targets: Floats) -> Floats:
-        """Left alone, both servers move a stop to the nearest road, however far that is."""
+        """Make one request. Left alone, both servers move a stop to the nearest road, however far that is."""
         points, settings = np.vstack((origins, targets))[:, ::-1].tolist(), self.settings
         ends = {"sources": list(range(len(origins))), "destinations": list(range(len(origins), len(points)))}
         if settings.osrm:
@@ -178,7 +182,7 @@ class RoutingServer:
         return legs
 
     def _client(self) -> Any:
-        """One for each route, since a connection does not pickle."""
+        """A new client. Each route gets one, since a connection does not pickle."""
         router, timeout = OSRM if self.settings.osrm else Valhalla, self.settings.timeout
         address = str(self.settings.osrm or self.settings.valhalla).rstrip("/")
         return router(address, timeout=timeout, hooks={"response": _raise_refusal})

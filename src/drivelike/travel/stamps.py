@@ -31,7 +31,7 @@ _ROUNDS = 3
 
 
 class _Legs(NamedTuple):
-    """Those that have a time at both ends, the latest first."""
+    """The legs that have a time at both ends, the latest first."""
 
     metres: Floats
     seconds: Floats
@@ -49,9 +49,9 @@ class _Legs(NamedTuple):
 
 
 def learn_pace(routes: Iterable[Source[PastRoute]], timings: Sequence[TimedLegs] = ()) -> Pace | None:
-    """The same routes give the same pace, in any order. None if they have no arrival times.
+    """Fit speeds and times at the door to the routes' arrival times; None if they have none.
 
-    Routes that are not in memory are the challenge's, which have none.
+    The order of the routes does not count. Those that are not in memory are the challenge's, without stamps.
     """
     stamped = {past.key: past for past in routes if isinstance(past, PastRoute) and past.is_stamped}
     sources = {timing.route: timing for timing in timings} | stamped
@@ -60,7 +60,8 @@ def learn_pace(routes: Iterable[Source[PastRoute]], timings: Sequence[TimedLegs]
         wanted = LEGS_FOR_STAYS if _lacks_service(sources[key]) else LEGS_FOR_SPEEDS
         if counts[key.depot] < wanted and len((legs := _legs_of(sources[key])).metres):
             by_depot[key.depot].append(legs)
-            latest += [legs] * (counts[key.depot] < LEGS_FOR_SPEEDS)
+            if counts[key.depot] < LEGS_FOR_SPEEDS:
+                latest.append(legs)
             counts[key.depot] += len(legs.metres)
     if not latest:
         return None
@@ -85,7 +86,8 @@ def _legs_of(past: PastRoute | TimedLegs) -> _Legs:
     arrivals = np.append(past.vehicle.start, np.where(is_first, past.arrivals[visits], nan))
     seconds = arrivals[1:] - np.maximum(arrivals, np.append(-inf, jobs.windows[visits, 0]))[:-1]
     given = np.full(len(visits), nan) if past.given_seconds is None else past.given_seconds[visits]
-    service, ids = np.append(0.0, jobs.service[visits[:-1]]), np.append([""], jobs.ids[visits[:-1]])
+    service = np.append(0.0, jobs.service[visits[:-1]])
+    ids = np.append([""], jobs.ids[visits[:-1]])
     legs = _Legs(metres_along(places), seconds, service, given, ids, places[:-1])
     is_timed = (seconds >= 0) & (seconds < DAY / 4) & ~np.isnan(np.fmax(legs.metres, given))
     return legs if is_timed.all() else legs.select(is_timed)
@@ -96,7 +98,7 @@ def _joined(parts: Sequence[_Legs]) -> _Legs:
 
 
 def _fit(legs: _Legs, shared: Pace | None, most_legs: int = LEGS_FOR_SPEEDS) -> Pace:
-    """With `shared`, only the stays are these legs' own."""
+    """The pace of these legs. With `shared`, only the stays are these legs' own."""
     (names, customers), offsets = _customers(legs), np.zeros(len(legs.metres))
     known, pace = customers >= 0, shared or Pace()
     stays: Floats = np.empty(0)
@@ -118,7 +120,8 @@ def _customers(legs: _Legs) -> tuple[list[str], Ints]:
     Where an id is a parcel's, or names another address every day, the door is the customer.
     """
     asked = np.flatnonzero(np.isnan(legs.service))
-    ids, places = np.array(list(map(name_key, legs.ids[asked].tolist())), object), legs.places[asked]
+    ids = np.array(list(map(name_key, legs.ids[asked].tolist())), object)
+    places = legs.places[asked]
     latest = _first_alike(ids)
     stays_put = (ids != "") & ~(metres_apart(places, places[latest]) > SAME_PLACE_METRES)
     by_id = stays_put & (np.bincount(latest, stays_put)[latest] > 1)
@@ -128,7 +131,8 @@ def _customers(legs: _Legs) -> tuple[list[str], Ints]:
     is_regular = np.bincount(latest, minlength=len(names)) > 1
     in_turn = np.argsort(latest, kind="stable")
     age = np.arange(len(names)) - np.searchsorted(latest[in_turn], latest[in_turn])
-    kept, customers = in_turn[is_regular[latest[in_turn]] & (age < VISITS_KEPT)], np.full(len(legs.ids), -1)
+    kept = in_turn[is_regular[latest[in_turn]] & (age < VISITS_KEPT)]
+    customers = np.full(len(legs.ids), -1)
     customers[visits[kept]] = (np.cumsum(is_regular) - 1)[latest[kept]]
     return names[is_regular].tolist(), customers
 
@@ -155,11 +159,12 @@ def _stays(seconds: Floats, customers: Ints, usual: float) -> Floats:
 
 
 def _usual_pace(legs: _Legs) -> Pace:
-    """Given times explain a leg better than its length does, so with them they settle the time at a stop."""
+    """The pace without customers' own stays. Given times explain a leg best, so they settle a stop's time."""
     if len(legs.metres) < LEGS_NEEDED:
         return Pace()
     is_served, is_unknown = legs.service > 0, np.isnan(legs.service)
-    stop_terms, seconds = np.column_stack((is_served, is_unknown)), legs.seconds - np.nan_to_num(legs.service)
+    stop_terms = np.column_stack((is_served, is_unknown))
+    seconds = legs.seconds - np.nan_to_num(legs.service)
     given, located = ~np.isnan(legs.given), ~np.isnan(legs.metres)
     if given.sum() >= LEGS_NEEDED:
         factor, at_stop = _factor(legs.given[given], stop_terms[given], seconds[given])
@@ -183,7 +188,7 @@ def _factor(given: Floats, stop_terms: Bools, seconds: Floats) -> tuple[float, F
 
 
 def _speeds(metres: Floats, stop_terms: Bools, seconds: Floats) -> tuple[Pace, Floats]:
-    """With as many speeds as the legs show. They never fall, or a detour by way of a third stop would pay."""
+    """Fit as many speeds as the legs show. They never fall, or a detour by way of a third stop would pay."""
     usual, every_knot = Pace(), (SIDE_STREET_METRES, HIGHWAY_METRES)
     knots = [knot for knot in every_knot if _FEW_LEGS <= (metres > knot).sum() <= len(metres) - _FEW_LEGS]
     choices = (own for size in range(len(knots), -1, -1) for own in combinations(knots, size))
@@ -201,7 +206,7 @@ def _speeds(metres: Floats, stop_terms: Bools, seconds: Floats) -> tuple[Pace, F
 
 
 def _regression(drive_terms: Floats, stop_terms: Bools, seconds: Floats) -> tuple[Floats, Floats]:
-    """The weights of each. No time at a stop is negative, and one that few legs have is 0."""
+    """The weights of both kinds of terms. No time at a stop is negative, and one that few legs have is 0."""
     free, at_stop = stop_terms.sum(axis=0) >= _FEW_LEGS, np.zeros(stop_terms.shape[1])
     while True:
         weights = _robust_least_squares(np.hstack((drive_terms, stop_terms[:, free])), seconds)
@@ -212,7 +217,10 @@ def _regression(drive_terms: Floats, stop_terms: Bools, seconds: Floats) -> tupl
 
 
 def _robust_least_squares(terms: Floats, targets: Floats) -> Floats:
-    """The median's fit finds lunch breaks and bad stamps. The mean's fit to the rest adds up over a day."""
+    """Least squares without the outliers, such as lunch breaks, that a fit of the median finds.
+
+    The median's own fit would not add up over a day.
+    """
 
     def fit(weights: Floats | Bools) -> Floats:
         weighted = terms.T * weights

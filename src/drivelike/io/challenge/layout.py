@@ -10,6 +10,8 @@ FOLDERS += ["model_score_timings"]
 
 
 class DataFolder:
+    """The paths in an rc-cli data folder, whether or not they exist."""
+
     def __init__(self, root: Path) -> None:
         self.root, self.model = root, root / "model_build_outputs"
         self.proposals = root / "model_apply_outputs" / "proposed_sequences.json"

@@ -56,7 +56,7 @@ class Record:
             return jiter.from_json(self.read(), catch_duplicate_keys=True)  # Or a stop would be lost.
 
     def members(self) -> Iterator[tuple[str, Any]]:
-        """Parsed one at a time, since a whole matrix as Python objects is five times its text."""
+        """Its members, parsed one at a time, since a matrix as Python objects is five times its text."""
         content = self.read().strip()
         if not content.startswith(b"{"):
             return
@@ -144,7 +144,10 @@ def _between(file: BinaryIO, start: int, end: int) -> bytes:
 
 @kernel
 def _scan(chunk: np.ndarray[Any, Any], state: Ints, found: Ints) -> int:
-    """`state` carries the depth, and whether we are in a string or after a backslash, between chunks."""
+    """Put the places of the outer object's marks in `found`, and return their number.
+
+    `state` carries the depth, and whether we are in a string or after a backslash, between chunks.
+    """
     depth, quoted, escaped, count = state[0], state[1], state[2], 0
     for block in range(0, len(chunk), 64):
         run = chunk[block : block + 64]

@@ -28,7 +28,7 @@ class RouteSummary(msgspec.Struct):
 
 
 class Summary(msgspec.Struct):
-    """The digests tie it to one proposals file and one batch, so that a stale pair shows as such."""
+    """`route_summary.json`. Its digests tie it to one proposals file and one batch, so a stale one shows."""
 
     proposals_sha256: str
     route_data_sha256: str
@@ -51,7 +51,7 @@ def write_plans(data: DataFolder, days: Sequence[DayPlan], batch: str) -> None:
 
 
 def _proposal(day: DayPlan) -> str:
-    """A route that could not be read gets one without stops."""
+    """A route's member of the proposals. One that could not be read has no stops."""
     places = {stop: place for route in day.routes[:1] for place, stop in enumerate(route.stops)}
     return f"{json.dumps(day.key.id)}: {json.dumps({'proposed': places})}"
 
@@ -86,7 +86,7 @@ def read_proposals(data: DataFolder) -> tuple[dict[str, list[str] | None], Summa
 
 
 def _read_summary(data: DataFolder) -> Summary | None:
-    """None if the proposals are not ours. Raises if they are ours, and for another batch."""
+    """The summary, or None if the proposals are not ours. Raises if they are ours, but for another batch."""
     if not (data.summary.is_file() and data.proposals.is_file()):
         return None
     try:

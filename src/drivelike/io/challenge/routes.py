@@ -36,11 +36,15 @@ from drivelike.problem.vehicles import NO_DEPOT, Depot, Vehicle
 from drivelike.settings import literal_values
 from drivelike.travel.matrix import TravelMatrix
 
-_SERVICE, _START, _END = "planned_service_time_seconds", "start_time_utc", "end_time_utc"
+_SERVICE = "planned_service_time_seconds"
+_START = "start_time_utc"
+_END = "end_time_utc"
 
 
 @dataclass(frozen=True)
 class ChallengeRoute:
+    """A `Source` of a route to be ordered, from its records in the input files."""
+
     id: str
     route: Record | None
     times: Record | None
@@ -56,7 +60,8 @@ class ChallengeRoute:
         return self.build(parsed(self.route))
 
     def build(self, fields: dict[str, Any]) -> Day:
-        key, faults = self._key(fields), [f"it is not in {name}" for name in self.missing_from]
+        key = self._key(fields)
+        faults = [f"it is not in {name}" for name in self.missing_from]
         packages = parsed(self.packages)
         origins = (stop for stop, _ in self.times.members()) if self.times else ()
         listed = as_mapping(fields.get("stops")) or dict.fromkeys(origins) or dict.fromkeys(packages)
@@ -85,7 +90,8 @@ class ChallengeRoute:
             vehicles=np.broadcast_to(np.array(self.id, object), len(stops)),
             **({"faults": reasons} if reasons.any() else {}),
         )
-        depot, vehicle = Depot.at(coordinates[0], key.depot, stops[0]), Vehicle(self.id, start=departure)
+        depot = Depot.at(coordinates[0], key.depot, stops[0])
+        vehicle = Vehicle(self.id, start=departure)
         travel = TravelMatrix(stops, read_times(self.times, stops)) if self.times else None
         return Day(depot, jobs[1:], [vehicle], key.date, travel, waits=False, faults=(*faults, *unread))
 
@@ -99,6 +105,8 @@ class ChallengeRoute:
 
 @dataclass(frozen=True)
 class ChallengePastRoute:
+    """A `Source` of a route as it was driven."""
+
     source: ChallengeRoute
     actual: Record | None
     strict: bool = True
@@ -110,13 +118,15 @@ class ChallengePastRoute:
 
     def load(self) -> PastRoute:
         fields = parsed(self.source.route)
-        day, sequence = self.source.build(fields), as_sequence(parsed(self.actual).get("actual"))
+        day = self.source.build(fields)
+        sequence = as_sequence(parsed(self.actual).get("actual"))
         if self.strict and (fault := _first_fault(day)):
             raise RouteError(f"route {day.key}: {fault}")
         if sequence is None:
             raise RouteError(f"route {day.key}: its actual sequence is missing, or is not 0, 1, 2 and so on")
         index = {stop: job for job, stop in enumerate(day.jobs.ids)}
-        driven = [index.get(stop, UNKNOWN) for stop in sequence[day.depot.id != NO_DEPOT :]]
+        drop_offs = sequence if day.depot.id == NO_DEPOT else sequence[1:]
+        driven = [index.get(stop, UNKNOWN) for stop in drop_offs]
         if day.depot.id not in (NO_DEPOT, sequence[0]) or sorted(driven) != list(range(len(index))):
             raise RouteError(f"route {day.key}: its sequence must hold every stop once, the depot first")
         score = as_text(fields.get("route_score")).capitalize()
@@ -140,7 +150,8 @@ def _first_fault(day: Day) -> str:
 
 def read_past_routes(data: DataFolder) -> list[ChallengePastRoute]:
     paths = map(data.build_input, ("route_data", "travel_times", "package_data"))
-    routes, sequences = _read_routes(*paths), index_records(data.build_input("actual_sequences"))
+    routes = _read_routes(*paths)
+    sequences = index_records(data.build_input("actual_sequences"))
     unlisted = sorted(sequences.keys() - {route.id for route in routes})
     routes += [ChallengeRoute(route_id, None, None, None, ()) for route_id in unlisted]
     return [ChallengePastRoute(route, sequences.get(route.id)) for route in routes]
@@ -176,14 +187,14 @@ def _read_routes(routes: Path, times: Path, packages: Path) -> list[ChallengeRou
 
 
 def _refuse_long_routes(records: Iterable[Record]) -> None:
-    """Before any work, not hours into it. Only a large record can hold too many stops."""
+    """Check the limit on stops before any work, not hours into it. Only a large record can be over it."""
     for record in records:
         if record.end - record.start > MAX_ROUTE_STOPS * len('"a":{},'):
             check_size(RouteKey("", None, record.route_id), len(as_mapping(parsed(record).get("stops"))))
 
 
 def _stations(stops: dict[str, dict[str, Any]]) -> list[str]:
-    """The likeliest first: one that has a zone is a mistyped drop-off."""
+    """The stops of the type Station, the likeliest first: one that has a zone is a mistyped drop-off."""
     typed = (stop for stop, about in stops.items() if as_text(about.get("type")).lower() == "station")
     return sorted(typed, key=lambda stop: (bool(as_text(stops[stop].get("zone_id"))), stop))
 
@@ -205,8 +216,8 @@ def _read_packages(packages: Any, stops: Sequence[str], midnight: str) -> tuple[
     A stop's window is what all of its packages' windows share.
     """
     windows, service = [[-np.inf, np.inf] for _ in stops], [0.0] * len(stops)
-    strays = sorted(stop for stop in packages.keys() - set(stops) if packages[stop])
-    faults = [f"it has packages for stop {stop}, which is not one of its stops" for stop in strays]
+    unlisted = sorted(stop for stop in packages.keys() - set(stops) if packages[stop])
+    faults = [f"it has packages for stop {stop}, which is not one of its stops" for stop in unlisted]
 
     def fields(value: Any, name: str, stop: str) -> dict[str, Any]:
         if not isinstance(value, dict) and value and as_text(value):

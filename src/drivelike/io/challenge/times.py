@@ -21,7 +21,8 @@ _SEARCHES = 8
 
 def read_times(record: Record, stops: Sequence[str]) -> Matrix:
     """Travel times between these stops."""
-    times, index = np.full((len(stops), len(stops)), np.nan), {stop: k for k, stop in enumerate(stops)}
+    times = np.full((len(stops), len(stops)), np.nan)
+    index = {stop: k for k, stop in enumerate(stops)}
     if not _read_decimals(record.read(), stops, times):
         times.fill(np.nan)
         for origin, row in record.members():
@@ -31,9 +32,10 @@ def read_times(record: Record, stops: Sequence[str]) -> Matrix:
 
 
 def _read_decimals(content: bytes, stops: Sequence[str], times: Matrix) -> bool:
-    """Much faster than a JSON library, which makes an object of every number."""
+    """Fill in `times` if the record is plain decimals. A JSON library would make an object of each."""
     ids = [stop.encode(errors="surrogatepass") for stop in stops]
-    spelled, ends = np.frombuffer(b"".join(ids), np.uint8), np.cumsum([0, *map(len, ids)])
+    spelled = np.frombuffer(b"".join(ids), np.uint8)
+    ends = np.cumsum([0, *map(len, ids)])
     usual = np.zeros((2, len(stops) + 2), np.int64)
     usual[:, -1] = _SEARCHES * len(stops) ** 2
     return _fill(np.frombuffer(content + b"\0", np.uint8), spelled, ends, usual, times)

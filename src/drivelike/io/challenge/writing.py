@@ -21,7 +21,10 @@ _ANSWERS = ("actual_sequences", "invalid_sequence_scores")
 
 
 def write_data_tree(root: Path, history: Iterable[DrivenRoute], new_routes: Iterable[DrivenRoute]) -> None:
-    """The new routes' sequences go where only `score` reads them. Route ids must not recur."""
+    """Write a data folder's inputs. The new routes' sequences go where only `score` reads them.
+
+    Route ids must not recur.
+    """
     data = DataFolder(root)
     _write([data.build_input(name) for name in (*_QUESTIONS, *_ANSWERS)], history, rated=True)
     paths = [*map(data.apply_input, _QUESTIONS), *map(data.score_input, _ANSWERS)]
@@ -36,7 +39,7 @@ def _write(paths: Sequence[Path], routes: Iterable[DrivenRoute], rated: bool) ->
         for file in files:
             file.write(b"{")
         for number, driven in enumerate(routes):
-            opening = b"," * (number > 0) + msgspec.json.encode(driven.route.key.id) + b":"
+            opening = (b"," if number else b"") + msgspec.json.encode(driven.route.key.id) + b":"
             for file, record in zip(files, _records(driven, rated), strict=True):
                 file.write(opening + record)
         for file in files:

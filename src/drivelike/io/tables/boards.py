@@ -53,7 +53,7 @@ class Line(NamedTuple):
 
 @dataclass(eq=False)
 class Board:
-    """Changes are made to it in place. It is then `posed` for the planner."""
+    """One depot's day of a plan. Changes are made to it in place, and it is then `posed` for the planner."""
 
     day: Day
     """Its vehicles are not yet the lanes'."""
@@ -115,12 +115,14 @@ class Board:
         courses = [replace(own.course, is_out=self.is_out(own)) for own in self.lanes]
         reasons = np.full(len(jobs), "", object)
         reasons[[own.job for own in self.lines]] = [own.reason for own in self.lines]
-        waiting, cancelled = np.array(self.waiting, np.int64), np.array(self.cancelled, np.int64)
+        waiting = np.array(self.waiting, np.int64)
+        cancelled = np.array(self.cancelled, np.int64)
         progress = Progress(courses, reasons, waiting, cancelled, self.moves, self.now)
         return replace(self.day, jobs=jobs, vehicles=tuple(vehicles)), progress
 
     def _by_name(self) -> dict[str, Lane]:
-        counts, lanes = Counter(name_key(own.vehicle.name) for own in self.lanes), dict[str, Lane]()
+        counts = Counter(name_key(own.vehicle.name) for own in self.lanes)
+        lanes: dict[str, Lane] = {}
         for lane in self.lanes:
             name = lane.route_id if counts[name_key(lane.vehicle.name)] > 1 else lane.vehicle.name
             lanes[f"{name} (from {as_clock(lane.vehicle.start)[:5]})" if name in lanes else name] = lane

@@ -42,6 +42,8 @@ _FILLERS = frozenset(
 
 @dataclass(frozen=True)
 class Column:
+    """One of our columns, and the headers that it may go by."""
+
     name: str
     aliases: tuple[str, ...] = ()
     """The likeliest first. Letter case, spacing, punctuation and a unit at the end do not count."""
@@ -203,7 +205,8 @@ def match(
     headers: Sequence[str], columns: Sequence[Column], named: Mapping[str, str]
 ) -> dict[str, list[int]]:
     """For each column that is there, the headers that fit it best. Headers `named` by the user come first."""
-    spellings, free = [_spellings(header) for header in headers], dict(enumerate(headers))
+    spellings = [_spellings(header) for header in headers]
+    free = dict(enumerate(headers))
     found: dict[str, list[int]] = {}
     single = [column for column in columns if not column.is_amount]
     wishes = [(column.name, column.name) for column in single if column.is_ours]
@@ -293,7 +296,8 @@ class AmountHeader(NamedTuple):
 @lru_cache(4096)
 def amount_in(header: str) -> AmountHeader | None:
     """'Payload (kg)' is a capacity in weight. None if the header names no load."""
-    words, bracketed = words_in(re.sub(r"[(\[].*", "", header)), re.search(r"[(\[](.*)", header)
+    words = words_in(re.sub(r"[(\[].*", "", header))
+    bracketed = re.search(r"[(\[](.*)", header)
     unit = plain(bracketed[1]) if bracketed else words.pop() if words and words[-1] in LOAD_UNITS else ""
     kind = "demand" if _LIMITS.isdisjoint(words) else "capacity"
     named = [word for word in words if word not in _LIMITS and word not in _FILLERS]
@@ -313,13 +317,19 @@ def _amounts(
 ) -> dict[str, list[int]]:
     """The columns of loads, under names such as 'demand.weight', which the user may have given too."""
     names = {plain(header): name for name, header in named.items()}
-    found: dict[bool, dict[str, list[int]]] = {False: {}, True: {}}
+    guessed: dict[str, list[int]] = {}
+    given: dict[str, list[int]] = {}
     for place, header in headers.items():
         amount = amount_in(names.get(plain(header), header))
         if amount and amount.kind in kinds:
-            column = f"{amount.kind}.{amount.measure}".rstrip(".")
-            found[plain(header) in names].setdefault(column, []).append(place)
-    return found[False] | found[True]
+            found = given if plain(header) in names else guessed
+            found.setdefault(amount_column(amount.kind, amount.measure), []).append(place)
+    return guessed | given
+
+
+def amount_column(kind: str, measure: str) -> str:
+    """Our name for a column of loads: 'demand.weight', or 'demand' where the measure has no name."""
+    return f"{kind}.{measure}" if measure else kind
 
 
 def load_unit_in(header: str) -> str:
@@ -337,7 +347,7 @@ def unit_in(header: str) -> str | None:
 
 @lru_cache(4096)
 def plain(text: str) -> str:
-    """Without case, accents, spacing or punctuation."""
+    """The text without case, accents, spacing or punctuation."""
     return "".join(words_in(text))
 
 

@@ -38,21 +38,23 @@ _NOTHING_ASKED = r"^(0+([.,]0*)?|no|n|false)$"
 _STATES = vocabulary("status state available availability active")
 _CALLED_OFF = r"cancell?ed|void(ed)?|deleted|on hold|postponed|unavailable|inactive|out of service|off road"
 
-_WINDOW, _SHIFT, _LOAD, _CAPACITY = "a time window", "a shift", "a load", "a capacity"
+_WINDOW = "a time window"
+_SHIFT = "a shift"
+_LOAD = "a load"
+_CAPACITY = "a capacity"
+_SKILLS = "skills"
+_BREAK = "a break"
+_LIMIT = "a limit"
+_TRIPS = "a number of trips"
+_PRIORITY = "a priority"
+_SHIPMENT = "a link between a pickup and its dropoff"
+_OWN_ENDS = "a vehicle's own start or end"
+_OF_VEHICLES = "in the table of --vehicles"
 _HOW_TO_NAME = {
     _WINDOW: "--column window_start=HEADER, window_end=HEADER or window=HEADER",
     _SHIFT: "--column shift_start=HEADER or shift_end=HEADER (a column for each end)",
     _LOAD: "--column demand=HEADER, or demand_weight=HEADER and so on for several measures",
     _CAPACITY: "--column capacity=HEADER, or capacity_weight=HEADER and so on for several measures",
-}
-_SKILLS, _BREAK, _LIMIT, _TRIPS = "skills", "a break", "a limit", "a number of trips"
-_PRIORITY, _SHIPMENT, _OWN_ENDS = (
-    "a priority",
-    "a link between a pickup and its dropoff",
-    "a vehicle's own start or end",
-)
-_OF_VEHICLES = "in the table of --vehicles"
-_HOW_TO_NAME |= {
     _SKILLS: "--column skills=HEADER (a list in each cell, under one header in both tables)",
     _PRIORITY: "--column priority=HEADER",
     _SHIPMENT: "--column shipment=HEADER",
@@ -64,13 +66,17 @@ _HOW_TO_NAME |= {
 
 
 def check_unread(table: Table, purpose: Purpose, has_limits: bool) -> None:
-    """For a table of stops or of vehicles. `has_limits` says whether any vehicle has a capacity."""
+    """Refuse or name the unread columns that look like constraints, in a table of stops or of vehicles.
+
+    `has_limits` says whether any vehicle has a capacity.
+    """
     costly = {_LOAD} if has_limits else set()
     if purpose != "history":
         costly |= {_WINDOW, _SHIFT, _CAPACITY, _BREAK, _LIMIT}
     if purpose == "orders":
         costly |= {_LOAD, _SKILLS}
-    refusals, has_windows = [], "window" in table or {"window_start", "window_end"} <= table.headers.keys()
+    refusals = []
+    has_windows = "window" in table or {"window_start", "window_end"} <= table.headers.keys()
     for header in unread(table):
         if purpose != "history" and (doubt := _called_off(header) or _locks(header, table, purpose)):
             refusals.append(f"column {header.text!r} {doubt}, or {_how_to_ignore(header)}")
@@ -193,7 +199,7 @@ def _is_span(header: Header, purpose: Purpose) -> bool:
 
 
 def check_units(table: Table, capacity_headers: Iterable[str]) -> None:
-    """A column may give each row's unit, as 'kg' or 'lb'. Loads are added up as they stand."""
+    """Refuse mixed units in a column that gives each row's, since loads are added up as they stand."""
     named = [*table.amount_headers("demand").values(), *capacity_headers]
     for header in unread(table) if table.amounts("demand") else ():
         spelled = [LOAD_UNITS.get(plain(cell)) for cell in header.cells]

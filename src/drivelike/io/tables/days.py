@@ -88,8 +88,9 @@ def read_days(source: TableSource, columns: Sequence[Column], reading: Reading) 
 def list_days(
     table: Table, columns: Sequence[Column], reading: Reading, apart: Bools | None = None
 ) -> Listing:
-    """`apart` is given for a plan that is to be changed, and marks rows that must be visits of their own.
+    """Turn a table from `open_stops` into days.
 
+    `apart` is given for a plan that is to be changed, and marks rows that must be visits of their own.
     Its stops then ask all that they first did, and are the visits that its sequence shows.
     """
     faults: Faults = {}
@@ -100,12 +101,11 @@ def list_days(
     if columns is HISTORY:
         _fill_in_places(rows)
     rows["is_depot"] = depot_rows(table, rows, settings, [own.depot for own in reading.territories])
-    rows["number"], rows["fault"], rows["trip"] = table.rows, as_series(np.full(len(table), "", object)), 1
+    rows["number"] = table.rows
+    rows["fault"] = as_series(np.full(len(table), "", object))
+    rows["trip"] = 1
     if is_fleet_plan(table):
-        is_start = rows["sequence"] == 0
-        # A plan starts at a driver's home, but that must not become a depot that a model knows.
-        is_home = is_start & (rows["stop"] == rows["vehicle"] + " start") & (columns is not PLAN or is_replan)
-        rows["is_depot"], rows.loc[is_home, "route"] = (rows["is_depot"] | is_start) & ~is_home, UNKNOWN
+        _mark_starts(rows, homes_apart=columns is not PLAN or is_replan)
     if columns is ORDERS or columns is STOPS:
         heed_types(table, rows)
     elif is_replan:
@@ -143,6 +143,17 @@ def list_days(
     return Listing(table, days, rows, demands, faults, reading.basis)
 
 
+def _mark_starts(rows: pd.DataFrame, homes_apart: bool) -> None:
+    """Take the first line of each of a fleet's routes for the depot's.
+
+    With `homes_apart`, a start at a driver's home is on no route, so it does not become a model's depot.
+    """
+    is_start = rows["sequence"] == 0
+    is_home = is_start & (rows["stop"] == rows["vehicle"] + " start") & homes_apart
+    rows["is_depot"] = (rows["is_depot"] | is_start) & ~is_home
+    rows.loc[is_home, "route"] = UNKNOWN
+
+
 def open_stops(source: TableSource, columns: Sequence[Column], reading: Reading, *others: Column) -> Table:
     """The table, with what its headers mean. It may have `others` beside the usual columns."""
     own_measures = reading.roster.load_columns
@@ -163,12 +174,12 @@ def open_stops(source: TableSource, columns: Sequence[Column], reading: Reading,
         table = without_totals(table, "stop_id")
     if columns is not ORDERS and not table.route_column:
         table = _as_one_route(table)
-    # A `day` may be a weekday. And where nothing limits a load, a load in words is only a remark.
-    doubtful = ["date"] * (plain(table.headers.get("date", "")) == "day" and not has_dates(table, "date"))
+    if plain(table.headers.get("date", "")) == "day" and not has_dates(table, "date"):
+        table = table.without(["date"])  # It holds weekdays.
     has_limits = reading.roster.capacity or reading.roster.headers or table.amounts("capacity")
-    if columns is not ORDERS and not has_limits:
-        doubtful += [own for own in table.amounts("demand").values() if not has_amounts(table, own)]
-    table = table.without(doubtful)
+    if columns is not ORDERS and not has_limits:  # A load in words is then only a remark.
+        loads = table.amounts("demand").values()
+        table = table.without([own for own in loads if not has_amounts(table, own)])
     if columns is not HISTORY:
         table = with_shipments(table)
     if columns is not PLAN:
@@ -181,7 +192,7 @@ def open_stops(source: TableSource, columns: Sequence[Column], reading: Reading,
 
 
 def _as_one_route(table: Table) -> Table:
-    """One driver's list. It gets a column for its route, so that its plan can be read back."""
+    """Take the table for one driver's list. It gets a column for its route, so its plan can be read back."""
     may_name_routes = (header.words & _ROUTE_WORDS and len(header.cells) > 1 for header in unread(table))
     if any(may_name_routes) or len(table.distinct("required_vehicle")[1]) > 1:
         raise missing_column(table.name, list(table.frame.columns), ["route_id", "vehicle"])
@@ -193,9 +204,7 @@ def _as_one_route(table: Table) -> Table:
     header = "route_id"
     while header in table.frame.columns:
         header += "_"
-    return replace(
-        table, frame=table.frame.assign(**{header: "1"}), headers={**table.headers, "route_id": header}
-    )
+    return replace(table, frame=table.frame.assign(**{header: "1"})).with_headers(route_id=header)
 
 
 def is_fleet_plan(table: Table) -> bool:
@@ -203,11 +212,12 @@ def is_fleet_plan(table: Table) -> bool:
 
 
 def _as_fleet_plan(table: Table, with_unassigned: bool) -> Table:
-    """Its own columns count, whatever the orders' others are called. Unassigned stops may form a route."""
+    """Read a fleet's plan by its own columns, whatever others it has. Unassigned stops may form a route."""
     ours = {name: name for name in ("date", "vehicle", "sequence", "lat", "arrival")}
-    table = replace(table, headers={**table.headers, **ours, "stop_id": "stop", "lng": "lon"})
-    kinds = {"task_type": table.headers["type"]} if "type" in table else {}  # It still tells pickups.
-    table = replace(table, headers={**table.headers, **kinds}).without(["route_id", "type", "departure"])
+    table = table.with_headers(**ours, stop_id="stop", lng="lon")
+    if "type" in table:
+        table = table.with_headers(task_type=table.headers["type"])  # It still tells pickups.
+    table = table.without(["route_id", "type", "departure"])
     if with_unassigned and (unassigned := table.text("vehicle") == "").any():
         cells = table.frame[["vehicle", "sequence"]].astype(object)
         cells.loc[unassigned, "vehicle"] = WITHOUT_A_ROUTE
@@ -221,7 +231,8 @@ def _fill_in_places(rows: pd.DataFrame) -> None:
     if rows["lat"].hasnans and (blank := rows["lat"].isna() & (rows["stop"] != "")).any():
         by_id = rows[["lat", "lng"]].groupby(rows["stop"])
         low, high = by_id.transform("min").to_numpy(), by_id.transform("max").to_numpy()
-        agreed, recurs = metres_apart(low, high) <= SAME_PLACE_METRES, by_id["lat"].transform("count") > 1
+        agreed = metres_apart(low, high) <= SAME_PLACE_METRES
+        recurs = by_id["lat"].transform("count") > 1
         # Ids that are dealt out anew for each route meet only by chance.
         if rows["stop"][recurs & agreed].nunique() >= rows["stop"][recurs & ~agreed].nunique():
             rows.loc[blank & agreed, ["lat", "lng"]] = low[blank & agreed]
@@ -230,17 +241,19 @@ def _fill_in_places(rows: pd.DataFrame) -> None:
 def _with_jobs(
     table: Table, rows: pd.DataFrame, demands: Floats, days: list[Day], reading: Reading, locked: bool
 ) -> list[Day]:
-    """Also gives each row its `job`."""
+    """Fill the days with the rows' jobs, and give each row its `job`."""
     served = (~rows["is_depot"] & (rows["route"] >= 0)).to_numpy()
     stops = rows.drop(columns=_OF_ROUTES)[served]
     starts = [[vehicle.start for vehicle in day.vehicles] for day in days]
     routes = stops["route"].to_numpy()
     earliest, latest = (np.array(list(map(extreme, starts)))[routes] for extreme in (min, max))
     settle_windows(stops, earliest, latest)
-    measures, allowance = list(table.amounts("demand")), 1 + reading.settings.fleet.overload_percent / 100
+    measures = list(table.amounts("demand"))
+    allowance = 1 + reading.settings.fleet.overload_percent / 100
     fleets = [
         Fleet(day.vehicles, allowance * np.array([own.limits(measures) for own in day.vehicles]))
-        for day in days * (not locked)
+        for day in days
+        if not locked
     ]
     are_orders = not locked or ("turn" in rows and is_fleet_plan(table))
     jobs, visits = merge_rows(table, stops, demands[served], are_orders and not reading.has_matrix, fleets)

@@ -30,12 +30,14 @@ _SAME_DOOR_METRES = 10.0
 
 
 def depot_rows(table: Table, rows: pd.DataFrame, settings: Settings, known: Sequence[Depot]) -> Bools:
-    """By the first of these clues that the table has. `known` are the model's depots.
+    """Which rows are a depot's, by the first clue that the table has. `known` are the model's depots.
 
     A customer too can be a warehouse, or have a return. So such a type counts only at a depot's place, or
     where nothing else says where routes start.
     """
-    places, ids, tables = rows[["lat", "lng"]].to_numpy(), rows["stop"].to_numpy(), settings.tables
+    places = rows[["lat", "lng"]].to_numpy()
+    ids = rows["stop"].to_numpy()
+    tables = settings.tables
     given = [np.array(place) for place in (tables.depot, *tables.depots.values()) if place]
 
     def is_at(homes: Iterable[Floats], which: Bools, reach: float = SAME_PLACE_METRES) -> Bools:
@@ -80,7 +82,7 @@ def heed_types(table: Table, rows: pd.DataFrame, column: str = "type") -> None:
     for pin, (words, outcome) in _PINNING_TYPES.items():
         if (pinned := is_typed(table, words, column) & is_free).any():
             rows.loc[pinned, "pin"] = PINS.index(pin)
-            others = f" ({pinned.sum():,} rows are like this)" * int(pinned.sum() > 1)
+            others = f" ({pinned.sum():,} rows are like this)" if pinned.sum() > 1 else ""
             said = table.describe(int(pinned.argmax()), column, f"is away from the depot, so {outcome}")
             log.warning("%s, %s%s.", table.name, said, others)
 
@@ -115,7 +117,7 @@ class Depots:
                 places.append(depot)
 
     def named(self, name: str, stops: Floats) -> Depot:
-        """For a route without a located depot row: as the settings, the other rows or the model have it."""
+        """The depot of a route without a located row for it: by the settings, other rows or the model."""
         tables, depot_id = self._settings.tables, self._settings.fleet.depot_id
         if place := tables.depots.get(name, tables.depot):
             return Depot.at(place, name, depot_id or name or DEPOT_ID)

@@ -52,7 +52,7 @@ def record_visits(boards: Sequence[Board], source: TableSource, reading: Reading
         raise missing_column(table.name, list(table.frame.columns), ["stop_id"])
     table = table.without([own for own in _ROUTE_COLUMNS if not table.text(own).any()])
     if outcome := next((own for own in unread(table) if own.words & _OUTCOME), None):
-        table = replace(table, headers={**table.headers, "status": outcome.text})
+        table = table.with_headers(status=outcome.text)
     table.log_unused()
     rows, dates = _visit_rows(table, reading), {own.day.date for own in boards}
     if len(dates) > 1 and rows["day"].isna().any():

@@ -57,7 +57,8 @@ class HandedOut:
 
     def __init__(self, source: TableSource, reading: Reading, cancelled: Iterable[str]) -> None:
         table = open_stops(source, PLAN, reading)
-        self.is_fleet, self.added_headers = is_fleet_plan(table), plan_headers(list(table.frame.columns))
+        self.is_fleet = is_fleet_plan(table)
+        self.added_headers = plan_headers(list(table.frame.columns))
         if not is_plan(table):
             raise InputError(f"{table.name} is not a plan; give one that apply, fleet plan or replan wrote")
         if "route_km" not in self.added_headers and "routekm" in map(plain, table.frame.columns):
@@ -86,10 +87,10 @@ class HandedOut:
         if self.is_fleet:
             is_repeat = len(table.amounts("demand")) > 1 or not (read_amounts(table, "demand", {}) > 0).any()
             if is_repeat and "input_demand" in table.frame:
-                table = table.without(["demand"])
-                return replace(table, headers={**table.headers, "demand": "input_demand"})
+                return table.without(["demand"]).with_headers(demand="input_demand")
             return table.without(["demand"]) if is_repeat else table
-        header, is_blank = table.headers[table.route_column], table.text(table.route_column) == ""
+        header = table.headers[table.route_column]
+        is_blank = table.text(table.route_column) == ""
         is_loose = is_blank | ((table.text("sequence") == "") & ~is_typed(table, ["depot"]))
         cells = table.frame[header].astype(object).mask(is_loose, WITHOUT_A_ROUTE)
         return replace(table, frame=table.frame.assign(**{header: cells}))
@@ -141,7 +142,8 @@ class HandedOut:
     def _board(self, routes: Sequence[_Route]) -> Board:
         starts = [terms.vehicle.start for own in routes for _, terms in own.shifts]
         routes = [own._replace(day=_with_windows_settled(own.day, starts)) for own in routes]
-        board, jobs = Board(replace(routes[0].day, jobs=Jobs.of(()))), self._column["job"].copy()
+        board = Board(replace(routes[0].day, jobs=Jobs.of(())))
+        jobs = self._column["job"].copy()
         firsts = accumulate((len(own.day.jobs) for own in routes), initial=0)
         for (day, rows, shifts), first in zip(routes, firsts, strict=False):
             jobs[rows[jobs[rows] >= 0]] += first
@@ -201,5 +203,6 @@ def _with_windows_settled(day: Day, starts: Sequence[float]) -> Day:
     jobs, given = day.jobs, np.where(np.isinf(day.jobs.windows), nan, day.jobs.windows)
     settled = around_departure(given, np.nanmin(starts), np.nanmax(starts))
     delays = np.nan_to_num(np.fmax.reduce(settled - given, axis=1))
-    windows, closures = jobs.windows + delays[:, None], jobs.closures + delays[:, None, None]
+    windows = jobs.windows + delays[:, None]
+    closures = jobs.closures + delays[:, None, None]
     return replace(day, jobs=replace(jobs, windows=windows, closures=closures))

@@ -60,7 +60,8 @@ class Header(NamedTuple):
 
 def unread(table: Table) -> list[Header]:
     """The columns that hold something and are not used, but for our plans' and those left out on purpose."""
-    ignored, all_headers = [*table.ignored, table.settings.columns.get("arrival")], list(table.frame.columns)
+    ignored = [*table.ignored, table.settings.columns.get("arrival")]
+    all_headers = list(table.frame.columns)
     texts = [own for own in table.unused if own not in ignored and not is_from_plan(own, all_headers)]
     return [header for text in texts if (header := Header.of(table, text)).cells]
 
@@ -81,14 +82,15 @@ def with_recognised(table: Table, columns: Sequence[Column], is_past: bool = Fal
     if {"window", "window_start", "window_end"} <= table.headers.keys():
         # The two ends count, so a range that does not merely repeat them would be lost.
         is_only = (table.text("window") != "") & (table.text("window_start") + table.text("window_end") == "")
-        table = table.without(["window"] * bool(is_only.any()))
+        if is_only.any():
+            table = table.without(["window"])
     if table.headers.get("stop_id") in (table.headers.get("lat"), table.headers.get("coordinates")):
         return table.without(["stop_id"])
     return table
 
 
 def _with_depot_marks(table: Table) -> Table:
-    """A `depot` of yes and no names no depot."""
+    """Read a `depot` of yes and no as `is_depot`."""
     headers = dict(table.headers)
     if "depot" in table and "stop_id" in table and Header.of(table, headers["depot"]).holds(_YES_OR_NO):
         headers.setdefault("is_depot", headers.pop("depot"))

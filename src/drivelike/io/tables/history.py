@@ -68,7 +68,8 @@ def past_routes(listing: Listing) -> list[PastRoute]:
     numbers, jobs = rows["route"].to_numpy(), rows["job"].to_numpy()
     served = np.flatnonzero(jobs >= 0)
     served = served[np.argsort(numbers[served] * len(rows) + jobs[served], kind="stable")]
-    jobs, turns = jobs[served], np.column_stack([rows[own].to_numpy()[served] for own in _TURNS])
+    jobs = jobs[served]
+    turns = np.column_stack([rows[own].to_numpy()[served] for own in _TURNS])
     ratings = rows["rating"].groupby(numbers).max().to_dict()
     firsts = np.searchsorted(numbers[served], np.arange(len(listing.days) + 1)).tolist()
     routes, faults = list[PastRoute](), []

@@ -26,8 +26,11 @@ class Orders:
     """What a table's rows say of their stops, whatever the plan is. `hidden` headers are no details."""
 
     def __init__(self, listing: Listing, hidden: Collection[str] = ()) -> None:
-        table, rows, amounts = listing.table, listing.rows, listing.table.amount_headers("demand")
-        self._days, self._labels = listing.days, cache(lambda day: listing.days[day].jobs.labels())
+        table = listing.table
+        rows = listing.rows
+        amounts = listing.table.amount_headers("demand")
+        self._days = listing.days
+        self._labels = cache(lambda day: listing.days[day].jobs.labels())
         self._measures = [measure for measure, header in amounts.items() if header not in hidden]
         self.measures = [amounts[measure] for measure in self._measures]
         shown = [
@@ -43,16 +46,14 @@ class Orders:
         self._loads = np.nan_to_num(listing.demands)[:, [own in self._measures for own in amounts]].tolist()
 
     def call(self, rows: Sequence[int], flags: Iterable[str], sequence: int | None, **timing: Any) -> Call:
-        """For the rows of one visit."""
+        """The call for the rows of one visit."""
         day, job, stop, lat, lng, zone, opens, closes, is_pickup = self._rows[rows[0]]
         label, window = stop, time_span(opens, closes)
         if day >= 0 and job >= 0:
             jobs = self._days[day].jobs
-            stop, label, window = (
-                jobs.ids[job],
-                self._labels(day)[job],
-                windows_in_words(self._days[day], job),
-            )
+            stop = jobs.ids[job]
+            label = self._labels(day)[job]
+            window = windows_in_words(self._days[day], job)
             lat, lng = jobs.coordinates[job].tolist()
         load = tuple(self._loads[rows[0]]) if len(rows) == 1 else total_load(self._loads[row] for row in rows)
         said = _joined(list(flags)), self._details_of(rows), zone, window, load, bool(is_pickup)
@@ -88,7 +89,6 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
         lines_of[visit].append(line)
 
     visits: Iterator[Any] = table.visits.fillna({"wait_minutes": 0, "lateness_minutes": 0}).itertuples()
-    changes = {(k, own.job): str(own) for k, day in enumerate(table.days) for own in day.changes}
     results = []
     for plan in table.plans:
         own_visits, calls = [next(visits) for _ in plan.stops], []
@@ -99,7 +99,7 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
             if visit.job < 0:
                 calls.append(orders.start(given, said, plan.origin, **timing_of(visit)))
                 continue
-            change = changes.get((visit.day, visit.job), "")
+            change = table.changes.get((visit.day, visit.job), "")
             state = {"is_ordered": not isnan(visit.km), "is_done": bool(visit.done), "change": change}
             calls.append(orders.call(given, said, visit.sequence, **state, **timing_of(visit)))
         results.append(_itinerary(plan, calls, orders, fault, table.days[own_visits[0].day].now))
@@ -113,7 +113,7 @@ def itineraries(table: PlanTable) -> list[Itinerary]:
 
 
 def _itinerary(plan: Plan, calls: list[Call], orders: Orders, fault: str, now: float) -> Itinerary:
-    """Its figures are rounded as the table's are."""
+    """A plan's itinerary, with its figures rounded as the table's are."""
     leaves, back = (plan.clock.local(float(np.round(time))) for time in (plan.departure, plan.back))
     return Itinerary(
         plan.key,
@@ -129,7 +129,7 @@ def _itinerary(plan: Plan, calls: list[Call], orders: Orders, fault: str, now: f
         km=float(np.round(plan.km, 3)),
         drive_seconds=plan.drive_seconds,
         confidence=None if plan.confidence is None else float(np.round(plan.confidence, 2)),
-        faults=(fault,) * bool(fault),
+        faults=(fault,) if fault else (),
         trip=plan.trip,
         as_of=time_of_day(plan.clock.local(now)),
     )
@@ -146,7 +146,7 @@ def timing_of(line: Any) -> dict[str, Any]:
 
 
 def shared_fault(flags: Sequence[str]) -> str:
-    """A table repeats what is wrong with a whole route at the end of each of its lines' flags."""
+    """What is wrong with a whole route, which a table repeats at the end of each of its lines' flags."""
     if len(flags) < 2 or not all(flags):
         return ""
     from_the_end = zip(*(flag.split("; ")[::-1] for flag in flags), strict=False)

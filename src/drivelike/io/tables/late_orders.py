@@ -69,7 +69,8 @@ def add_orders(plan: HandedOut, boards: Sequence[Board], source: TableSource, re
 def _listed(table: Table, boards: Sequence[Board], reading: Reading) -> Listing:
     """The orders by day. Only their jobs are wanted, so any one vehicle and depot will do."""
     home, settings = boards[0], reading.settings
-    depot, start = home.day.depot, first_given(*(own.vehicle.start for own in home.lanes), 8 * 3600)
+    depot = home.day.depot
+    start = first_given(*(own.vehicle.start for own in home.lanes), 8 * 3600)
     tables = structs.replace(
         table.settings,
         depot=None if isnan(depot.lat) else (depot.lat, depot.lng),
@@ -151,7 +152,8 @@ def _takers(boards: Sequence[Board], jobs: Jobs, rows: pd.DataFrame, table: Tabl
 
 def _refuse_repeats(board: Board, rows: pd.DataFrame, table: Table) -> None:
     """The same file added twice must not double its orders."""
-    present, pickups = set(board.still_open(range(len(board.day.jobs)))), board.day.jobs.pickups
+    present = set(board.still_open(range(len(board.day.jobs))))
+    pickups = board.day.jobs.pickups
     known = {(name_key(own.stop), pickups[own.job]) for own in board.lines if own.job in present}
     for row, stop, is_pickup in rows[["stop", "pickup"]].itertuples():
         if stop and (name_key(stop), is_pickup) in known:

@@ -29,7 +29,10 @@ _OTHER_DISTANCES = ("metre", "meter", "mile", "distance")
 
 
 def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSettings) -> PairTable:
-    """A pair that is given one way only holds for both. The days show the unit of times that name none."""
+    """Read the travel times or distances between these days' stops.
+
+    A pair that is given one way only holds for both. The days show the unit of times that name none.
+    """
     table = _table_of_pairs(source, settings)
     scopes = {
         "depot": table.parsed("depot", name_key, object),
@@ -51,10 +54,12 @@ def read_matrix(source: TableSource, days: Sequence[Day], settings: TableSetting
         ratio = np.median(ratios[ratios > 0]) if (ratios > 0).any() else nan
         return next((unit for unit, size in SECONDS_IN.items() if size / 2 < ratio < size * 6), None)
 
-    seconds, km = durations(table, "travel_time", evident_unit=evident_unit), amounts(table, "km")
+    seconds = durations(table, "travel_time", evident_unit=evident_unit)
+    km = amounts(table, "km")
     apart = metres / 1000
     for column, values in (("travel_time", seconds), ("km", km)):
-        legs, distant = values[(origins != targets) & (values >= 0)], values[(apart > 1) & (values >= 0)]
+        legs = values[(origins != targets) & (values >= 0)]
+        distant = values[(apart > 1) & (values >= 0)]
         if (len(legs) and not legs.any()) or np.count_nonzero(distant) < len(distant) / 2:
             raise InputError(
                 f"{table.name}: most of {table.headers[column]!r} is 0; work the matrix out again"

@@ -21,14 +21,15 @@ _NOT_THE_DOOR = frozenset(("email", "mail", "ip", "billing", "invoice", "depot",
 
 
 def names_in(table: Table, column: str) -> Texts:
-    """Each in its commonest spelling, so that a slip in typing splits nothing. A placeholder is blank."""
+    """A column's names, each in its commonest spelling, so a slip splits nothing. A placeholder is blank."""
     codes, texts = table.distinct(column)
     if _are_plain(texts):
         return table.text(column)
     names = np.array(["" if text.lower() in _PLACEHOLDERS else text for text in texts], object)
     keys, distinct = pd.factorize(np.array(list(map(name_key, names)), object))
     if len(distinct) < len(names):
-        counts, usual = np.bincount(codes, minlength=len(names)), np.empty(len(distinct), object)
+        counts = np.bincount(codes, minlength=len(names))
+        usual = np.empty(len(distinct), object)
         for _, name, key in sorted(zip(counts.tolist(), names, keys.tolist(), strict=True)):
             usual[key] = name
         if len(slips := np.flatnonzero(usual[keys] != names)) and column != "stop_id":

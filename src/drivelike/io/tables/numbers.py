@@ -59,12 +59,13 @@ def _parse_numbers(table: Table, column: str) -> Floats:
 
 
 def _mark_shown(point: Floats, comma: Floats) -> str | None:
-    by_point, by_comma = np.isinf(comma[np.isfinite(point)]).any(), np.isinf(point[np.isfinite(comma)]).any()
+    by_point = np.isinf(comma[np.isfinite(point)]).any()
+    by_comma = np.isinf(point[np.isfinite(comma)]).any()
     return None if by_point == by_comma else "." if by_point else ","
 
 
 def decimal_mark(table: Table) -> str | None:
-    """From the settings, or else as the first rows of the columns in use show it."""
+    """The decimal mark: from the settings, or else as the first rows of the columns in use show it."""
     if table.settings.decimal:
         return table.settings.decimal
     top = table.frame[list(table.headers.values())].head(200).to_numpy().flat
@@ -77,10 +78,12 @@ def coordinates(table: Table, faults: Faults | None = None) -> Floats:
     if "lat" in table and table.headers["lat"] == table.headers.get("lng"):
         columns, (latitude, longitude) = ("lat", "lng"), _pairs(table, "lat", faults).T
     elif "coordinates" in table and not ("lat" in table and "lng" in table):
-        columns, (latitude, longitude) = ("coordinates",) * 2, _pairs(table, "coordinates", faults).T
+        columns = ("coordinates",) * 2
+        latitude, longitude = _pairs(table, "coordinates", faults).T
     else:
         columns = "lat", "lng"
-        latitude, longitude = _degrees(table, "lat", "NS", faults), _degrees(table, "lng", "EW", faults)
+        latitude = _degrees(table, "lat", "NS", faults)
+        longitude = _degrees(table, "lng", "EW", faults)
     swapped = (abs(latitude) > 90) & (abs(latitude) <= 180) & (abs(longitude) <= 90)
     table.reject(swapped, columns[0], "is out of range: latitude and longitude look swapped", faults)
     for column, degrees, limit in zip(columns, (latitude, longitude), (90, 180), strict=True):
@@ -171,7 +174,7 @@ def durations(
     faults: Faults | None = None,
     evident_unit: Callable[[Floats], str | None] = lambda _: None,
 ) -> Floats:
-    """In seconds.
+    """A column of durations, in seconds.
 
     A bare number takes its unit from the header, the settings, or `evident_unit`, which is given
     each row's number. Failing those, the user is asked.

@@ -66,7 +66,7 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
             elif listed:
                 vehicles = _based_at(depot, listed, depots, is_only_depot=len(homes) == 1)
             else:
-                vehicles = _as_lately(depots.known_at(depot))
+                vehicles = _latest_vehicles(depots.known_at(depot))
             limits = hours[hours["depot"].isin(("", depot.name))]
             vehicles = [_equipped(vehicle, table, roster, limits, departure) for vehicle in vehicles]
             opening = first_given(limits["opens"].max(), -inf), first_given(limits["closes"].min(), inf)
@@ -82,7 +82,8 @@ def depot_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster)
         for day, orders in zip(days, shares, strict=True):
             rows.loc[orders, "route"] = len(found)
             _lock(table, rows, orders, day.vehicles)
-            found += [day] * bool(orders)
+            if orders:
+                found.append(day)
     return found
 
 
@@ -105,15 +106,16 @@ def _pooled(days: Sequence[Day], date: datetime.date | None) -> Day:
 
 def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
     """If all vehicles have starts, and no depot is given or known nearby, each goes back to its start."""
+    stops = orders[["lat", "lng"]].to_numpy()
+
+    def metres_to_orders(place: Depot) -> float:
+        return float(nearest(place.place[None], stops)[1][0])
+
     for place in day.terminals:
-        if (
-            _OUT_OF_REACH_METRES
-            < (metres := nearest(place.place[None], orders[["lat", "lng"]].to_numpy())[1][0])
-            < inf
-        ):
+        if _OUT_OF_REACH_METRES < (metres := metres_to_orders(place)) < inf:
             raise InputError(f"{place.id} is {metres / 1000:,.0f} km from every order; check its coordinates")
     starts = [own.start_place for own in day.vehicles if own.start_place]
-    is_near = nearest(day.depot.place[None], orders[["lat", "lng"]].to_numpy())[1][0] < _NEARBY_METRES
+    is_near = metres_to_orders(day.depot) < _NEARBY_METRES
     if len(starts) < len(day.vehicles) or is_near or depots.listed:
         return day
     if any(own.trips > 1 for own in day.vehicles) and not all(same_place(own, starts[0]) for own in starts):
@@ -128,12 +130,11 @@ def _from_own_starts(day: Day, orders: pd.DataFrame, depots: Depots) -> Day:
 
 
 def _lock(table: Table, rows: pd.DataFrame, orders: list[int], vehicles: Sequence[Vehicle]) -> None:
-    """To the vehicle that each asks for, by its name or its driver's. If that is not out, it stays."""
+    """Lock each order to the vehicle or driver that it asks for. If that is not out, the order stays."""
     if "required_vehicle" not in table:
         return
-    names = {name_key(own.driver): own.name for own in vehicles} | {
-        name_key(own.name): own.name for own in vehicles
-    }
+    names = {name_key(own.driver): own.name for own in vehicles}
+    names |= {name_key(own.name): own.name for own in vehicles}
     wanted = rows["lock"][orders]
     locks = wanted.map(lambda name: names.get(name_key(name)) if name else "")
     listed = ", ".join(list(dict.fromkeys(own.name for own in vehicles))[:20])
@@ -186,7 +187,7 @@ def _homes(stops: pd.DataFrame, depots: Depots, vehicles: Sequence[Listed]) -> d
 
 
 def _is_based(listed: Listed, depot: Depot, depots: Depots) -> bool | None:
-    """As its row says, or else history. None if neither does."""
+    """Whether a vehicle is based at this depot, as its row or else history says. None if neither does."""
     known = depots.known_at(depot)
     names = {name_key(own.name) for own in (depot, *(home.depot for home in known))}
     if listed.depot and any(names):
@@ -223,7 +224,7 @@ def _limits(vehicle: Vehicle) -> dict[str, float]:
 
 
 def _usual_capacity(known: Sequence[Territory]) -> dict[str, float]:
-    """That of the depot's latest vehicles, if they were all alike."""
+    """The capacity of the depot's latest vehicles, if they were all alike."""
     limits = [_limits(vehicle) for own in known[:1] for vehicle in own.vehicles]
     if not limits or not limits[0] or any(own != limits[0] for own in limits):
         return {}
@@ -232,7 +233,7 @@ def _usual_capacity(known: Sequence[Territory]) -> dict[str, float]:
     return limits[0]
 
 
-def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
+def _latest_vehicles(known: Sequence[Territory]) -> list[Vehicle]:
     if not known:
         advice = "give a number or a table with --vehicles"
         raise InputError(f"the model does not know this depot's vehicles; {advice}")
@@ -248,8 +249,9 @@ def _as_lately(known: Sequence[Territory]) -> list[Vehicle]:
 def _equipped(
     vehicle: Vehicle, table: Table, roster: Roster, hours: pd.DataFrame, departure: Callable[[], float]
 ) -> Vehicle:
-    """With its capacity in the stops' measures, and what the depot's rows, its `hours`, say of its times."""
-    capacity, has_demand = roster.capacity_for(vehicle, table), bool(table.amounts("demand"))
+    """The vehicle with its capacity in the stops' measures, and its times by the depot's rows, `hours`."""
+    capacity = roster.capacity_for(vehicle, table)
+    has_demand = bool(table.amounts("demand"))
     if not has_demand and (vehicle.capacity or (roster.capacity or inf) < inf):
         raise InputError(
             f"the vehicles have capacities, but {table.name} has no column for demand; add one, "
@@ -262,7 +264,8 @@ def _equipped(
         )
     given = default_departure(table)
     start = first_given(vehicle.start, given) if roster.by_date else first_given(given, vehicle.start)
-    start, reload = first_given(start, hours["opens"].max()), first_given(hours["service"].max(), 0.0)
+    start = first_given(start, hours["opens"].max())
+    reload = first_given(hours["service"].max(), 0.0)
     vehicle = replace(vehicle, capacity=capacity, start=departure() if isnan(start) else start)
     return with_breaks_placed(replace(vehicle, reload_seconds=vehicle.reload_seconds or reload))
 

@@ -39,14 +39,14 @@ _ELSEWHERE = "its stops lie far beyond all that this depot has served; check the
 def plausible(
     name: str, days: list[Day], territories: Sequence[Territory], has_times: bool, is_history: bool
 ) -> list[Day]:
-    """A few days or stops with misplaced coordinates are flagged. More are the fault of the table `name`.
+    """Flag the days and stops with misplaced coordinates. If most days are so, refuse the table `name`.
 
     Where a matrix or a server gives the times, distance alone raises no doubt.
     """
     swapped = _swapped_days(days, territories)
     if swapped.mean() > 0.5:
         raise InputError(f"{name}: {_SWAPPED}; exchange the two headers")
-    checked, other_days = [], _OtherDays(days * is_history)
+    checked, other_days = [], _OtherDays(days if is_history else [])
     for day, is_swapped, is_small in zip(days, swapped, _are_small(days), strict=True):
         day = day.with_fault(_SWAPPED) if is_swapped else day
         if not (is_small or _is_compact(day)):
@@ -157,7 +157,8 @@ def _quantile(values: Floats, share: float) -> float:
 
 def _look_swapped(places: Floats, centre: Floats) -> Bools:
     """Far from where they should be, and near it with latitude and longitude exchanged."""
-    apart, exchanged = metres_apart(places, centre), metres_apart(places[..., ::-1], centre)
+    apart = metres_apart(places, centre)
+    exchanged = metres_apart(places[..., ::-1], centre)
     return (apart > _SWAPPED_METRES) & (exchanged < np.minimum(apart / 3, _SWAPPED_METRES))
 
 
@@ -167,5 +168,6 @@ def _swapped_days(days: Sequence[Day], territories: Sequence[Territory]) -> Bool
         return np.zeros(len(days), np.bool_)
     landmarks = np.vstack([own.stops[:: 1 + len(own.stops) // _LANDMARKS] for own in territories])
     places = np.array([_middle(day.jobs.coordinates) for day in days])
-    (_, as_given), (found, exchanged) = nearest(places, landmarks), nearest(places[:, ::-1], landmarks)
+    _, as_given = nearest(places, landmarks)
+    found, exchanged = nearest(places[:, ::-1], landmarks)
     return _look_swapped(places, landmarks[found]) & (exchanged < as_given)

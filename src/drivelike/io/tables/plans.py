@@ -19,6 +19,8 @@ from drivelike.problem.day import DAY
 from drivelike.problem.plan import DayPlan, Plan
 from drivelike.problem.vehicles import Depot, Vehicle
 
+_HURRIED = "ordered in haste, as the time budget had run out"
+
 
 class PlanTable:
     """Joins a table's rows with the visits of its plans. Orders get a depot line before each route."""
@@ -55,9 +57,7 @@ class PlanTable:
             "km": joined(lambda plan: plan.running_km).round(3),
             "flag": joined(_flags).astype(object),
             "done": joined(lambda plan: (plan.jobs >= 0) & (np.cumsum(plan.jobs >= 0) <= plan.done)),
-            "reason": joined(lambda plan: np.array(plan.reasons or [""] * len(plan.stops), object)).astype(
-                object
-            ),
+            "reason": joined(_reasons).astype(object),
         }
         for name in ("wait_minutes", "lateness_minutes"):
             columns[name][np.isnan(columns["arrival"])] = nan
@@ -70,7 +70,7 @@ class PlanTable:
         return as_frame(columns | {"sequence": np.arange(sizes.sum()) + np.repeat(offsets, sizes)})
 
     def _given_trip(self, plan: Plan, day: int) -> int:
-        """The one that the table's rows put it on. The planner may have made several of that."""
+        """The trip that the table's rows put it on. The planner may have made several of that."""
         trips = self.listing.days[day].jobs.trips[plan.jobs[plan.jobs >= 0]]
         return int(trips[0]) if len(trips) else plan.trip
 
@@ -94,7 +94,8 @@ class PlanTable:
 
     def _with_reasons(self, lines: pd.DataFrame) -> Texts:
         """Each line's flag, with what is wrong with its row and why it is on no route."""
-        flags, faults = lines["flag"].fillna("").to_numpy(object, copy=True), self.listing.faults
+        flags = lines["flag"].fillna("").to_numpy(object, copy=True)
+        faults = self.listing.faults
         reasons = {(k, own.job): own.reason for k, day in enumerate(self.days) for own in day.unassigned}
         reasons |= {(k, UNKNOWN): f"not planned: {d.failure}" for k, d in enumerate(self.days) if d.failure}
         for line in np.flatnonzero((lines["visit"] < 0) | lines["row"].isin(faults)).tolist():
@@ -102,7 +103,13 @@ class PlanTable:
             flags[line] = "; ".join(filter(None, (faults.get(row), flags[line], reasons.get((day, job)))))
         return flags
 
+    @cached_property
+    def changes(self) -> dict[tuple[int, int], str]:
+        """What a re-plan did, by day and job."""
+        return {(k, own.job): str(own) for k, day in enumerate(self.days) for own in day.changes}
+
     def frame(self) -> pd.DataFrame:
+        """The table to write: the input's columns and ours, under headers that do not clash."""
         table, ours = self.listing.table, self._columns()
         layout = FLEET_LAYOUT if self.is_fleet else ROUTE_LAYOUT
         theirs = _set_apart(self._carried(), layout)
@@ -126,8 +133,9 @@ class PlanTable:
         return frame.reindex(self.lines["row"]).reset_index(drop=True)
 
     def _columns(self) -> dict[str, Any]:
+        """The cells of each column that a plan adds."""
         lines, listing = self.lines, self.listing
-        row, day, measures = lines["row"].to_numpy(), lines["day"].to_numpy(), listing.table.amounts("demand")
+        row, measures = lines["row"].to_numpy(), listing.table.amounts("demand")
 
         def by_plan(values: Callable[[Plan], float | None]) -> Floats:
             return np.array([*map(values, self.plans), nan], float)[lines["plan"]]
@@ -168,17 +176,20 @@ class PlanTable:
             columns |= dict(zip(headers, aboard[lines["visit"]].T + 0.0, strict=True))
         columns["reason"] = lines["reason"].fillna("")
         columns |= {name: cells for name, cells in self._state().items() if any(cells)}
-        if not self.is_fleet:
-            return columns
-        origins, given = [*(own.origin for own in self.plans), Depot()], listing.rows.iloc[row]
-        homes, written = (
-            np.array([own.place for own in origins])[lines["plan"]],
-            listing.table.text("stop_id"),
-        )
+        return columns | self._fleet_columns(demands) if self.is_fleet else columns
+
+    def _fleet_columns(self, demands: Floats) -> dict[str, Any]:
+        """What a fleet's layout writes anew, since its depot lines have no row in the input."""
+        lines, listing = self.lines, self.listing
+        row, day = lines["row"].to_numpy(), lines["day"].to_numpy()
+        origins = [*(own.origin for own in self.plans), Depot()]
+        given = listing.rows.iloc[row]
+        homes = np.array([own.place for own in origins])[lines["plan"]]
+        written = listing.table.text("stop_id")
         names = np.array([own.name for own in origins], object)[lines["plan"]]
         places = np.where((row < 0)[:, None], homes, given[["lat", "lng"]])
         drivers = np.array([*(plan.vehicle.driver for plan in self.plans), ""], object)
-        return columns | {
+        return {
             "date": np.array([*(own.date for own in listing.days), None], object)[day],
             "stop": np.where(
                 row < 0, np.array([own.id for own in origins], object)[lines["plan"]], written[row]
@@ -194,11 +205,8 @@ class PlanTable:
 
     def _state(self) -> dict[str, Sequence[str]]:
         """What a re-plan did, and what the next one needs to know."""
-        lines, terms = (
-            self.lines,
-            [*map(self._terms, self.plans, self.visits.groupby("plan")["day"].first(), strict=True), ""],
-        )
-        changes = {(k, own.job): str(own) for k, day in enumerate(self.days) for own in day.changes}
+        lines, plan_days = self.lines, self.visits.groupby("plan")["day"].first()
+        terms = [*map(self._terms, self.plans, plan_days, strict=True), ""]
         marks = np.append(
             self.listing.rows.get("change", pd.Series("", self.listing.rows.index)).fillna(""), ""
         )
@@ -206,11 +214,11 @@ class PlanTable:
         without = [*("; ".join(day.without) for day in self.days), ""]
         loads = [*(load_text(plan.cancelled_load) for plan in self.plans), ""]
         pairs = zip(self.listing.days, self.days, strict=True)
-        times = [*(clock(day.clock.local(own.now)) for day, own in pairs), ""]
+        times = [*(_wall_clock(day.clock.local(own.now)) for day, own in pairs), ""]
         return {
-            "done": ["yes" * (own == 1) for own in lines["done"].tolist()],
+            "done": ["yes" if own == 1 else "" for own in lines["done"].tolist()],
             "change": list(
-                map(changes.get, zip(lines["day"], lines["job"], strict=True), earlier, strict=True)
+                map(self.changes.get, zip(lines["day"], lines["job"], strict=True), earlier, strict=True)
             ),
             "as_of": [times[day] for day in lines["day"].tolist()],
             "without": [without[day] for day in lines["day"].tolist()],
@@ -220,7 +228,7 @@ class PlanTable:
         }
 
     def _terms(self, plan: Plan, number: int) -> str:
-        """Blank where the route's own rows say it all."""
+        """A route's `vehicle_rules`; blank where its own rows say it all."""
         day, vehicle = self.listing.days[number], plan.vehicle
         has_line = not vehicle.start_place and (self.is_fleet or self._has_depot_rows)
         terms = str(VehicleTerms(vehicle, day.hours, None if has_line else day.depot[:2]))
@@ -232,11 +240,13 @@ class PlanTable:
         return bool(self.listing.rows["is_depot"].any())
 
     def _times(self, seconds: Floats) -> Any:
-        """Beside a `date` column of ours, by the clock. Otherwise dated, if every route has a date."""
+        """Cells for times: by the clock beside a `date` column of ours, or else dated if all routes are."""
         dates = [day.date for day in self.listing.days if day.date]
         if self.is_fleet or len(dates) < len(self.listing.days):
             distinct, which = np.unique(seconds, return_inverse=True)
-            texts = [as_clock(s) if self.is_fleet and isfinite(s) else clock(s) for s in distinct.tolist()]
+            texts = [
+                as_clock(s) if self.is_fleet and isfinite(s) else _wall_clock(s) for s in distinct.tolist()
+            ]
             return np.array(texts, dtype=object)[which]
         days = np.array([(date - EPOCH).days for date in dates])[self.lines["day"]]
         return (days * DAY + seconds).astype("datetime64[s]")
@@ -263,9 +273,14 @@ def _range_end(plan: Plan, side: int) -> Floats:
     return np.where(plan.jobs >= 0, plan.clock.local(plan.ranges[:, side]), nan)
 
 
+def _reasons(plan: Plan) -> Texts:
+    return np.array(plan.reasons or [""] * len(plan.stops), object)
+
+
 def _flags(plan: Plan) -> Texts:
-    shared = [*plan.faults, *["ordered in haste, as the time budget had run out"] * plan.hurried]
-    usual, noted = "; ".join(shared), {stop: "; ".join((note, *shared)) for stop, note in plan.notes.items()}
+    shared = (*plan.faults, _HURRIED) if plan.hurried else plan.faults
+    usual = "; ".join(shared)
+    noted = {stop: "; ".join((note, *shared)) for stop, note in plan.notes.items()}
     return np.array([noted.get(stop, usual) for stop in plan.stops], object)
 
 
@@ -284,6 +299,6 @@ def _prefixed(header: str, prefix: str, taken: Container[str], used: Container[s
     return header
 
 
-def clock(seconds: float) -> str:
+def _wall_clock(seconds: float) -> str:
     """The time of day, or blank."""
     return as_clock(round(seconds) % DAY) if isfinite(seconds) else ""

@@ -58,9 +58,9 @@ def read_table(
     name: str = "the DataFrame",
     holds_stops: bool = True,
 ) -> Table:
-    """The header is the row that names most of `columns`. `name` is what messages call a DataFrame.
+    """Read a table, whose header is the row that names most of `columns`.
 
-    The setting `sheet` is only for a table that `holds_stops`.
+    `name` is what messages call a DataFrame. The setting `sheet` is only for a table that `holds_stops`.
     """
     if isinstance(source, pd.DataFrame):
         table = _Reader(name, columns, settings).frame(source, first_row=0)
@@ -345,7 +345,8 @@ def _check_named_columns(table: Table, columns: Sequence[Column]) -> None:
 
     One setting serves all of a run's tables, so a table may well lack a header that it names.
     """
-    named, unused = table.settings.columns, {plain(header): header for header in table.unused}
+    named = table.settings.columns
+    unused = {plain(header): header for header in table.unused}
     for name in named:
         if not (
             amount_in(name) or any(column.goes_by(name) for column in (*HISTORY, *VEHICLE_RULES, *MATRIX))

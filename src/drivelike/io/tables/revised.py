@@ -10,7 +10,7 @@ import pandas as pd
 
 from drivelike.arrays import UNKNOWN, Ints
 from drivelike.io.tables.boards import Board, Lane
-from drivelike.io.tables.columns import plain
+from drivelike.io.tables.columns import amount_column, plain
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.handed_out import HandedOut
 from drivelike.io.tables.late_orders import paired_measures
@@ -66,18 +66,20 @@ def _new_locks(board: Board, progress: Progress, result: DayPlan) -> dict[int, s
 
 
 class _Lines:
-    """The cells as the input had them, and what they say."""
+    """The new plan's lines as they are put together: their cells as given, and what those say."""
 
     def __init__(self, plan: HandedOut, orders: Listing | None) -> None:
         self._plan, table, rows = plan, plan.listing.table, plan.rows
-        named_by, loads = table.headers[table.route_column], table.amount_headers("demand").values()
+        named_by = table.headers[table.route_column]
+        loads = table.amount_headers("demand").values()
         given = {"date", "stop", "lat", "lon", *loads} if plan.is_fleet else {named_by}
         frame = table.frame.drop(columns=list({*plan.added_headers.values()} - given))
         self._frame = frame.astype(object).reset_index(drop=True)
         self._headers = {name: own for name, own in table.headers.items() if own in frame}
         if "task_type" in self._headers:
             self._headers["type"] = self._headers.pop("task_type")
-        self._rows, self._faults = rows.assign(route=UNKNOWN, job=UNKNOWN), dict(plan.listing.faults)
+        self._rows = rows.assign(route=UNKNOWN, job=UNKNOWN)
+        self._faults = dict(plan.listing.faults)
         self._demands = pd.DataFrame(plan.listing.demands, columns=list(table.amounts("demand")))
         is_for_all = rows["is_depot"] & ((rows["route"] < 0) | (rows["id"] == WITHOUT_A_ROUTE))
         self._is_kept = is_for_all.to_numpy() & (not plan.is_fleet)
@@ -107,7 +109,7 @@ class _Lines:
         cells |= self._windows(table, rows)
         measures = paired_measures(table, old, has_limits=False)
         loads = pd.DataFrame(orders.demands, columns=list(measures.values()))
-        cells |= {f"demand.{name}".rstrip("."): written(own) for name, own in loads.items()}
+        cells |= {amount_column("demand", name): written(loads[name]) for name in measures.values()}
         for name in cells:
             self._headers.setdefault(name, name.rpartition(".")[2])
         spellings = {plain(own): own for own in self._frame.columns if own not in self._headers.values()}

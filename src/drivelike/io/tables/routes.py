@@ -59,7 +59,9 @@ def route_days(table: Table, rows: pd.DataFrame, depots: Depots, roster: Roster,
     given = (routes.reduce(np.add, np.isfinite(own[placed]).astype(int)) for own in (sequence, arrivals))
     are_numbered = np.asarray(is_numbered(*given)).tolist()
     trips, turns = np.ones(len(rows), np.int64), sequence.copy()
-    usual_start, headers, no_jobs = default_departure(table), table.amount_headers("capacity"), Jobs.of(())
+    usual_start = default_departure(table)
+    headers = table.amount_headers("capacity")
+    no_jobs = Jobs.of(())
     days: list[Day] = []
     second_depots: list[int] = []
 
@@ -154,7 +156,8 @@ def _trips(
     by_rows = np.isnan(turns).all()
     if by_rows and is_stop[0]:
         return [], 1
-    turns, call_at = rows.astype(float) if by_rows else turns, {call.Index: call for call in calls}
+    turns = rows.astype(float) if by_rows else turns
+    call_at = {call.Index: call for call in calls}
     is_call = np.isin(rows, list(call_at))
     reloads, trips, last = [], np.ones(len(rows), np.int64), -inf
     for step in np.flatnonzero(is_call)[np.argsort(turns[is_call], kind="stable")]:

@@ -46,7 +46,8 @@ def read_rows(table: Table, faults: Faults, alone: bool) -> pd.DataFrame:
     rows["zone"], rows["lock"] = (names_in(table, own) for own in ("zone", "required_vehicle"))
     for column in ("sequence", "planned_sequence"):
         rows[column] = numbers(table, column, faults)
-    rows["departure"], rows["arrival"] = times["departure"].since(days), times["arrival"].since(days)
+    rows["departure"] = times["departure"].since(days)
+    rows["arrival"] = times["arrival"].since(days)
     rows["opens"], rows["closes"] = windows(table, times, days, faults).T
     rows["shift_start"], rows["shift_end"] = shifts(table, times, days, faults).T
     rows["service"] = _service(table, routes, faults)
@@ -129,7 +130,7 @@ def _days(table: Table, ids: Texts, depots: Texts, times: dict[str, Timestamps],
 
 
 def _service(table: Table, routes: Ints, faults: Faults | None) -> Floats:
-    """In seconds. `routes` numbers each row's route."""
+    """Each row's service time, in seconds. `routes` numbers each row's route."""
     if not table.route_column:  # Where the routes are not known yet, no sum over one can show the unit.
         routes = np.arange(len(table))
 

@@ -37,7 +37,8 @@ def equip(plan: HandedOut, boards: Sequence[Board], roster: Roster) -> None:
             if not vehicle.capacity or (not listed and roster.capacity):
                 vehicle = replace(vehicle, capacity=roster.capacity_for(Vehicle("", {}), table))
             has_new_rules = str(VehicleTerms(vehicle)) != str(VehicleTerms(lane.vehicle))
-            lane.vehicle, lane.course = vehicle, replace(lane.course, has_new_rules=has_new_rules)
+            lane.vehicle = vehicle
+            lane.course = replace(lane.course, has_new_rules=has_new_rules)
     for date, depots in groupby(boards, lambda own: own.day.date):
         homes = list(depots)
         for listed in roster.on(date):

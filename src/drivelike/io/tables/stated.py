@@ -52,7 +52,7 @@ def read_plan(source: TableSource, settings: Settings) -> tuple[list[PastRoute],
 
 
 def stated_itineraries(listing: Listing) -> list[Itinerary]:
-    """Those of a table that was read with the columns of `PLAN`: its routes, then its stops without one."""
+    """The itineraries of a table that was read as a `PLAN`: its routes, then its stops without one."""
     stated = _with_our_headers(listing.table)
     hidden = {header for name, header in stated.headers.items() if name != "demand"}
     has_own_demand = len(listing.table.amounts("demand")) <= 1 and (listing.demands > 0).any()
@@ -68,9 +68,8 @@ def stated_itineraries(listing: Listing) -> list[Itinerary]:
     results = []
     for number, own in sorted(routes.items()):
         # Where the planner added a trip, only the figures show it.
-        by_trip = groupby(
-            own, lambda line: (line.trip, str((line.back, line.route_km)))
-        )  # NaN equals NaN so.
+        # They are compared as text, in which NaN equals NaN.
+        by_trip = groupby(own, lambda line: (line.trip, str((line.back, line.route_km))))
         trips = [list(trip) for _, trip in by_trip]
         for turn, trip in enumerate(trips, 1):
             results.append(_trip(listing.days[number], trip, orders, turn, turn == len(trips)))
@@ -102,7 +101,9 @@ def _with_our_headers(table: Table) -> Table:
 
 def _lines(listing: Listing, stated: Table) -> pd.DataFrame:
     """For each row, where it belongs and what the plan says of it. Times go by the wall clock."""
-    rows, days, is_fleet = listing.rows, listing.rows["day"].to_numpy(), is_fleet_plan(stated)
+    rows = listing.rows
+    days = listing.rows["day"].to_numpy()
+    is_fleet = is_fleet_plan(stated)
     lines = rows[["route", "trip", "job", "is_depot", "closes", "stop", "lat", "lng"]].assign(
         **{name: timestamps(stated, name, {}).since(days) for name in _TIMES},
         **{name: numbers(stated, name, {}) for name in _NUMBERS},
@@ -121,13 +122,16 @@ def _lines(listing: Listing, stated: Table) -> pd.DataFrame:
 
 
 def _trip(day: Day, lines: list[Any], orders: Orders, number: int, is_last: bool) -> Itinerary:
-    fault, vehicle, first = shared_fault([line.flag for line in lines]), day.vehicles[0], lines[0]
+    fault = shared_fault([line.flag for line in lines])
+    vehicle = day.vehicles[0]
+    first = lines[0]
     rules, depot = _rules(first.vehicle_rules, day)
     calls = []
     for step, (_, group) in enumerate(groupby(lines, lambda line: (line.turn, line.job)), 1):
         own = list(group)
         line = own[0]
-        rows, flags = [line.Index for line in own], [without_fault(line.flag, fault) for line in own]
+        rows = [line.Index for line in own]
+        flags = [without_fault(line.flag, fault) for line in own]
         timing = timing_of(line)
         if not line.is_depot:
             turn = int(line.turn) if 0 < line.turn <= len(day.jobs) + number and line.turn % 1 == 0 else step
@@ -137,7 +141,8 @@ def _trip(day: Day, lines: list[Any], orders: Orders, number: int, is_last: bool
             start = day.depot if isnan(line.lat) else Depot(line.lat, line.lng, id=line.stop or depot.id)
             calls.append(orders.start(rows, flags, start, **timing))
 
-    leaves, back = first.arrival if first.is_depot else _departure(first, vehicle.start), first.back
+    leaves = first.arrival if first.is_depot else _departure(first, vehicle.start)
+    back = first.back
     if not first.is_depot and depot.id != NO_DEPOT:
         start = (number == 1 and rules.start_place) or depot
         calls.insert(0, Call.at(start, leaves)._replace(km=0.0))
@@ -156,7 +161,7 @@ def _trip(day: Day, lines: list[Any], orders: Orders, number: int, is_last: bool
         hours=first.route_hours,
         km=first.route_km,
         confidence=None if isnan(first.confidence) else first.confidence,
-        faults=(fault,) * bool(fault),
+        faults=(fault,) if fault else (),
         trip=number,
         as_of=time_of_day(first.as_of),
     )

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -29,7 +28,7 @@ _PRIORITIES |= dict.fromkeys((*NOTHING, "normal", "medium", "standard", "no", "n
 
 
 def skills_in(table: Table) -> pd.Series[str]:
-    """Each row's, in order and joined by commas."""
+    """Each row's skills, in order and joined by commas."""
 
     def listed(text: str) -> str:
         return ",".join(sorted(skill_set(re.sub(r"[\r\n]| [/&+] ", ",", text)) - NOTHING))
@@ -43,9 +42,10 @@ def with_shipments(table: Table) -> Table:
         return table
     places = as_series(table.text("lat") + table.text("lng") + table.text("coordinates"))
     for header in (own for own in unread(table) if own.words and own.words <= _REFERENCE):
-        linked = replace(table, headers={**table.headers, "shipment": header.text})
+        linked = table.with_headers(shipment=header.text)
         keys = [table.text("date"), linked.text("shipment")]
-        pickups, apart = pd.Series(is_pickup).groupby(keys), places.groupby(keys).transform("nunique")
+        pickups = pd.Series(is_pickup).groupby(keys)
+        apart = places.groupby(keys).transform("nunique")
         is_pair = (pickups.transform("size") == 2) & (pickups.transform("sum") == 1) & (apart == 2)
         if (is_pair & (keys[1] != ""))[is_pickup].all():
             return linked
@@ -64,10 +64,12 @@ def read_stop_rules(
     table: Table, rows: pd.DataFrame, faults: Faults, is_past: bool, is_shared_out: bool
 ) -> None:
     """Gives the rows `skills`, `priority`, `pickup`, `shipment` and `choices` of window. History has few."""
-    is_stop, asking = ~rows["is_depot"].to_numpy(), table.without(["skills", "priority"] * is_past)
-    rows["pickup"], rows["skills"] = _pickups(table) & is_stop, skills_in(asking)
-    rows["priority"] = _priorities(asking.without(["priority"] * (not is_shared_out)), faults)
-    rows["shipment"] = _shipments(table.without(["shipment"] * is_past), rows, faults)
+    asking = table.without(["skills", "priority", "shipment"]) if is_past else table
+    is_stop = ~rows["is_depot"].to_numpy()
+    rows["pickup"] = _pickups(table) & is_stop
+    rows["skills"] = skills_in(asking)
+    rows["priority"] = _priorities(asking if is_shared_out else asking.without(["priority"]), faults)
+    rows["shipment"] = _shipments(asking, rows, faults)
     choices = np.empty(len(rows), object)
     if "window_start" not in table and any(ranges(text)[1:] for text in table.distinct("window")[1]):
         read = window_choices(table, "window", rows["day"].to_numpy(), faults)
@@ -100,12 +102,8 @@ def _shipments(table: Table, rows: pd.DataFrame, faults: Faults) -> pd.Series[st
     """The names that join a pickup to a dropoff on one day. Any other is just a reference."""
     if not rows["pickup"].any() or "shipment" not in table:
         return as_series(np.full(len(rows), "", object))
-    names = as_series(
-        np.array(
-            ["" if own.lower() in NOTHING else name_key(own) for own in names_in(table, "shipment")], object
-        )
-    )
-    names = names.where(~rows["is_depot"], "")
+    keys = ["" if own.lower() in NOTHING else name_key(own) for own in names_in(table, "shipment")]
+    names = as_series(np.array(keys, object)).where(~rows["is_depot"], "")
     kinds = rows["pickup"].groupby([rows["day"].fillna(0), names]).transform("nunique")
     names = names.where(kinds > 1, "")
     if table.route_column:
@@ -124,5 +122,7 @@ def settle_windows(stops: pd.DataFrame, earliest: Floats, latest: Floats) -> Non
     for row in np.flatnonzero(pd.notna(choices)).tolist():
         own = around_departure(choices[row], earliest[row], latest[row])
         windows = merged(map(tuple, np.where(np.isnan(own), [-np.inf, np.inf], own).tolist()))
-        spans[row], choices[row] = (windows[0][0], windows[-1][1]), tuple(windows) if windows[1:] else None
-    (stops["opens"], stops["closes"]), stops["choices"] = spans.T, as_series(choices).set_axis(stops.index)
+        spans[row] = windows[0][0], windows[-1][1]
+        choices[row] = tuple(windows) if windows[1:] else None
+    stops["opens"], stops["closes"] = spans.T
+    stops["choices"] = as_series(choices).set_axis(stops.index)

@@ -39,7 +39,10 @@ _EXCEL_TEXT = re.compile(r'="([^"]*)"')
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Methods take our name for a column. One that the table lacks reads as blank."""
+    """A user's cells, and what their headers mean.
+
+    Methods take our name for a column. One that the table lacks reads as blank.
+    """
 
     name: str
     frame: pd.DataFrame
@@ -69,7 +72,12 @@ class Table:
         unused = self.unused
         return [unused[place] for place in sorted(ignored_places(unused, self.settings))]
 
+    def with_headers(self, **headers: str) -> Table:
+        """The table with these of our columns read from these headers."""
+        return replace(self, headers={**self.headers, **headers})
+
     def without(self, columns: Collection[str]) -> Table:
+        """The table with these of our columns unread."""
         if self.headers.keys().isdisjoint(columns):
             return self
         return replace(self, headers={name: own for name, own in self.headers.items() if name not in columns})
@@ -83,7 +91,7 @@ class Table:
         return {measure: self.headers[column] for measure, column in self.amounts(kind).items()}
 
     def log_unused(self) -> None:
-        """Also names the headers that were taken for another word, so that no guess is silent."""
+        """Name the headers that are not used, and those taken for another word, so no guess is silent."""
         guesses = [
             f"{header!r} as {column.partition('.')[0]}"
             for column, header in self.headers.items()
@@ -122,7 +130,7 @@ class Table:
         return next((column for column in ("route_id", "vehicle", "driver") if column in self), "")
 
     def error(self, position: int, column: str, problem: str) -> InputError:
-        """`problem` goes on from the cell's value, as in "is not a number; correct it"."""
+        """The error for one cell. `problem` goes on from its value, as in "is not a number; correct it"."""
         return InputError(f"{self.name}, {self.describe(position, column, problem)}")
 
     def describe(self, position: int, column: str, problem: str) -> str:
@@ -156,7 +164,7 @@ def factorized(cells: pd.Series[Any]) -> tuple[Ints, list[Any]]:
 
 
 def as_series(texts: Texts) -> pd.Series[str]:
-    """Saves pandas converting each text to a string type of its own."""
+    """A series of objects, which saves pandas converting each text to a string type of its own."""
     return pd.Series(texts, dtype=object)
 
 
@@ -181,7 +189,7 @@ def as_text(cell: object) -> str:
 
 
 def as_clock(seconds: float) -> str:
-    """Past midnight the hours run on, as in timetables."""
+    """A time such as 07:30:00. Past midnight the hours run on, as in timetables."""
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 

@@ -50,8 +50,8 @@ class VehicleTerms(NamedTuple):
         limits = _amount_terms("capacity", capacity) | {name: getattr(own, name) for name in _LIMITS}
         others = {
             "skills": ", ".join(sorted(own.skills)),
-            "open_end": "yes" * (not own.returns),
-            "trips": own.trips * (own.trips > 1),
+            "open_end": "" if own.returns else "yes",
+            "trips": own.trips if own.trips > 1 else 0,
             "reload_minutes": own.reload_seconds / 60,
             "breaks": ", ".join(_break_text(rest) for rest in own.breaks),
         }

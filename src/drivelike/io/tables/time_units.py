@@ -36,7 +36,7 @@ def _by_digits(text: str) -> float:
     """8, 830, 8.3, 8.30 and 83000. A spreadsheet drops the zeros at either end."""
     whole, _, decimals = text.partition(".")
     if decimals.strip("0"):
-        text = whole.zfill(2) + decimals.ljust(2, "0") if len(whole) <= 2 >= len(decimals) else "99"
+        text = whole.zfill(2) + decimals.ljust(2, "0") if max(len(whole), len(decimals)) <= 2 else "99"
     else:
         text = whole.zfill(len(whole) + len(whole) % 2)
     hour, minute, second = (int(text[place : place + 2] or 0) for place in (0, 2, 4))
@@ -44,7 +44,7 @@ def _by_digits(text: str) -> float:
 
 
 def unit_named(header: str, headers: Collection[str]) -> str | None:
-    """Beside `window_max`, `window_min` names no minutes."""
+    """The unit that a header names. Beside `window_max`, `window_min` names no minutes."""
     if "hhmm" in (name := plain(header)):
         return "hhmm"
     if name.endswith("min") and name.removesuffix("min") + "max" in map(plain, headers):
@@ -53,7 +53,7 @@ def unit_named(header: str, headers: Collection[str]) -> str | None:
 
 
 def possible_units(texts: Sequence[str]) -> list[str]:
-    """One if the numbers make it plain, and none if no unit reads them all."""
+    """The units that these numbers may be in: one if they make it plain, and none if none reads them all."""
     numbers = np.array([float(text.replace(",", ".")) for text in texts])
     largest, are_whole = numbers.max(), bool((numbers % 1 == 0).all())
     if any(re.fullmatch(r"0\d+([.,]\d\d)?", text) for text in texts) or (are_whole and largest < 48):
@@ -67,7 +67,8 @@ def possible_units(texts: Sequence[str]) -> list[str]:
     quarters = {unit: np.count_nonzero(own[np.isfinite(own)] % 900 == 0) for unit, own in read.items()}
     rivals = [unit for unit in fitting if unit != "hhmm"]
     if "hhmm" not in fitting:  # One slip in a column of clock times does not turn it into minutes.
-        return ["hhmm"] * any(quarters["hhmm"] > quarters[unit] for unit in rivals) + rivals
+        is_rounder = any(quarters["hhmm"] > quarters[unit] for unit in rivals)
+        return ["hhmm", *rivals] if is_rounder else rivals
     if rivals == ["days"] and quarters["days"] > quarters["hhmm"]:
         return rivals
 

@@ -14,12 +14,7 @@ from drivelike.arrays import Bools, Floats, Ints
 from drivelike.errors import InputError
 from drivelike.io.tables.stamps import ranges, split_stamp
 from drivelike.io.tables.table import Faults, Table
-from drivelike.io.tables.timestamps import (
-    TIME_COLUMNS,
-    Timestamps,
-    timestamps,
-    window_ends,
-)
+from drivelike.io.tables.timestamps import TIME_COLUMNS, Timestamps, timestamps, window_ends
 from drivelike.problem.day import DAY
 
 log = logging.getLogger(__name__)
@@ -64,9 +59,8 @@ def on_one_clock(table: Table, times: dict[str, Timestamps], routes: Ints) -> di
         starts = np.where(np.isnan(starts), first, starts)
     plain = np.any([~np.isnan(own.clock) & np.isnan(own.offsets) for own in times.values()], axis=0)
     if (unclear := mixed & (np.isnan(starts) | plain)).any():
-        row, place = np.argwhere(offsets.notna().to_numpy() & (routes == routes[unclear.argmax()])[:, None])[
-            -1
-        ]
+        of_route = routes == routes[unclear.argmax()]
+        row, place = np.argwhere(offsets.notna().to_numpy() & of_route[:, None])[-1]
         problem = f"is among times with other offsets; {_SET_TIMEZONE}"
         raise table.error(int(row), source_of(table, offsets.columns[place]), problem)
     notice = "%s: where a route's offsets differ, times go by that of its start. For local times, %s."
@@ -145,7 +139,7 @@ def around_departure(by_clock: Floats, earliest: Floats, latest: Floats) -> Floa
 
 
 def over_midnight(arrivals: Floats) -> Floats:
-    """Times of day start after their longest pause, which for a night's route is not the one at midnight."""
+    """Carry a night route's times of day over midnight. They start after their longest pause."""
     times = np.sort(arrivals[~np.isnan(arrivals)])
     if len(times) < 2 or not times[0] + DAY / 2 < times[-1] < DAY:
         return arrivals
@@ -161,4 +155,5 @@ def closing_time(limits: Iterable[float], start: float) -> float:
 
 
 def first_given(*times: float) -> float:
+    """The first that is not NaN, or NaN."""
     return float(next(filterfalse(isnan, times), nan))

@@ -100,7 +100,9 @@ def _localized(table: Table, read: Timestamps, which: Bools, days: Floats) -> Ti
     """On the clock of `tables.timezone`. `days` are also known for the times that have no date."""
     if not (table.settings.timezone and (which := which & np.isfinite(read.offsets)).any()):
         return read
-    dates, clock, offsets = read.days.copy(), read.clock.copy(), np.where(which, nan, read.offsets)
+    dates = read.days.copy()
+    clock = read.clock.copy()
+    offsets = np.where(which, nan, read.offsets)
     wall = wall_seconds((days * DAY + read.clock - read.offsets)[which], table.settings.timezone)
     dates[which], clock[which] = np.divmod(wall, DAY)
     return Timestamps(np.where(np.isnan(read.days), nan, dates), clock, offsets)
@@ -137,7 +139,7 @@ def _read(table: Table, column: str, codes: Ints, texts: list[str], dated: bool)
 
 
 def _unit(table: Table, column: str, own: list[str], first_row: int) -> str:
-    """Of a column's bare numbers."""
+    """The unit of a column's bare numbers."""
     headers = list(table.frame.columns)
     if unit := unit_named(table.headers[column], headers) or table.settings.time_unit:
         return unit
@@ -151,7 +153,8 @@ def _unit(table: Table, column: str, own: list[str], first_row: int) -> str:
             texts += [] if _are_hours(bare) else bare
     unit, *rivals = possible_units(list(set(texts))) or possible_units(own) or ["hhmm"]
     if rivals:
-        meanings, units = " or ".join(WORDED[own] for own in (unit, *rivals)), '" or "'.join((unit, *rivals))
+        meanings = " or ".join(WORDED[own] for own in (unit, *rivals))
+        units = '" or "'.join((unit, *rivals))
         raise table.error(first_row, column, f'could be {meanings}; set tables.time_unit to "{units}"')
     if max(map(len, own)) > 2 and not all(
         re.fullmatch(r"\d\d?\.\d\d", text) and unit == "hhmm" for text in own
@@ -221,7 +224,8 @@ def _in_year(year: int, days: Floats) -> Floats:
 
 
 def _nearest(yearless: float, near: float) -> float:
-    date, year = EPOCH + datetime.timedelta(yearless), (EPOCH + datetime.timedelta(near)).year
+    date = EPOCH + datetime.timedelta(yearless)
+    year = (EPOCH + datetime.timedelta(near)).year
     options = [date_readings(f"{own}-{date:%m-%d}")[0] for own in (year - 1, year, year + 1)]
     best = min(options, key=lambda option: abs(option - near))
     return best if abs(best - near) < 184 else inf

@@ -33,7 +33,7 @@ _HORIZON = 7 * DAY
 
 
 def wall_seconds(utc_seconds: Floats, timezone: str) -> Floats:
-    """Both count from 1970."""
+    """UTC stamps by this zone's wall clock. Both count seconds from 1970."""
     local = pd.to_datetime(utc_seconds, unit="s", utc=True).tz_convert(time_zone(timezone)).tz_localize(None)
     wall = (local - datetime.datetime(1970, 1, 1)).total_seconds().to_numpy()
     first = local.tz_localize(time_zone(timezone), ambiguous=np.ones(len(local), bool)).tz_convert(None)
@@ -49,12 +49,16 @@ def _is_repeated(wall: Floats) -> Bools:
 def on_even_clocks(
     table: Table, days: Sequence[Day], rows: pd.DataFrame, in_turn: Callable[[Floats], Floats]
 ) -> list[Day]:
-    """Also moves the rows' `arrival`, which `in_turn` first carries over midnight."""
+    """Put the days that meet a change of clocks in elapsed time, and their rows' `arrival` too.
+
+    `in_turn` first carries a route's arrivals over midnight.
+    """
     days, timezone = list(days), table.settings.timezone
     changes = {k: _change(day.date, timezone) for k, day in enumerate(days) if timezone and day.date}
     if not any(changes.values()):
         return days
-    arrivals, rows_of = rows["arrival"].to_numpy(copy=True), rows.groupby("route").indices
+    arrivals = rows["arrival"].to_numpy(copy=True)
+    rows_of = rows.groupby("route").indices
     for number, change in changes.items():
         if change:
             own = rows_of.get(number, np.empty(0, int))
@@ -107,14 +111,12 @@ def _evened(table: Table, day: Day, arrivals: Floats, change: _Change) -> tuple[
 
 @cache
 def _change(date: datetime.date, timezone: str) -> _Change | None:
-    """The one that a route of this date could meet."""
+    """The change of clocks that a route of this date could meet, if any."""
     zone, midnight = time_zone(timezone), (date - EPOCH).days * DAY
 
     def offset(utc: int) -> float:
-        local = (datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(0, utc)).astimezone(
-            zone
-        )
-        return (local.utcoffset() or datetime.timedelta()).total_seconds()
+        local = datetime.datetime.fromtimestamp(0, datetime.UTC) + datetime.timedelta(seconds=utc)
+        return (local.astimezone(zone).utcoffset() or datetime.timedelta()).total_seconds()
 
     span = range(midnight - DAY, midnight + _HORIZON, 60)
     if (old := offset(span[0])) == (new := offset(span[-1])):

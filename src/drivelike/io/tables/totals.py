@@ -24,7 +24,10 @@ _NAMES = ("route_id", "vehicle", "depot", "date", "type")
 
 
 def without_totals(table: Table, name_column: str) -> Table:
-    """A row with a place is never one. Any other needs two signs, since Total also runs petrol stations."""
+    """The table without its rows of sums.
+
+    A row with a place is never one. Any other needs two signs, since Total also runs petrol stations.
+    """
     place = [table.headers[own] for own in ("lat", "lng", "coordinates") if own in table]
     unplaced = _is_blank(table.frame[place]) if place else np.ones(len(table), np.bool_)
     if place and any(_IN_LABEL.search(str(cell)) for cell in table.frame.iloc[-1]):
@@ -34,8 +37,7 @@ def without_totals(table: Table, name_column: str) -> Table:
         )
     if not unplaced.any() or len(table) < 2:
         return table
-    own = _select(table, unplaced)
-    own = replace(own, headers={**own.headers, "first": table.frame.columns[0]})
+    own = _select(table, unplaced).with_headers(first=table.frame.columns[0])
     columns = [column for column in ("first", name_column, *_NAMES) if column in own]
     is_label, mentions = np.zeros((2, len(table)), np.bool_)
     for column in columns:

@@ -21,7 +21,8 @@ from drivelike.problem.vehicles import Break, Vehicle
 
 log = logging.getLogger(__name__)
 
-_YES, _NO = ("yes", "y", "true", "1", "x", "open"), (*NOTHING, "no", "n", "false", "0")
+_YES = "yes", "y", "true", "1", "x", "open"
+_NO = *NOTHING, "no", "n", "false", "0"
 _USUAL_BREAK = (3 * 3600, 6 * 3600)
 """After the shift's start, for a break without a window."""
 
@@ -39,7 +40,8 @@ def read_vehicle_rules(table: Table, days: Floats) -> list[dict[str, Any]]:
     for column, limits in numeric.items():
         table.reject(limits <= 0, column, "leaves it nothing to do; correct it, or leave it blank")
     numeric["reload_seconds"] = _seconds(table, "reload_minutes", "minutes")
-    is_open, places = _open_ends(table), {f"{end}_place": _places(table, end) for end in ("start", "end")}
+    is_open = _open_ends(table)
+    places = {f"{end}_place": _places(table, end) for end in ("start", "end")}
     table.reject(
         is_open & ~np.isnan(places["end_place"][:, 0]), "open_end", "contradicts its end's place; remove one"
     )
@@ -107,7 +109,8 @@ def _breaks(table: Table, days: Floats) -> list[tuple[Break, ...]]:
     table.reject(
         is_list, "break_minutes", "looks like several lengths; give one, which holds for each window"
     )
-    lengths, windows = _seconds(table, "break_minutes", "minutes"), np.full((len(table), 1, 2), nan)
+    lengths = _seconds(table, "break_minutes", "minutes")
+    windows = np.full((len(table), 1, 2), nan)
     if "break_window" in table:
         windows = window_choices(table, "break_window", days, None)
     is_given = ~np.isnan(windows).all(axis=2)

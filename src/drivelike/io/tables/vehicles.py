@@ -39,6 +39,8 @@ class Listed(NamedTuple):
 
 @dataclass(frozen=True)
 class Roster:
+    """The vehicles that the user gave, as a table or as a number."""
+
     capacity: float | None = None
     """Of a vehicle that has none of its own."""
     by_date: dict[datetime.date | None, dict[str, list[Listed]]] = field(default_factory=dict)
@@ -59,7 +61,7 @@ class Roster:
         return [shift for name in sorted(listed, key=in_counting_order) for shift in listed[name]]
 
     def named(self, name: str, date: datetime.date | None) -> Vehicle | None:
-        """For a route that is already its own. The pause in a split shift is then a break."""
+        """The vehicle of this name, for a route that is its own. The pause in a split shift is a break."""
         if not self.by_date:
             return None
         key = name_key(name)
@@ -111,10 +113,13 @@ def read_roster(source: int | TableSource | None, capacity: float | None, settin
 
 
 def _listed_by_date(table: Table, name_column: str) -> dict[datetime.date | None, dict[str, list[Listed]]]:
-    days, names, capacities = day_numbers(table, "date"), table.text(name_column), read_capacities(table)
+    days = day_numbers(table, "date")
+    names = table.text(name_column)
+    capacities = read_capacities(table)
     table.reject(names == "", name_column, "is blank; give each vehicle a name")
     times = read_times(table)
-    departures, hours = times["departure"].since(days).tolist(), shifts(table, times, days).tolist()
+    departures = times["departure"].since(days).tolist()
+    hours = shifts(table, times, days).tolist()
     rules = read_vehicle_rules(table, days)
     drivers, depots = names_in(table, "driver"), names_in(table, "depot")
     by_date: dict[datetime.date | None, dict[str, list[Listed]]] = {}
@@ -140,7 +145,8 @@ def given_capacity(measures: Iterable[str], amounts: Floats) -> dict[str, float]
 
 
 def read_capacities(table: Table, faults: Faults | None = None) -> Floats:
-    capacities, columns = read_amounts(table, "capacity", faults), list(table.amounts("capacity").values())
+    capacities = read_amounts(table, "capacity", faults)
+    columns = list(table.amounts("capacity").values())
     if columns:
         empty = (capacities == 0).all(axis=1)
         table.reject(empty, columns[0], "holds nothing; correct it or remove the vehicle", faults)
@@ -165,7 +171,8 @@ def held_against(capacity: Mapping[str, float], headers: Mapping[str, str], stop
     if len(ours) == len(theirs) == 1 and "" in (*ours, *theirs):
         pairs[ours[0]] = theirs[0]
     elif ours and theirs and (not pairs or "" in (*ours, *theirs)):
-        loads, limits = [demands[own] for own in theirs], [headers.get(own, "capacity") for own in ours]
+        loads = [demands[own] for own in theirs]
+        limits = [headers.get(own, "capacity") for own in ours]
         raise InputError(
             f"{stops.name}: cannot tell whether to hold {' or '.join(map(repr, loads))} against "
             f"{' or '.join(map(repr, limits))}. Name them alike, as in 'weight' "
@@ -182,7 +189,8 @@ def held_against(capacity: Mapping[str, float], headers: Mapping[str, str], stop
 def log_unheld(stops: Table, roster: Roster, vehicles: Iterable[Vehicle]) -> None:
     """Names the loads that no capacity limits although others do, and the capacities that no load meets."""
     held = {measure for own in vehicles if isinstance(own.capacity, Mapping) for measure in own.capacity}
-    demands, limits = stops.amount_headers("demand"), {**roster.headers, **stops.amount_headers("capacity")}
+    demands = stops.amount_headers("demand")
+    limits = {**roster.headers, **stops.amount_headers("capacity")}
     for measure in sorted(demands.keys() - held - {""}) if held else ():
         notice = "%s: no vehicle has a capacity for %r, so it is not limited; add a column 'capacity_%s'."
         log.warning(notice, stops.name, demands[measure], measure)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from math import inf, isnan, nan, prod
+from math import ceil, inf, isnan, nan, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +81,9 @@ def merge_rows(
     for row in np.flatnonzero(stop == "").tolist():
         lat, lng = place[row]
         stop[row] = f"(row {rows['number'].iat[row]})" if isnan(lat) else f"({lat:.5f}, {lng:.5f})"
-    ids, address, demands = _ranks(stop), addresses(table)[rows.index], np.nan_to_num(demands)
+    ids = _ranks(stop)
+    address = addresses(table)[rows.index]
+    demands = np.nan_to_num(demands)
     rows = rows.assign(task=_tasks(rows))
     stops = _stops(rows, ids, place, address)
     is_one_door = (address >= 0) | names_orders(table)
@@ -117,11 +119,12 @@ def merge_rows(
         **_rules(rows, visits),
     )
     _log_merged(table, rows["number"].to_numpy(), visits, jobs)
-    if len(
-        again := np.flatnonzero(stops.reduce(np.fmax, rows["opens"]) > stops.reduce(np.fmin, rows["closes"]))
-    ):
+    is_revisited = stops.reduce(np.fmax, rows["opens"]) > stops.reduce(np.fmin, rows["closes"])
+    if is_revisited.any():
         notice = "%s: %r is visited in each of its rows' windows. For a choice, write one cell like %s."
-        log.info(notice, table.name, stop[stops.first_rows[again[0]]], "08:00-10:00, 18:00-20:00")
+        log.info(
+            notice, table.name, stop[stops.first_rows[is_revisited.argmax()]], "08:00-10:00, 18:00-20:00"
+        )
     return jobs, visits
 
 
@@ -156,7 +159,8 @@ def _skills(rows: pd.DataFrame, visits: Groups) -> Texts:
 
 def _within_skills(visits: Groups, rows: pd.DataFrame, fleets: Sequence[Fleet]) -> Groups:
     """A door's orders go apart if no vehicle that may take them all has all of their skills."""
-    days, locks = rows["route"].to_numpy()[visits.first_rows], _given(visits, rows["lock"].to_numpy())
+    days = rows["route"].to_numpy()[visits.first_rows]
+    locks = _given(visits, rows["lock"].to_numpy())
     is_met = [
         any(needed.issubset(own.skills) and lock in ("", own.name) for own in fleets[day].vehicles)
         for day, lock, needed in zip(days, locks, _skills(rows, visits), strict=True)
@@ -203,7 +207,8 @@ def _visits(rows: pd.DataFrame, doors: Ints) -> Groups:
     groups, locks = Groups(doors), rows["lock"].to_numpy()
     if (locks != "").any():
         groups = Groups(doors, _ranks(np.where(locks == "", _given(groups, locks)[groups.of_row], locks)))
-    visit, pin = _visit_numbers(groups.of_row, rows[["opens", "closes"]].to_numpy()), rows["pin"].to_numpy()
+    visit = _visit_numbers(groups.of_row, rows[["opens", "closes"]].to_numpy())
+    pin = rows["pin"].to_numpy()
     visit += (pin > groups.reduce(np.fmin, np.where(pin, pin, nan))[groups.of_row]) & (visit == 0)
     return Groups(groups.of_row, visit) if visit.any() else groups
 
@@ -216,7 +221,8 @@ def _within_capacity(
     loads, visit_of = own.reduce(np.add, demands), visits.of_row[own.first_rows]
     part_of = np.zeros(len(loads), np.int64)
     for day in np.unique(days[own.first_rows][np.bincount(visit_of)[visit_of] > 1]).tolist():
-        todays, room = np.flatnonzero(days[own.first_rows] == day), fleets[day].capacities * (1 + ROUNDING)
+        todays = np.flatnonzero(days[own.first_rows] == day)
+        room = fleets[day].capacities * (1 + ROUNDING)
         totals: list[Floats] = []
         for order, is_new in zip(todays, np.diff(visit_of[todays], prepend=-1) != 0, strict=True):
             if is_new or not (totals[-1] + loads[order] <= room).all(axis=1).any():
@@ -271,7 +277,8 @@ def _log_merged(table: Table, numbers: Ints, visits: Groups, jobs: Jobs) -> None
         return
     job = int(sizes.argmax())
     own = np.sort(numbers[visits.of_row == job])
-    example = f"rows {', '.join(map(str, own[:4]))}{f' and {len(own) - 4} more' * (len(own) > 4)}"
+    others = f" and {len(own) - 4} more" if len(own) > 4 else ""
+    example = f"rows {', '.join(map(str, own[:4]))}{others}"
     stay = "" if isnan(jobs.service[job]) else f", of {jobs.service[job] / 60:.3g} minutes"
     notice = "%s: rows for one door are merged into one visit: %d rows into %d, such as %s at %r%s."
     log.info(notice, table.name, sizes[shared].sum(), shared.sum(), example, jobs.ids[job], stay)
@@ -291,7 +298,9 @@ def _visit_numbers(stops: Ints, by_clock: Floats) -> Ints:
 
 
 def _ranks(texts: Texts) -> Ints:
-    joined, words = "".join(cells := texts.tolist()), -(-max(map(len, cells), default=0) // 8)
+    """Each text's place among the different ones, sorted."""
+    cells = texts.tolist()
+    joined, words = "".join(cells), ceil(max(map(len, cells), default=0) / 8)
     if 0 < words <= _SHORT_WORDS and joined.isascii() and "\0" not in joined:  # These sort as numbers do.
         columns = np.array(cells, f"S{8 * words}").view(">i8").astype(np.int64).reshape(-1, words).T
         return Groups(*(np.unique(own, return_inverse=True)[1] for own in columns)).of_row

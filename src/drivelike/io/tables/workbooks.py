@@ -52,10 +52,8 @@ def read_sheets(content: bytes, path: Path, chosen: str | None) -> dict[str, She
         formulas = _survey(content, path, chosen) if content.startswith(b"PK") else {}
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in [chosen] if chosen in book.sheet_names else book.sheet_names:
-            sheet, uncomputed = (
-                book.get_sheet_by_name(name, load_merged_cells=can_merge),
-                formulas.get(name, {}),
-            )
+            sheet = book.get_sheet_by_name(name, load_merged_cells=can_merge)
+            uncomputed = formulas.get(name, {})
             rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             if rows:
                 _restore(rows, uncomputed)
@@ -99,7 +97,8 @@ def _survey(content: bytes, path: Path, chosen: str | None) -> dict[str, dict[tu
             _check_extent(f"{path}, sheet {name!r}", *extent)
     if "xl/workbook.xml" not in archive.namelist():
         return {}
-    book, links = archive.read("xl/workbook.xml"), fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    book = archive.read("xl/workbook.xml")
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.get("Id"): link.get("Target", "") for link in links}
     sheets = {sheet.get("name", ""): sheet.attrib for sheet in fromstring(book).findall(".//{*}sheet")}
     for name in [chosen] if chosen in sheets else sheets:
@@ -140,9 +139,10 @@ def _ods_extents(xml: bytes) -> Iterator[tuple[str, int, int, int]]:
                 re.search(rb'-repeated="(\d{1,12})"', attributes) if b"-repeated" in attributes else None
             )
             count = int(repeated[1]) if repeated else 1
-            row, column = (
-                (row + count, 0) if kind == b"table-row" else (row, column + count * (kind != b"table"))
-            )
+            if kind == b"table-row":
+                row, column = row + count, 0
+            elif kind != b"table":
+                column += count
             if b"value-type" in attributes:
                 rows, columns, values = row, max(columns, column), values + 1
         name = re.search(rb'table:name="([^"]*)', sheet)

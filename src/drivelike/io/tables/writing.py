@@ -29,7 +29,7 @@ _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(\d[eE][+-]?\d+)?")
 def check_outputs(
     outputs: Iterable[Path], inputs: Iterable[object], suffixes: tuple[str, ...] = TABLE_SUFFIXES
 ) -> None:
-    """Call before the work, so that none is wasted. Inputs that are not paths are ignored."""
+    """Refuse outputs of an unknown kind, or that are also inputs. Call it first, so no work is wasted."""
     files = [Path(given) for given in inputs if isinstance(given, str | Path) and Path(given).exists()]
     for path in outputs:
         if path.suffix.lower() not in suffixes:

@@ -97,7 +97,8 @@ def _steps(request: Request, vehicle: schema.Vehicle, plan: Plan, visits: Sequen
     start, end = ends_of(vehicle)
     legs, calls = plan.schedule.legs.tolist(), list(_calls(vehicle, plan, visits))
     load = _total(request, (own.delivery for own in visits if own.type == "job"))
-    events, untimed = list[Event](), [{"type": "start", **(start or visits[0].place)._asdict(), "load": load}]
+    events: list[Event] = []
+    untimed = [{"type": "start", **(start or visits[0].place)._asdict(), "load": load}]
     for leg, call in calls:
         if isinstance(call, Visit):
             task, setup = call.task, call.task.setup if legs[leg] > 0 else 0
@@ -113,7 +114,8 @@ def _steps(request: Request, vehicle: schema.Vehicle, plan: Plan, visits: Sequen
             untimed.append({"type": "end", **(end or visits[-1].place)._asdict(), "load": load})
 
     times = step_times(events, vehicle.time_window[0])
-    metres, reached = (1000 * np.append(plan.running_km, plan.km)).tolist(), [0.0, *accumulate(legs)]
+    metres = (1000 * np.append(plan.running_km, plan.km)).tolist()
+    reached = [0.0, *accumulate(legs)]
     steps, duration, driven, left = [], 0, 0.0, _whole(times[0].arrival)
     for keys, (leg, call), time in zip(untimed, [(-1, None), *calls], times, strict=True):
         arrival, way = _whole(time.arrival), metres[leg + 1]

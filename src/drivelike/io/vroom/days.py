@@ -42,7 +42,8 @@ class Calendar(NamedTuple):
     """On the day's clock: when a vehicle without a start of its own may leave."""
 
     def window(self, window: Sequence[float]) -> Window:
-        opens, closes = window[0] or -inf, window[1] if window[1] < schema.LAST_SECOND else inf
+        opens = window[0] or -inf
+        closes = window[1] if window[1] < schema.LAST_SECOND else inf
         return opens - self.midnight, closes - self.midnight
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from drivelike.io.tables.columns import amount_column
 from drivelike.io.tables.days import Listing
 from drivelike.io.tables.table import Table, as_clock
 from drivelike.io.vroom.days import Posed
@@ -32,11 +33,13 @@ def listing_of(posed: Posed, name: str) -> Listing:
         "stop_id": ids,
         "type": np.where(jobs.pickups, "pickup", [_TYPES[own.type] for own in visits]),
         **{name: cells for name, cells in rules.items() if any(cells) or name == "service_time"},
-        **{f"demand.{measure}".rstrip("."): own for measure, own in loads},
+        **{amount_column("demand", measure): own for measure, own in loads},
     }
     headers = {column: column.rpartition(".")[2] for column in columns} | {"service_time": "service_seconds"}
     frame = pd.DataFrame(columns).rename(columns=headers).assign(task=list(map(str, visits)))
-    numbers, (lat, lng), (opens, closes) = np.arange(len(jobs)), jobs.coordinates.T, jobs.windows.T
+    numbers = np.arange(len(jobs))
+    lat, lng = jobs.coordinates.T
+    opens, closes = jobs.windows.T
     rows = pd.DataFrame(
         {"job": numbers, "stop": ids, "lat": lat, "lng": lng, "opens": opens, "closes": closes}
     )
