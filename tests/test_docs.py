@@ -11,13 +11,14 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+import msgspec
 import pandas as pd
 import pytest
 
 from drivelike.cli.main import main
 from drivelike.io.challenge.writing import write_data_tree
 from drivelike.sequencing.context.training import Trainer
-from drivelike.settings import ContextSettings
+from drivelike.settings import ContextSettings, Group, Settings
 from drivelike.synthetic.city import City
 from drivelike.synthetic.fleet import Firm
 from tests.sample_tables import history_table, stops_table
@@ -131,6 +132,28 @@ def test_the_examples_run(page, desk, brief_training, tmp_path, monkeypatch):
             assert shutil.copy(*words) if program == "cp" else main(words) == 0, text
         else:
             Path(kind).write_text(text, encoding="utf-8")
+
+
+def documented_settings():
+    """The rows of the tables in settings.md as (group, name, default), with None for no default."""
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", (ROOT / "docs/settings.md").read_text(encoding="utf-8")):
+        header, _, *rows = ([cell.strip(" `") for cell in row.split("|")[1:-1]] for row in table.splitlines())
+        if header[0] == "Setting" or header[0].startswith("["):
+            group = header[0].removeprefix("Setting").strip("[]")
+            yield from ((group, row[0], dict(zip(header, row, strict=True)).get("Default")) for row in rows)
+
+
+def test_each_setting_is_described_once_with_its_default():
+    top = msgspec.structs.asdict(Settings())
+    groups = {name: msgspec.structs.asdict(own) for name, own in top.items() if isinstance(own, Group)}
+    groups[""] = {name: own for name, own in top.items() if name not in groups}
+    rows = list(documented_settings())
+    assert sorted(row[:2] for row in rows) == sorted(
+        (group, name) for group in groups for name in groups[group]
+    )
+    for group, name, said in rows:
+        if isinstance(default := groups[group][name], str | int | float):
+            assert msgspec.json.decode(said) == default, (group, name)
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
