@@ -134,7 +134,7 @@ def test_own_costs_and_own_sequences(folder):
 
     standings = backtest(folder, SETTINGS, methods=[Oracle(), OnlyTheDrivenArcs(), Quickest()]).standings()
     assert len({repr(standings[name]) for name in ("Oracle", "arcs", "drivers")}) == 1  # They hold NaN.
-    assert standings["Quickest"] == standings["shortest"]
+    assert repr(standings["Quickest"]) == repr(standings["shortest"])
     assert standings["drivers"].drive_seconds > 0
 
 

@@ -189,3 +189,14 @@ def test_the_score_is_zero_for_the_driven_order_and_ignores_a_cancelled_stop(mod
         < drivelike.score(plans, driven, SETTINGS).mean
         == drivelike.score(plans.table, driven, SETTINGS).mean
     )
+
+
+def test_first_stops_without_ids_are_the_depot_only_if_they_are_one_place():
+    rows = pd.DataFrame(
+        {"date": "2025-03-03", "vehicle": list("AAABBB"), "sequence": [1, 2, 3] * 2, "lng": 5.0}
+        | {"lat": [52.0, 52.01, 52.02, 52.0, 52.03, 52.04]}
+    )
+    assert {past.day.depot.lat for past in open_history(rows, Settings()).routes} == {52.0}
+    rows.loc[3, "lat"] = 52.05
+    with pytest.raises(InputError, match="does not say where the routes start"):
+        open_history(rows, Settings())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from drivelike.arrays import Bools, Floats
-from drivelike.geography import SAME_PLACE_METRES, nearest
+from drivelike.geography import SAME_PLACE_METRES, metres_apart, nearest
 from drivelike.io.tables.rows import PINS
 from drivelike.io.tables.table import Table
 from drivelike.problem.history import Territory, name_key, nearest_territory, same_place
@@ -92,10 +92,14 @@ def break_rows(table: Table) -> Bools:
 
 
 def _common_start(rows: pd.DataFrame) -> Bools:
-    """A stop at which all routes start, several on a day, is the depot."""
+    """A stop at which all routes start, several on a day, is the depot. Without ids, its place tells."""
     turns = rows.dropna(subset=["sequence", "arrival"], how="all").sort_values(["sequence", "arrival"])
     starts = turns[turns["route"] >= 0].drop_duplicates("route")
-    if starts["stop"].nunique() != 1 or not starts["day"].duplicated().any():
+    places = starts[["lat", "lng"]].to_numpy()
+    is_one_stop = starts["stop"].nunique() == 1 and (
+        starts["stop"].iloc[0] or (metres_apart(places, places[0]) <= _SAME_DOOR_METRES).all()
+    )
+    if not (is_one_stop and starts["day"].duplicated().any()):
         return np.zeros(len(rows), np.bool_)
     return rows.index.isin(starts.index)
 

@@ -14,9 +14,7 @@ from drivelike.model.snapshot import StopNetwork
 from drivelike.parallel.pool import Pool
 from drivelike.sequencing.context.network import Parameters, probability
 
-_BATCH, _LEAST_EXAMPLES = 512, 2000
-_PASSES, _STEPS, _MOST_PASSES = 4, (1000, 2500), 30
-"""Training takes so many passes, within these numbers of steps, unless it would learn few pairs by heart."""
+_STEPS, _BATCH, _MOST_PASSES, _LEAST_EXAMPLES = 2500, 512, 30, 2000
 _RATE, _WEIGHT_DECAY = 6e-3, 0.05
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.98
 _UNIT = 2.0**-10
@@ -56,8 +54,7 @@ def fit_pair_network(
 def _trained(examples: Sequence[PairExamples], width: int, rng: np.random.Generator) -> Parameters:
     """By AdamW, at a falling rate."""
     pairs = PairExamples(*map(np.concatenate, zip(*examples, strict=True)))
-    per_pass = len(pairs.targets) / _BATCH
-    steps = int(min(np.clip(_PASSES * per_pass, *_STEPS), _MOST_PASSES * per_pass))
+    steps = min(_STEPS, _MOST_PASSES * len(pairs.targets) // _BATCH)
     vector, parameters = _untrained(pairs.features.shape[1], width, rng)
     mean, squares = np.zeros((2, len(vector)), np.float32)
     for step, rows in enumerate(rng.integers(len(pairs.targets), size=(steps, _BATCH)), 1):
