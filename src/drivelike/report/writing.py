@@ -12,7 +12,7 @@ from drivelike.errors import InputError
 from drivelike.io.files import publish
 from drivelike.io.plans import Plans
 from drivelike.io.sources import Data, as_folder, open_history, open_travel
-from drivelike.model.snapshot import Snapshot
+from drivelike.model.snapshot import Snapshot, with_reading
 from drivelike.model.storage import MANIFEST, Model, as_model
 from drivelike.problem.day import Travel
 from drivelike.report.content import Report
@@ -46,7 +46,7 @@ def write_report(
         out: By default `report.html` in the data folder, or `NAME-report.html` beside the table.
         settings: How to read tables.
         driven: A history table, to show beside the plans.
-        model: The model that planned them, to show what it learned.
+        model: The model that planned them, to show what it learned. It remembers how to read tables.
         distances: The travel times or kilometres that the plans were made with.
         tiles: A street map to draw behind the routes.
 
@@ -100,6 +100,7 @@ def _on_table(
     from drivelike.io.tables.history import past_routes
     from drivelike.io.tables.stated import stated_itineraries, stated_times
 
+    settings = with_reading(settings, model.settings) if model else settings
     territories = model.territories if model else ()
     table = plans.table if isinstance(plans, Plans) else plans
     listing = read_days(table, PLAN, Reading(settings, territories))
