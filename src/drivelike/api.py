@@ -60,7 +60,7 @@ def update(
         A new model, or `model` itself if the routes add nothing. `model` is left as it is.
 
     Raises:
-        InputError: As for `fit`, and if the routes look like part of a known one, or like another model's.
+        InputError: As for `fit`, and for a plan or a part of a known route, or another model's routes.
         ModelError: If the folder holds no usable model.
     """
     model = as_model(model)

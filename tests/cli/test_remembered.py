@@ -9,7 +9,7 @@ from drivelike.cli.main import main
 from drivelike.synthetic.fleet import Firm
 
 FIRM = Firm(vans=2, stops_per_van=4, days=3)
-PLAN = "fleet plan orders.csv --model model --vehicles 2 --capacity inf --out plan.csv"
+PLAN = "fleet plan orders.csv --model model --vehicles vehicles.csv --out plan.csv"
 
 
 def run(command):
@@ -28,6 +28,7 @@ def planned(tmp_path_factory):
         export(FIRM.history(), "history.csv")
         export(FIRM.stops(), "orders.csv")
         export(FIRM.driven(FIRM.days), "driven.csv")
+        FIRM.vehicles().to_csv("vehicles.csv", index=False)
         reading = "--column stop_id=Account --day-first --departure 07:30"
         assert run(f"build history.csv --model model --method markov {reading}") == 0
         assert run(PLAN) == 0
@@ -45,3 +46,29 @@ def test_a_report_reads_tables_as_the_model_remembers(desk):
     assert run(f"{report} --out told.html --column stop_id=Account --day-first --departure 07:30") == 0
     assert run(f"{report} --out silent.html") == 0
     assert (desk / "silent.html").read_text() == (desk / "told.html").read_text()
+
+
+def test_a_plan_replaces_driven_visits_only_if_the_user_insists(desk, capsys):
+    assert run("update driven.csv --model model") == 0
+    before = (desk / "model/model.json").read_text()
+    assert run("update plan.csv --model model") == 1
+    assert "is a plan, and would replace the known visits" in capsys.readouterr().err
+    assert (desk / "model/model.json").read_text() == before
+    assert run("update plan.csv --model model --force") == 0
+    assert "2 corrected" in capsys.readouterr().out
+
+
+def test_a_plan_is_history_for_a_new_day(capsys):
+    for said in ("2 new", "2 already known"):
+        assert run("update plan.csv --model model") == 0
+        assert said in capsys.readouterr().out
+
+
+def test_a_plan_whose_visits_are_all_done_corrects_a_known_day(capsys):
+    assert run("update plan.csv --model model") == 0
+    visits = pd.read_csv("plan.csv").query("sequence > 0")
+    visits = visits.assign(arrival=[f"{9 + turn}:00" for turn in visits["sequence"]])
+    visits[["vehicle", "stop", "arrival"]].to_csv("visits.csv", index=False)
+    assert run("replan plan.csv --model model --done visits.csv --out over.csv") == 0
+    assert run("update over.csv --model model") == 0
+    assert "2 corrected" in capsys.readouterr().out

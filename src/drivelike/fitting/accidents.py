@@ -44,9 +44,14 @@ def without_stray_dates(history: History, model: Snapshot | None = None) -> Hist
 
 
 def refuse_accidents(model: Snapshot, added: Sequence[PastRoute]) -> None:
-    """Raises `InputError` for part of a route, another route under a known id, or another region's."""
+    """Raises `InputError` for a plan, a part or another route under a known id, or another region's."""
     known = {past.key: past for past in model.history}
     for new in (past for past in added if past.key in known):
+        if new.is_forecast:
+            raise InputError(
+                f"this table is a plan, and would replace the known visits of route {new.key}; "
+                f"give the visits as they were driven, or {_INSIST}"
+            )
         old = known[new.key].day.jobs
         if (shared := _shared(old, new.day.jobs, by_id=bool(new.key.date))) >= _LEAST_KEPT * len(old):
             continue

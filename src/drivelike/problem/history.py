@@ -37,6 +37,8 @@ class PastRoute:
     """The order that the user's present planner gave. A model does not keep it."""
     given_seconds: Floats | None = None
     """The drive to each job's first visit by a matrix or a server, to hold against the stamps."""
+    is_forecast: bool = False
+    """It was read from a plan of ours, with no sign that it was driven. A saved model does not say."""
 
     @cached_property
     def key(self) -> RouteKey:

@@ -15,6 +15,7 @@ from drivelike.io.tables.days import Listing, Reading, read_days
 from drivelike.io.tables.reading import TableSource
 from drivelike.io.tables.routes import is_numbered
 from drivelike.io.tables.rows import RATINGS
+from drivelike.io.tables.table import Table
 from drivelike.io.tables.times import over_midnight
 from drivelike.problem.day import Day
 from drivelike.problem.history import PastRoute
@@ -44,7 +45,14 @@ def read_history(source: TableSource, reading: Reading) -> list[PastRoute]:
         log.warning("%s: stops left out for want of coordinates or an order: %d.", name, left_out)
     if untimed:
         log.warning("Routes whose time windows are not used, for want of a departure time: %d.", untimed)
-    return routes
+    return [replace(past, is_forecast=True) for past in routes] if _is_forecast(listing.table) else routes
+
+
+def _is_forecast(table: Table) -> bool:
+    """Whether it is a plan of ours with nothing done, and is read by our order and times, not the user's."""
+    stated = replace(table, headers=plan_headers(list(table.frame.columns)))
+    is_as_planned = all(table.headers.get(name, name) == name for name in ("sequence", "arrival"))
+    return "route_km" in stated and is_as_planned and not (stated.text("done") != "").any()
 
 
 def _refuse_under_way(listing: Listing) -> None:
