@@ -13,6 +13,7 @@ from multiprocessing import parent_process
 from typing import Any, cast
 
 import numba
+from numba.core import event
 
 log = logging.getLogger(__name__)
 
@@ -62,5 +63,21 @@ def _say_uncached() -> None:
         )
 
 
+class _CompilingNotice(event.Listener):
+    """Numba sends this event only for what its cache lacks."""
+
+    is_due = True
+
+    def on_start(self, started: event.Event) -> None:
+        is_kernel = started.data["dispatcher"].py_func.__module__.startswith("drivelike.")
+        if self.is_due and is_kernel and not parent_process():
+            self.is_due = False
+            log.info("Compiling the solvers on their first use, which can take a minute.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
 if os.environ.get("DRIVELIKE_COMMAND"):  # In a user's program, Numba is not ours to change.
     _prepare_without_scipy()
+    event.register("numba:compile", _CompilingNotice())

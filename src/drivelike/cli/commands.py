@@ -81,7 +81,6 @@ def _tiles(arguments: Namespace) -> Tiles | None:
 
 
 def _demo(arguments: Namespace, settings: Settings) -> None:
-    print("A first run compiles the solvers, which takes a minute or so.", flush=True)
     from drivelike.demo import demo
 
     print(demo(arguments.folder, settings))
