@@ -72,3 +72,12 @@ def test_a_plan_whose_visits_are_all_done_corrects_a_known_day(capsys):
     assert run("replan plan.csv --model model --done visits.csv --out over.csv") == 0
     assert run("update over.csv --model model") == 0
     assert "2 corrected" in capsys.readouterr().out
+
+
+def test_only_the_users_own_tables_are_expected_to_have_their_headers(capsys):
+    replan = "replan plan.csv --model model --out plan-2.csv"
+    assert run(replan) == 0
+    assert "has no header" not in capsys.readouterr().out
+    FIRM.stops()[-1:].assign(stop="New", demand=0).to_csv("late.csv", index=False)
+    assert run(f"{replan} --add late.csv") == 0
+    assert "late.csv has no header 'Account'" in capsys.readouterr().out

@@ -19,11 +19,13 @@ import pandas as pd
 from drivelike.arrays import Ints
 from drivelike.errors import EmptyTableError, InputError, needs_extra
 from drivelike.io.tables.columns import (
+    FLEET_LAYOUT,
     HISTORY,
     MATRIX,
     VEHICLE_RULES,
     Column,
     amount_in,
+    has_fleet_layout,
     match,
     named_for,
     plain,
@@ -353,8 +355,9 @@ def _check_named_columns(table: Table, columns: Sequence[Column]) -> None:
         ):
             known = ", ".join(column.name for column in columns)
             raise InputError(f"--column (tables.columns) names {name!r}; the columns are {known}")
+    ours = FLEET_LAYOUT if has_fleet_layout(table.frame.columns) else ()  # A plan renames the user's.
     for name, header in named_for(columns, named).items():
-        if match(list(table.frame.columns), [Column(header)], {}):
+        if table.headers.get(name) in ours or match(list(table.frame.columns), [Column(header)], {}):
             continue
         if alike := get_close_matches(plain(header), unused, cutoff=0.8):
             meant = unused[alike[0]]
