@@ -23,6 +23,7 @@ from drivelike.notices import ROUTINE
 from drivelike.planner.planner import Planner
 from drivelike.problem.day import Day
 from drivelike.problem.plan import UNMEETABLE, DayPlan
+from drivelike.problem.wording import counted
 from drivelike.settings import Settings
 from drivelike.travel.pace import Pace
 from drivelike.travel.roads import check_travel, travel_kind
@@ -231,16 +232,15 @@ def log_summary(days: Sequence[DayPlan], each_route: bool = False) -> None:
             log.warning("%s: stop %s %s.", day.key, job.id, job.reason)
     for plan in plans:
         if each_route and len(plans) <= _ROUTES_SHOWN:
-            log.info("%s: %d stops, %s.", plan.key, np.count_nonzero(plan.jobs >= 0), plan.totals)
+            log.info("%s: %s, %s.", plan.key, counted(int((plan.jobs >= 0).sum()), "stop"), plan.totals)
         notes = (f"stop {stop} {why}" for stop, why in plan.notes.items() if why != UNMEETABLE)
         for problem in (*plan.faults, *notes):
             log.warning("Route %s: %s", plan.key, problem)
 
     driving = sum(plan.drive_seconds for plan in plans) / 3600
     hours, km, left = _totals(days)
-    log.info(
-        "Planned %d routes: %.1f hours of driving, %.1f in all, and %.1f km.", len(plans), driving, hours, km
-    )
+    routes = counted(len(plans), "route")
+    log.info("Planned %s: %.1f hours of driving, %.1f in all, and %.1f km.", routes, driving, hours, km)
     _log_price(days)
     if late := sum(len(plan.late_stops) for plan in plans):
         hopeless = sum(len({*plan.unmeetable} & {*plan.late_stops}) for plan in plans)

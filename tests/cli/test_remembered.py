@@ -81,3 +81,8 @@ def test_only_the_users_own_tables_are_expected_to_have_their_headers(capsys):
     FIRM.stops()[-1:].assign(stop="New", demand=0).to_csv("late.csv", index=False)
     assert run(f"{replan} --add late.csv") == 0
     assert "late.csv has no header 'Account'" in capsys.readouterr().out
+
+
+def test_one_route_is_not_plural(capsys):
+    assert run("fleet plan orders.csv --model model --vehicles 1 --capacity inf --out one.csv") == 0
+    assert "Planned 1 route:" in capsys.readouterr().out

@@ -142,7 +142,7 @@ def test_the_command_forgets_routes_and_old_days(model, tmp_path, capsys):
     assert route not in (before := (tmp_path / "model.json").read_text())
 
     for words, message in (
-        (["--stop", "nobody"], "no stop 'nobody'"),
+        (["--stop", "No Body"], "no stop 'No Body'"),
         (["--before", "2030-01-01"], "all that"),
         ([], "say what"),
     ):
@@ -200,3 +200,15 @@ def test_a_date_does_not_seem_to_spare_a_stops_other_days(model):
     settings = Settings(tables=TableSettings(date=model.history[0].key.date))
     with pytest.raises(InputError, match="all days at once"):
         drivelike.forget(model, stops=model.history[0].day.jobs.ids[0], settings=settings)
+
+
+def test_forgetting_says_only_what_went(model, caplog):
+    caplog.set_level("INFO", "drivelike")
+    first, last = model.history[0], model.history[-1]
+    drivelike.forget(model, routes=first.key.id)
+    drivelike.forget(model, stops=last.stops[0])
+    drivelike.forget(model, before=first.key.date)
+    count = sum(last.stops[0] in past.stops for past in model.history)
+    route, stop, nothing = (line for line in caplog.messages if line.startswith("Forgot"))
+    assert (route, nothing) == ("Forgot 1 route.", "Forgot nothing.")
+    assert stop.startswith(f"Forgot stops on {count} route")

@@ -1,11 +1,11 @@
 """The commands and their options. A `dest` that starts with a dot is the path of a setting."""
 
 import datetime
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 # These repeat `settings`, so that `--help` need not import it. A test holds them together.
 _METHODS = ("context", "inverse", "markov", "shortest")
@@ -49,9 +49,25 @@ class _Command:
         return _Command(self.parser.add_mutually_exclusive_group())
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if "COMMAND: invalid choice: 'plan'" in message:
+            message = "use 'fleet plan' to share orders out, or 'apply' for stops that have their routes"
+        super().error(message)
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # Slow to import.
+
+        print(f"drivelike {version('drivelike')}")
+        parser.exit()
+
+
 def parser() -> ArgumentParser:
     purpose = "Learn from the routes that were driven, and plan new ones like them."
-    root = ArgumentParser(prog="drivelike", description=purpose)
+    root = _Parser(prog="drivelike", description=purpose)
+    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = _subcommands(root)
     command = partial(_Command.named, commands)
 

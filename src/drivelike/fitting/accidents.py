@@ -12,6 +12,7 @@ from drivelike.geography import metres_apart, nearest
 from drivelike.model.snapshot import Snapshot
 from drivelike.problem.history import History, PastRoute, name_key
 from drivelike.problem.jobs import Jobs
+from drivelike.problem.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def without_stray_dates(history: History, model: Snapshot | None = None) -> Hist
     question = f"route {strays[0]} is dated {gap:,.0f} days after all others; correct its date, or {_INSIST}"
     if len(strays) == len(history.routes):
         raise InputError(question)
-    log.warning("Skipped %d routes: %s.", len(strays), question)
+    log.warning("Skipped %s: %s.", counted(len(strays), "route"), question)
     return replace(history, routes=[past for past in history.routes if not past.key.day >= days[starts[0]]])
 
 

@@ -15,6 +15,7 @@ from drivelike.model.snapshot import Snapshot
 from drivelike.model.storage import Model, as_model
 from drivelike.problem.day import RouteKey
 from drivelike.problem.history import PastRoute, name_key
+from drivelike.problem.wording import counted
 from drivelike.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -48,25 +49,28 @@ def forget(
     removed, shortened, found = set(), {}, set()
     for past in model.history:
         ids, date = list(map(name_key, past.day.jobs.ids)), past.key.date
-        names = {name_key(past.key.id), name_key(re.sub(r" \(trip \d+\)$", "", past.key.id))} & route_keys
-        names = names if settings.tables.date in (None, date) else set()
-        found |= {("route", own) for own in names} | {("stop", own) for own in stop_keys.intersection(ids)}
+        names = {name_key(past.key.id), name_key(re.sub(r" \(trip \d+\)$", "", past.key.id))}
+        names = names & route_keys.keys() if settings.tables.date in (None, date) else set()
+        found |= {("route", own) for own in names} | {("stop", own) for own in stop_keys.keys() & ids}
         gone = np.array([own in stop_keys for own in ids])
         if names or gone.all() or (before and date and date < before):
             removed.add(past.key)
         elif gone.any():
             shortened[past.key] = past, gone
-    wanted = {("stop", own) for own in stop_keys} | {("route", own) for own in route_keys}
-    if wanted - found:
-        raise InputError("the model holds no {} {!r}, so nothing was forgotten".format(*min(wanted - found)))
+    for kind, keys in (("route", route_keys), ("stop", stop_keys)):
+        if missing := [name for key, name in keys.items() if (kind, key) not in found]:
+            raise InputError(f"the model holds no {kind} {missing[0]!r}, so nothing was forgotten")
     if len(removed) == len(model.history):
         raise InputError("that is all that the model holds; delete its folder instead")
-    log.info("Forgot %d routes, and stops on %d others.", len(removed), len(shortened))
+    whole = [counted(len(removed), "route")] if removed else []
+    parts = [f"stops on {counted(len(shortened), 'other' if removed else 'route')}"] if shortened else []
+    log.info("Forgot %s.", ", and ".join(whole + parts) or "nothing")
     return _without(model, removed, shortened, settings) if removed or shortened else model
 
 
-def _name_keys(ids: str | Iterable[str]) -> set[str]:
-    return set(map(name_key, [ids] if isinstance(ids, str) else ids)) - {""}
+def _name_keys(ids: str | Iterable[str]) -> dict[str, str]:
+    """Each id as it was given, by its key."""
+    return {key: name for name in ([ids] if isinstance(ids, str) else ids) if (key := name_key(name))}
 
 
 def _without(

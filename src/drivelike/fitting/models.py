@@ -20,6 +20,7 @@ from drivelike.model.zones import ZonedRoute, ZoneSpellings, by_depot
 from drivelike.parallel.pool import Pool
 from drivelike.problem.day import RouteKey, Source
 from drivelike.problem.history import History, PastRoute, known_name, name_key
+from drivelike.problem.wording import counted
 from drivelike.sequencing import sequencer_named
 from drivelike.sequencing.base import Sequencer, Shortest, TrainingExample
 from drivelike.settings import Settings
@@ -188,7 +189,7 @@ def build_into(folder: Path, history: History, settings: Settings) -> None:
     with exclusive(folder), Pool(settings) as pool:
         write_model(model := fit_model(history, settings, pool), folder)
     methods = model.method, model.settings.fleet.method
-    log.info("Learned '%s' and '%s' from %d routes: %s", *methods, len(model.history), folder)
+    log.info("Learned '%s' and '%s' from %s: %s", *methods, counted(len(model.history), "route"), folder)
 
 
 def change_in(folder: Path, change: Callable[[Snapshot], Snapshot]) -> None:
@@ -200,4 +201,4 @@ def change_in(folder: Path, change: Callable[[Snapshot], Snapshot]) -> None:
         if (model := change(before)) is not before:
             write_model(model, folder)
     state = "still" if model is before else "now"
-    log.info("The model %s has %d routes: %s", state, len(model.history), folder)
+    log.info("The model %s has %s: %s", state, counted(len(model.history), "route"), folder)

@@ -1,9 +1,13 @@
-"""Times and distances in words, so that notices, sheets and pages all put them the same way."""
+"""Counts, times and distances in words, so that notices, sheets and pages all put them the same way."""
 
 from math import isfinite, isnan
 
 from drivelike.problem.day import DAY, Day
 from drivelike.problem.jobs import alternatives
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def time_of_day(seconds: float) -> str:
