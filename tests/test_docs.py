@@ -31,8 +31,8 @@ CITY = City(depots=1, days=6, new_days=1, routes_per_day=2, zones_per_route=5, s
 
 def write_fleet_tables():
     firm = Firm(vans=2, stops_per_van=4, days=4)
-    for name in ("history", "stops", "vehicles"):
-        getattr(firm, name)().to_csv(f"{name}.csv", index=False)
+    for name, table in (("history", firm.history()), ("orders", firm.stops()), ("vehicles", firm.vehicles())):
+        table.to_csv(f"{name}.csv", index=False)
 
 
 def write_orders():
