@@ -6,3 +6,4 @@ The public names are in `__init__.pyi`. Each is imported when it is first used, 
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

@@ -66,3 +66,5 @@ __all__ = [
     "update",
     "write_report",
 ]
+
+__version__: str

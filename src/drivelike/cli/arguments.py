@@ -1,11 +1,13 @@
 """The commands and their options. A `dest` that starts with a dot is the path of a setting."""
 
 import datetime
-from argparse import Action, ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, Self
+
+from drivelike import __version__
 
 # These repeat `settings`, so that `--help` need not import it. A test holds them together.
 _METHODS = ("context", "inverse", "markov", "shortest")
@@ -56,18 +58,10 @@ class _Parser(ArgumentParser):
         super().error(message)
 
 
-class _Version(Action):
-    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
-        from importlib.metadata import version  # Slow to import.
-
-        print(f"drivelike {version('drivelike')}")
-        parser.exit()
-
-
 def parser() -> ArgumentParser:
     purpose = "Learn from the routes that were driven, and plan new ones like them."
     root = _Parser(prog="drivelike", description=purpose)
-    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    root.add_argument("--version", action="version", version=f"drivelike {__version__}")
     commands = _subcommands(root)
     command = partial(_Command.named, commands)
 
