@@ -19,6 +19,7 @@ from functools import cache, partial
 from itertools import islice
 from operator import le
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import day_speed
@@ -115,7 +116,10 @@ def amazon_build(beside: Path | None) -> tuple[float]:
 
 def amazon_apply(beside: Path | None) -> tuple[float]:
     data, _ = every_route()
-    return (drivelike("apply", data, "--jobs", "1").cpu_seconds / inputs_loaded(data, "apply"),)
+    runs = [
+        (drivelike("apply", data, "--jobs", "1").cpu_seconds, inputs_loaded(data, "apply")) for _ in range(5)
+    ]
+    return (median(ours / yardstick for ours, yardstick in runs),)
 
 
 def peaks(beside: Path | None) -> tuple[float, ...]:

@@ -168,17 +168,17 @@ def test_zones_match_whatever_their_case_or_spacing(method):
 def test_zones_that_history_does_not_know_do_no_worse_than_none(kind):
     numbers = pd.factorize(STOPS["zone"])[0]
     rng = np.random.default_rng(0)
-    names = {
-        "renamed": [f"Z{7 * k % 101}" for k in numbers],
-        "same shape": [f"Q/{7 * k % 101}/x" for k in numbers],
-        "random": [f"Z{k}" for k in rng.integers(6, size=len(STOPS))],
+    namings = {
+        "renamed": [[f"Z{7 * k % 101}" for k in numbers]],
+        "same shape": [[f"Q/{7 * k % 101}/x" for k in numbers]],
+        "random": [[f"Z{k}" for k in rng.integers(6, size=len(STOPS))] for _ in range(4)],
     }
 
     def score(zones):
         plans = drivelike.plan(city_model("context"), STOPS.assign(zone=zones), QUICK)
         return drivelike.score(plans, history_table(NEW), QUICK).mean
 
-    assert score(names[kind]) <= 1.05 * score("")
+    assert np.mean(list(map(score, namings[kind]))) <= 1.05 * score("")
 
 
 def test_stop_ids_match_whatever_their_case_or_spacing():

@@ -153,7 +153,9 @@ class Planner:
         """Past the deadline, which is by the wall clock that workers share, a route gets a quick order."""
         day = source if isinstance(source, Day) else None
         try:
-            check_day(day := self._spellings.applied_to(day or cast(Source[Day], source).load()))
+            if day:  # A source's reader has checked its own.
+                check_day(day)
+            day = self._spellings.applied_to(day or cast(Source[Day], source).load())
             plan = self._planned(day, monotonic() + deadline - time.time())
         except (RouteError, FleetError) as error:
             ids = day.jobs.ids.tolist() if day else []

@@ -87,6 +87,8 @@ def schedule(route: Route, tour: Ints, vehicle: Vehicle | None = None) -> Schedu
 def loads_aboard(route: Route, tour: Ints) -> Floats:
     """The load on leaving each stop of the tour, in each measure. A reload takes the pickups off."""
     demands = from_depot = route.demands[tour]
+    if not demands.size:
+        return demands
     changes = -demands
     if rules := route.rules:
         is_pickup = rules.pickups[tour, None]

@@ -225,7 +225,9 @@ def _read_packages(packages: Any, stops: Sequence[str], midnight: str) -> tuple[
         return as_mapping(value)
 
     for number, stop in enumerate(stops):
-        for entry in fields(packages.get(stop), "package data", stop).values():
+        if stop not in packages:
+            continue
+        for entry in fields(packages[stop], "package data", stop).values():
             package = fields(entry, "package data", stop)
             if 0 <= (seconds := as_number(given := package.get(_SERVICE))) < np.inf:
                 service[number] += seconds

@@ -39,9 +39,10 @@ class Block:
 
     def stacked(self, pair_names: Iterable[str], node_names: Iterable[str]) -> tuple[Floats, Floats]:
         """These features along a last axis."""
-        pairs = np.array([self.pairs[name] for name in pair_names], np.float32).clip(-_LARGEST, _LARGEST)
-        nodes = np.array([self.nodes[name] for name in node_names], np.float32).clip(-_LARGEST, _LARGEST)
-        return np.ascontiguousarray(pairs.transpose(1, 2, 0)), nodes.T
+        pairs = np.array([self.pairs[name] for name in pair_names], np.float32)
+        nodes = np.array([self.nodes[name] for name in node_names], np.float32)
+        pairs.clip(-_LARGEST, _LARGEST, out=pairs)
+        return pairs.transpose(1, 2, 0), nodes.clip(-_LARGEST, _LARGEST).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -131,7 +131,7 @@ class OtherDays:
         for past, driven in routes:
             block, order = memory.features(past.key, driven.times, hidden[past.key.depot]), driven.order
             pairs, nodes = block.stacked(block.pairs, block.nodes)
-            pairs = pairs[np.ix_(order, order)].astype(np.float16)
+            pairs = pairs[np.ix_(order, order)].astype(np.float16, order="C")
             described.append(Features(pairs, nodes[order], tuple(block.pairs), tuple(block.nodes)))
         return described
 

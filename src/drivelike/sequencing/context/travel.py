@@ -8,7 +8,7 @@ from drivelike.sequencing.context.block import Block, each, nearness, offsets_in
 from drivelike.sequencing.zones import ZoneTimes
 from drivelike.solvers.compiled import CompiledSolver
 
-QUICK_SOLVER = CompiledSolver(effort=0.3)
+QUICK_SOLVER = CompiledSolver(effort=0.12)
 """Part of the features' definition, so no setting changes it."""
 
 _MEASURES = ("least", "mean", "reach", "line")
